@@ -1,0 +1,23 @@
+#include <stddef.h>
+
+#include "kernels.h"
+
+extern const lbl_kernels lbl_baseline, lbl_avx2, lbl_avx512;
+
+const lbl_kernels *lbl_supported_kernels(int i) {
+    const lbl_kernels *supported[3];
+    int n = 0;
+#if defined(__x86_64__)
+    /* These also check that the operating system saves the wide registers. */
+    __builtin_cpu_init();
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+        if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+            __builtin_cpu_supports("avx512vl")) {
+            supported[n++] = &lbl_avx512;
+        }
+        supported[n++] = &lbl_avx2;
+    }
+#endif
+    supported[n++] = &lbl_baseline;
+    return i < n ? supported[i] : NULL;
+}

@@ -1,0 +1,74 @@
+/* The vector type of one build. The including file defines LANES, REGISTERS and TARGET. */
+#include <stddef.h>
+
+#include "kernels.h"
+
+typedef float vec __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+typedef int32_t ivec __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+
+#define KERNEL static TARGET
+#define INLINE static inline __attribute__((always_inline)) TARGET
+#define AT(pointer) (*(vec *)(pointer))
+/* A loop over a register tile, which must be unrolled for its arrays to live in registers. */
+#define EACH(i, n) _Pragma("GCC unroll 16") for (int i = 0; i < (n); i++)
+
+#if defined(__clang__)
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (ivec){__VA_ARGS__})
+#endif
+
+/* A quad is four neighbouring lanes. */
+#define QUADS (LANES / 4)
+#if LANES == 4
+#define IN_QUADS(f, k) f(0, k)
+#elif LANES == 8
+#define IN_QUADS(f, k) f(0, k), f(4, k)
+#else
+#define IN_QUADS(f, k) f(0, k), f(4, k), f(8, k), f(12, k)
+#endif
+#define ALTERNATE(q, k) q + k, q + k + 2, LANES + q + k, LANES + q + k + 2
+#define WHOLE_QUAD(q, k) 2 * q + k, 2 * q + k + 1, 2 * q + k + 2, 2 * q + k + 3
+#define FIRST_QUAD(q, k) 0, 1, 2, 3
+
+INLINE vec splat(float x) { return x - (vec){0}; }
+
+INLINE vec choose(ivec mask, vec yes, vec no) {
+    return (vec)((mask & (ivec)yes) | (~mask & (ivec)no));
+}
+
+/* In each quad: a0 + a1, a2 + a3, b0 + b1, b2 + b3. */
+INLINE vec add_lanes(vec a, vec b) {
+    return SHUFFLE(a, b, IN_QUADS(ALTERNATE, 0)) + SHUFFLE(a, b, IN_QUADS(ALTERNATE, 1));
+}
+
+/* The sums of neighbouring quads of a, then those of b. */
+INLINE vec add_quads(vec a, vec b) {
+    return SHUFFLE(a, b, IN_QUADS(WHOLE_QUAD, 0)) + SHUFFLE(a, b, IN_QUADS(WHOLE_QUAD, 4));
+}
+
+/* In each quad: that quad's sum in v[0], v[1], v[2] and v[3]. */
+INLINE vec quad_sums(const vec v[4]) {
+    return add_lanes(add_lanes(v[0], v[1]), add_lanes(v[2], v[3]));
+}
+
+/* The first quad holds the sums of all lanes of v[0], v[1], v[2] and v[3]. */
+INLINE vec four_sums(const vec v[4]) {
+    vec sums = quad_sums(v);
+    EACH(level, QUADS / 2) sums = add_quads(sums, sums);
+    return sums;
+}
+
+INLINE float sum(vec v) {
+    EACH(level, QUADS / 2) v = add_quads(v, v);
+    v = add_lanes(v, v);
+    return v[0] + v[1];
+}
+
+INLINE int round_up_4(int n) { return (n + 3) & ~3; }
+
+/* Kernels copy the layout to the stack, where stores through `vec` cannot alias it. */
+#define BEGIN(layout) lbl_layout l = *(layout); const ptrdiff_t stride = l.stride
+#define END(layout) (layout)->prefetch = l.prefetch
+#define PREFETCH(l) \
+    if ((l).prefetch < (l).prefetch_end) __builtin_prefetch(*(l).prefetch++, 0, 2)
