@@ -1,0 +1,52 @@
+"""Train one peer from a plain corpus to a binary vector file, as a whole command.
+
+gensim gets the input path and the rate that serve each of its models best. `corpus_file` is its
+fastest path, but lowers the rate only part of the way in an epoch, which costs skip-gram about
+ten points of accuracy. So CBOW reads through `corpus_file` and skip-gram through `LineSentence`,
+both at alpha 0.05. `gensim-default` is `Word2Vec` with nothing set but the threads.
+"""
+
+from __future__ import annotations
+
+import argparse
+
+PEERS = ("gensim-cbow", "gensim-skipgram", "gensim-default")
+
+
+def train_gensim(args: argparse.Namespace) -> None:
+    from gensim.models.word2vec import LineSentence, Word2Vec
+
+    if args.peer == "gensim-default":
+        model = Word2Vec(LineSentence(args.corpus), workers=args.threads)
+    else:
+        skipgram = args.peer == "gensim-skipgram"
+        model = Word2Vec(
+            sentences=LineSentence(args.corpus) if skipgram else None,
+            corpus_file=None if skipgram else args.corpus,
+            sg=int(skipgram),
+            alpha=0.05,
+            vector_size=args.dim,
+            window=args.window,
+            negative=args.noise,
+            sample=args.sample,
+            min_count=args.min_count,
+            epochs=args.epochs,
+            workers=args.threads,
+            seed=args.seed,
+        )
+    model.wv.save_word2vec_format(args.output, binary=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peer", choices=PEERS)
+    parser.add_argument("corpus")
+    parser.add_argument("-o", "--output", required=True)
+    defaults = {"dim": 100, "window": 5, "noise": 10, "min-count": 5, "epochs": 1, "threads": 2}
+    for name, default in {**defaults, "seed": 1, "sample": 1e-4}.items():
+        parser.add_argument(f"--{name}", type=type(default), default=default)
+    train_gensim(parser.parse_args())
+
+
+if __name__ == "__main__":
+    main()

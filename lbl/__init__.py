@@ -1,0 +1,9 @@
+"""Word and document embeddings from log-bilinear models, trained by noise-contrastive estimation."""
+
+from lbl._corpus import Corpus
+from lbl._errors import InputWarning, LBLError
+from lbl._model import Model
+from lbl._trainer import Trainer
+from lbl._version import VERSION as __version__
+
+__all__ = ["Corpus", "InputWarning", "LBLError", "Model", "Trainer", "__version__"]

@@ -1,0 +1,10 @@
+"""Names for the kinds of array that pass between modules."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Counts = NDArray[np.int64]
+Ids = NDArray[np.uint32]
+Bytes = NDArray[np.uint8]

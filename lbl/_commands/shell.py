@@ -1,0 +1,117 @@
+"""What the commands share: flags from declared options, messages, signals and exit statuses."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import logging
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any, NoReturn
+
+from lbl._errors import InputWarning, LBLError, UsageError, suggestion
+from lbl._options import Record
+from lbl._training.plan import instruction_set
+from lbl._version import VERSION
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+        print(f"lbl {VERSION} (SIMD: {instruction_set()})")
+        parser.exit()
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, **options: Any) -> None:
+        super().__init__(prog, allow_abbrev=False, **options)
+        self.add_argument(
+            "--version", action=_Version, nargs=0, help="show the version and the instruction set"
+        )
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see {self.prog} --help)")
+
+    def parse(self, argv: Sequence[str]) -> argparse.Namespace:
+        args, unknown = self.parse_known_intermixed_args(argv)
+        if unknown:
+            hint = suggestion(unknown[0].partition("=")[0], self._option_string_actions)
+            self.error(f"unrecognized argument {unknown[0]}{hint}")
+        return args
+
+    def add_options(self, title: str, options: type[Record]) -> None:
+        group = self.add_argument_group(title)
+        for field in dataclasses.fields(options):
+            how: dict[str, Any] = {"type": field.metadata["parse"], "metavar": "X"}
+            if field.metadata["parse"] is bool:
+                how = {"action": argparse.BooleanOptionalAction}
+            default = "" if field.default is None else f" (default: {field.default})"
+            flag = "--" + field.name.replace("_", "-")
+            group.add_argument(flag, help=field.metadata["help"] + default, **how)
+
+
+def given(args: argparse.Namespace, options: type[Record]) -> dict[str, Any]:
+    values = {field.name: getattr(args, field.name) for field in dataclasses.fields(options)}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def say(message: str) -> None:
+    if tqdm := sys.modules.get("tqdm"):
+        tqdm.tqdm.write(message, file=sys.stderr)  # above any bar
+    elif sys.stderr is not None:
+        print(message, file=sys.stderr, flush=True)
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+@contextmanager
+def telling(quiet: bool) -> Iterator[None]:
+    """Show what the library logs."""
+    logger, handler = logging.getLogger("lbl"), _Messages()
+    with ExitStack() as stack:
+        if not quiet:
+            stack.callback(logger.setLevel, logger.level)
+            stack.callback(logger.removeHandler, handler)
+            logger.setLevel(logging.INFO)
+            logger.addHandler(handler)
+        yield
+
+
+class _Terminated(BaseException):
+    pass
+
+
+def _terminate(*_: object) -> None:
+    raise _Terminated
+
+
+def run(name: str, command: Callable[[Sequence[str]], None], argv: Sequence[str] | None) -> int:
+    """Returns the exit status."""
+    previous = signal.signal(signal.SIGTERM, _terminate)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", InputWarning)
+            warnings.showwarning = lambda message, *_, **__: say(f"{name}: warning: {message}")
+            command(sys.argv[1:] if argv is None else argv)
+        return 0
+    except KeyboardInterrupt:
+        say(f"{name}: interrupted")
+        return 128 + signal.SIGINT
+    except _Terminated:
+        say(f"{name}: terminated")
+        return 128 + signal.SIGTERM
+    except (LBLError, MemoryError, BrokenPipeError) as error:
+        if isinstance(error, BrokenPipeError):
+            # Python would complain again as it flushes standard output on the way out.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        cause = str(error) if isinstance(error, LBLError | OSError) else "out of memory"
+        say(f"{name}: error: {' '.join(cause.splitlines())}")
+        return 2 if isinstance(error, UsageError) else 1
+    finally:
+        signal.signal(signal.SIGTERM, previous)

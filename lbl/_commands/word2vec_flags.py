@@ -1,0 +1,74 @@
+"""The original word2vec's flags, rewritten as ours."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from lbl._errors import UsageError, suggestion
+
+_RENAMED = {
+    "-output": "--output",
+    "-size": "--dim",
+    "-window": "--window",
+    "-sample": "--sample",
+    "-negative": "--noise",
+    "-threads": "--threads",
+    "-iter": "--epochs",
+    "-min-count": "--min-count",
+    "-alpha": "--lr",
+    "-save-vocab": "--save-vocab",
+    "-read-vocab": "--read-vocab",
+}
+_CHOICES = {
+    "-binary": {"0": ["--text"], "1": ["--binary"]},
+    "-cbow": {"0": ["--model=skip-lbl"], "1": ["--model=cbow-lbl"]},
+}
+_REFUSED = {
+    "-hs": "there is no hierarchical softmax; use -hs 0 and -negative 10",
+    "-classes": "there is no clustering; use -classes 0 and cluster the vectors",
+}
+FLAGS = ("-train", *_RENAMED, *_CHOICES, "-debug", *_REFUSED)
+
+
+def _one(flag: str, value: str) -> list[str]:
+    if flag == "-train":
+        return [value]
+    if flag in _RENAMED:
+        return [f"{_RENAMED[flag]}={value}"]
+    if flag == "-debug":
+        return ["--quiet"] if value == "0" else []
+    if flag in _REFUSED:
+        if value != "0":
+            raise UsageError(f"{flag} {value} is not supported: {_REFUSED[flag]}")
+        return []
+    if value not in _CHOICES[flag]:
+        raise UsageError(f"{flag} takes 0 or 1, not {value!r}")
+    return _CHOICES[flag][value]
+
+
+def translate(argv: Sequence[str]) -> list[str]:
+    ours: list[str] = []
+    seen = set()
+    words = iter(argv)
+    for word in words:
+        if word == "--":
+            ours += [word, *words]
+        elif word in FLAGS:
+            if (value := next(words, None)) is None:
+                raise UsageError(f"{word} needs a value")
+            seen.add(word)
+            ours += _one(word, value)
+        elif word[:1] == "-" and word[1:2].isalpha() and len(word) > 2:
+            # argparse would read -outpu as -o utpu.
+            raise UsageError(f"unrecognized argument {word}{suggestion(word, FLAGS)}")
+        else:
+            ours.append(word)
+    if "-output" in seen and not {"--binary", "--text"} & set(ours):
+        ours.insert(0, "--text")
+    if "-alpha" in seen:
+        if any(
+            word.lower().endswith("adagrad") for word in ours if word[:1] == "-" or word.isalpha()
+        ):
+            raise UsageError("-alpha is an SGD rate; with AdaGrad, use --lr")
+        ours.insert(0, "--optimizer=sgd")
+    return ours

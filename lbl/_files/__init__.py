@@ -1,0 +1,1 @@
+"""The files that lbl writes, and reads back."""

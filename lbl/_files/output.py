@@ -1,0 +1,169 @@
+"""Writing files so that a reader never meets half of one."""
+
+from __future__ import annotations
+
+import errno
+import fcntl
+import glob
+import os
+import secrets
+import stat
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import IO, Any, cast
+
+from lbl import _options
+from lbl._errors import UsageError, file_errors
+from lbl._locations import is_url, local_path, open_url, shown, url_errors
+from lbl._reading.sources import resolve, would_read
+
+_TEMPORARY = ".lbl-tmp"
+
+
+def is_stream(name: str) -> bool:
+    """Whether this output is written directly, as it cannot be replaced by renaming."""
+    if name == "-" or is_url(name):
+        return True
+    path = os.path.abspath(local_path(name))
+    # These lead to whatever the shell has opened, a regular file too.
+    if path in ("/dev/stdout", "/dev/stderr") or path.startswith(("/dev/fd/", "/proc/")):
+        return True
+    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+
+
+def check_outputs(outputs: Mapping[str, str | None], inputs: Sequence[Any] = ()) -> None:
+    """Fail now as writing would fail later, and leave no trace. `outputs` are keyed by the flag
+    or argument that names them, and `inputs` are sources as a `Corpus` takes them."""
+    sources = resolve(inputs)
+    taken: dict[str, str] = {}
+    for label, name in outputs.items():
+        if name is None:
+            continue
+        _check_writable(_options.path(label, name))
+        identity = name if name == "-" or is_url(name) else os.path.realpath(local_path(name))
+        if identity != os.devnull and taken.setdefault(identity, label) != label:
+            raise UsageError(f"{taken[identity]} and {label} both name {shown(name)}")
+        if (is_url(name) or not is_stream(name)) and would_read(inputs, sources, local_path(name)):
+            raise UsageError(
+                f"the output {shown(name)} is also an input, or a rerun would read it as one; "
+                "write it somewhere else"
+            )
+
+
+def _check_writable(name: str) -> None:
+    if name.lower().endswith(".lz4"):
+        raise UsageError(f"cannot write {shown(name)}: use .gz, .bz2, .xz or .zst for compression")
+    if is_url(name):
+        import smart_open.transport
+
+        scheme = name.partition(":")[0].lower()
+        if scheme in ("http", "https"):
+            raise UsageError(f"cannot write {shown(name)}: {scheme} is only for reading")
+        with url_errors(name, "write"):
+            smart_open.transport.get_transport(scheme)
+    elif name != "-":
+        with file_errors(f"cannot write {name}"):
+            if not is_stream(name):
+                with _temporary_beside(_destination(name)):
+                    pass
+            elif not os.access(local_path(name), os.W_OK):
+                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+
+
+def _destination(name: str) -> str:
+    path = os.path.realpath(local_path(name))
+    if os.path.isdir(path) or name.endswith("/"):
+        raise IsADirectoryError(errno.EISDIR, "it is a folder; name a file inside it")
+    if not os.path.isdir(folder := os.path.dirname(path)):
+        raise FileNotFoundError(errno.ENOENT, f"there is no folder {folder}")
+    with suppress(FileNotFoundError):
+        os.stat(path)  # fails for a name that is too long, and for a loop of links
+        if not os.access(path, os.W_OK):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    return path
+
+
+@contextmanager
+def _temporary_beside(path: str) -> Iterator[tuple[str, IO[bytes]]]:
+    """A hidden file that is locked while its writer lives, so that any other is a leftover."""
+    folder, base = os.path.split(path)
+    prefix = os.path.join(folder, f".{base[:50]}.")
+    for leftover in glob.glob(glob.escape(prefix) + "?" * 8 + _TEMPORARY):
+        with suppress(OSError), open(leftover, "rb+") as old:
+            fcntl.flock(old, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            os.unlink(leftover)
+    temporary = prefix + secrets.token_hex(4) + _TEMPORARY
+    try:
+        with open(temporary, "xb") as file:
+            with suppress(OSError):  # some network file systems have no locks
+                fcntl.flock(file, fcntl.LOCK_EX)
+            yield temporary, file
+    finally:
+        with suppress(OSError):
+            os.unlink(temporary)
+
+
+@contextmanager
+def _replacing(path: str) -> Iterator[IO[bytes]]:
+    with _temporary_beside(path) as (temporary, file):
+        with suppress(OSError):
+            os.fchmod(file.fileno(), stat.S_IMODE(os.stat(path).st_mode))
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+        os.replace(temporary, path)
+    with suppress(OSError):
+        folder = os.open(os.path.dirname(path), os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def _compressor(name: str, file: IO[bytes]) -> IO[bytes] | None:
+    suffix = os.path.splitext(shown(name))[1].lower()
+    if suffix == ".gz":
+        import gzip
+
+        # Neither the temporary name nor the time goes into the header.
+        return cast(IO[bytes], gzip.GzipFile("", "wb", 6, file, mtime=0))
+    if suffix == ".bz2":
+        import bz2
+
+        return bz2.BZ2File(file, "wb")
+    if suffix == ".xz":
+        import lzma
+
+        return lzma.LZMAFile(file, "wb", preset=1)
+    if suffix == ".zst":
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+        return cast(IO[bytes], zstd.ZstdFile(file, "wb"))
+    return None
+
+
+@contextmanager
+def write(name: str) -> Iterator[IO[bytes]]:
+    """A regular file is replaced, through any symlink, only once the new one is whole and synced.
+    The name's suffix chooses a compression."""
+    with ExitStack() as stack:
+        file: IO[bytes]
+        if is_url(name):
+            stack.enter_context(url_errors(name, "write"))
+            file = stack.enter_context(open_url(name, "wb"))
+        elif name == "-":
+            stack.enter_context(file_errors("cannot write to standard output"))
+            sys.stdout.flush()
+            file = sys.stdout.buffer
+            stack.callback(file.flush)
+        else:
+            stack.enter_context(file_errors(f"cannot write {name}"))
+            if is_stream(name):
+                file = stack.enter_context(open(local_path(name), "ab"))
+            else:
+                file = stack.enter_context(_replacing(_destination(name)))
+        compressor = _compressor(name, file)
+        yield stack.enter_context(compressor) if compressor else file

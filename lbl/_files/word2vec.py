@@ -1,0 +1,46 @@
+"""Writes the word2vec text and binary formats."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Callable, Iterable
+from urllib.parse import quote
+
+from lbl._arrays import Floats
+from lbl._files._digits import format_rows
+from lbl._files.output import write
+from lbl._locations import suffix
+
+_NUMBERS_AT_ONCE = 1 << 18
+_UNSAFE_IN_KEY = re.compile("[\\s%\x00-\x1f\x7f-\x9f]")
+
+
+def escape(id: str) -> str:
+    return _UNSAFE_IN_KEY.sub(lambda unsafe: quote(unsafe[0]), id)
+
+
+def write_vectors(
+    name: str,
+    keys: Iterable[str],
+    count: int,
+    rows: Callable[[slice], Floats],
+    binary: bool | None,
+) -> None:
+    """`rows` gives a block at a time, so that no matrix is ever copied whole."""
+    if binary is None:
+        binary = suffix(name) == ".bin"
+    dim = rows(slice(0)).shape[1]
+    step = _NUMBERS_AT_ONCE // dim
+    waiting = iter(keys)
+    with write(name) as file:
+        file.write(f"{count} {dim}\n".encode())
+        for first in range(0, count, step):
+            block = rows(slice(first, first + step))
+            if binary:
+                data = block.astype("<f4").tobytes()
+                numbers = [data[at : at + 4 * dim] for at in range(0, len(data), 4 * dim)]
+            else:
+                numbers = format_rows(block)
+            pairs = zip(itertools.islice(waiting, step), numbers, strict=True)
+            file.write(b"".join([b"%b %b\n" % (key.encode(), row) for key, row in pairs]))

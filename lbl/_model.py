@@ -1,0 +1,196 @@
+"""A trained model."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from lbl import _options
+from lbl._arrays import Counts, Floats
+from lbl._errors import UnknownKeyError, UsageError, import_extra
+from lbl._files import output, word2vec
+from lbl._files.counts import write_counts
+from lbl._neighbours import Neighbours, normalized
+from lbl._settings import Settings
+from lbl._state import State, Tally
+from lbl._training.run import Report
+from lbl._vocabulary import key_text
+
+PathLike = str | os.PathLike[str]
+
+
+def _read_only(array: Any) -> Any:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+class Model:
+    """Word vectors and all else that training learned. `Trainer.train` makes one."""
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+
+    def __repr__(self) -> str:
+        return f"<lbl.Model {self.settings.model}: {len(self):,} words, dim {self.settings.dim}>"
+
+    @property
+    def settings(self) -> Settings:
+        """How it was trained, with the tuned defaults filled in."""
+        return self._state.settings
+
+    @property
+    def history(self) -> list[Report]:
+        """Loss, rate and speed for each epoch."""
+        return list(self._state.history)
+
+    @property
+    def tally(self) -> Tally:
+        """How many documents and words were read, dropped and kept."""
+        return self._state.tally
+
+    @property
+    def words(self) -> list[str]:
+        """The vocabulary, most frequent first."""
+        return self._words
+
+    @functools.cached_property
+    def _words(self) -> list[str]:
+        return list(self._state.vocabulary.words)  # so that sorting it cannot mislabel the rows
+
+    @property
+    def counts(self) -> Counts:
+        """How often each of `words` was seen."""
+        counts: Counts = _read_only(self._state.vocabulary.counts)
+        return counts
+
+    def __len__(self) -> int:
+        return len(self._state.vocabulary)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._state.vocabulary.words)
+
+    def __contains__(self, word: object) -> bool:
+        return self._state.vocabulary.find(word, self._state.rules) is not None
+
+    def __getitem__(self, word: str | int) -> Floats:
+        vector: Floats = self.vectors()[self._row(word)].copy()
+        return vector
+
+    def _row(self, word: str | int) -> int:
+        row = self._state.vocabulary.find(word, self._state.rules)
+        if row is None:
+            raise UnknownKeyError(f"{word!r} is not in the vocabulary")
+        return row
+
+    def _rows(self, kind: str | None, rows: slice) -> Floats:
+        kind, parameters = self.settings.kind.check_vectors(kind), self._state.parameters
+        context = parameters.context[rows, : parameters.dim]
+        target = parameters.target[rows, : parameters.dim]
+        if kind == "both":
+            return np.hstack([normalized(context), normalized(target)])
+        return context if kind == "context" else target
+
+    def vectors(self, kind: str | None = None) -> Floats:
+        """A read-only matrix with a row for each of `words`.
+
+        `kind` is `"context"`, `"target"` or `"both"` (each normalised, then joined). `None` is
+        target for vLBL and context for the rest. A tied model has one matrix, and refuses "both".
+        """
+        matrix: Floats = _read_only(self._rows(kind, slice(None)))
+        return matrix
+
+    @functools.cached_property
+    def _word_neighbours(self) -> Neighbours:
+        return Neighbours(self.vectors())
+
+    def most_similar(self, word: str | int, *, topn: int = 10) -> list[tuple[str, float]]:
+        """(word, cosine) pairs, best first."""
+        count = _options.integer(0)("topn", topn)
+        rows, cosines = self._word_neighbours.nearest(self[word], count, self._row(word))
+        return list(zip(map(self._state.vocabulary.words.__getitem__, rows), cosines, strict=True))
+
+    @property
+    def document_ids(self) -> list[str]:
+        """D-CBOW's documents, in the corpus's order."""
+        self.settings.kind.check_documents()
+        return self._state.document_ids.as_list
+
+    @property
+    def document_vectors(self) -> Floats:
+        """A read-only matrix with a row for each of `document_ids`."""
+        self.settings.kind.check_documents()
+        matrix: Floats = _read_only(self._state.parameters.documents[:, : self.settings.dim])
+        return matrix
+
+    @functools.cached_property
+    def _document_neighbours(self) -> Neighbours:
+        return Neighbours(self.document_vectors)
+
+    def similar_documents(self, id_or_vector: Any, *, topn: int = 10) -> list[tuple[str, float]]:
+        """(id, cosine) pairs, best first. Documents whose vector is all zeros are left out."""
+        count, ids = _options.integer(0)("topn", topn), self._state.document_ids
+        neighbours, row = self._document_neighbours, None
+        if isinstance(id := key_text(id_or_vector), str | os.PathLike):
+            if (row := ids.find(os.fspath(id))) is None:
+                raise UnknownKeyError(f"there is no document with the id {id!r}")
+            vector = self.document_vectors[row]
+        else:
+            vector = self._one_vector(id_or_vector)
+        rows, cosines = neighbours.nearest(vector, count, row)
+        return list(zip(ids.at(rows), cosines, strict=True))
+
+    def _one_vector(self, given: Any) -> Floats:
+        wrong = UsageError(f"expected a document's id, or {self.settings.dim} finite numbers")
+        try:
+            vector = np.asarray(given, np.float32).reshape(self.settings.dim)
+        except (TypeError, ValueError):
+            raise wrong from None
+        if not np.isfinite(vector).all():
+            raise wrong
+        return vector
+
+    def save_word2vec_format(
+        self,
+        path: PathLike,
+        *,
+        binary: bool | None = None,
+        kind: str | None = None,
+        vocab_path: PathLike | None = None,
+    ) -> None:
+        """Write the word vectors for gensim, and their counts to `vocab_path`.
+
+        `binary=None` means binary when the name ends in `.bin`, before any compression suffix.
+        """
+        name, vocabulary = _options.path("path", path), self._state.vocabulary
+        counts = None if vocab_path is None else _options.path("vocab_path", vocab_path)
+        output.check_outputs({"path": name, "vocab_path": counts})
+        rows = functools.partial(self._rows, kind)
+        word2vec.write_vectors(name, vocabulary.words, len(vocabulary), rows, binary)
+        if counts is not None:
+            write_counts(counts, vocabulary)
+
+    def save_counts(self, path: PathLike) -> None:
+        """Write a `word count` line for each word, as `vocabulary=` reads them."""
+        write_counts(_options.path("path", path), self._state.vocabulary)
+
+    def save_document_vectors(self, path: PathLike, *, binary: bool | None = None) -> None:
+        """Write D-CBOW's document vectors. Whitespace and `%` in ids are percent-escaped."""
+        vectors, keys = self.document_vectors, map(word2vec.escape, self._state.document_ids)
+        name = _options.path("path", path)
+        word2vec.write_vectors(name, keys, len(vectors), vectors.__getitem__, binary)
+
+    def to_gensim(self, kind: str | None = None) -> Any:
+        """A gensim `KeyedVectors`, with counts."""
+        vectors = self.vectors(kind)
+        keyed = import_extra("gensim.models", "gensim").KeyedVectors(vectors.shape[1])
+        keyed.vectors = vectors.copy()
+        keyed.index_to_key = list(self)
+        keyed.key_to_index = dict(self._state.vocabulary.index)
+        keyed.next_index = len(self)
+        keyed.expandos["count"] = self.counts.copy()
+        return keyed

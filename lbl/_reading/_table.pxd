@@ -1,0 +1,48 @@
+cimport cython
+from libc.stdint cimport int64_t, uint32_t, uint64_t
+
+cdef extern from "<pthread.h>" nogil:
+    ctypedef struct pthread_mutex_t:
+        pass
+    int pthread_mutex_init(pthread_mutex_t*, void*)
+    int pthread_mutex_lock(pthread_mutex_t*)
+    int pthread_mutex_unlock(pthread_mutex_t*)
+
+
+cdef struct Entry:
+    int64_t count  # or, once folded into another token, -1 - that token's id
+    uint32_t offset  # of the token's text, which ends with a line feed
+    uint32_t hash
+
+
+cdef struct Region:
+    char* data
+    size_t size
+
+
+cdef struct Shard:
+    pthread_mutex_t lock
+    Region slots  # open addressing; a slot holds 1 + the number of an entry
+    Region entries
+    Region text
+    uint32_t n_entries, text_used
+    char padding[64]
+
+
+@cython.final
+cdef class TokenTable:
+    cdef Shard* shards
+    cdef int64_t shard_budget
+    cdef readonly bint full
+
+    cdef uint32_t add(self, const char* token, size_t length, int64_t count) noexcept nogil
+    cdef void add_count(self, uint32_t id, int64_t count) noexcept nogil
+    cdef bint _make_room(self, Shard* shard, size_t length) noexcept nogil
+    cdef Entry* _entry(self, uint32_t id) noexcept nogil
+    cdef bytes _text(self, uint32_t id)
+    cdef uint32_t _id_limit(self) noexcept
+
+
+cdef inline uint64_t stir(uint64_t state, uint64_t bytes8) noexcept nogil:
+    state = (state ^ bytes8) * 0x9FB21C651E98DF25ULL
+    return state ^ (state >> 32)

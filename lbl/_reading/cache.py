@@ -1,0 +1,119 @@
+"""The token cache: the corpus as 32-bit ids in a file that has no name.
+
+Reading threads append runs of ids in any order, and a table of extents puts them in the corpus's.
+The file is reached by `pwrite` and `pread` rather than through a map, so a full disk is an error
+and not a crash, and the corpus never counts against the process's resident memory.
+"""
+
+from __future__ import annotations
+
+import errno
+import os
+import tempfile
+import threading
+import weakref
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
+
+import numpy as np
+
+from lbl._arrays import Counts, Ids
+from lbl._errors import file_errors
+from lbl._reading._passes import renumber
+from lbl._threads import parallel_map
+
+Extent = tuple[int, int]  # the byte offset and the number of ids
+
+
+class CacheFile:
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        with self._errors():
+            self._file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
+        # A reader that is stuck on a dead network outlives its run. The descriptor must stay
+        # open for as long as it could write, or it might write to another file.
+        weakref.finalize(self, self._file.close)
+        self._size = 0
+        self._lock = threading.Lock()
+
+    def _errors(self) -> AbstractContextManager[None]:
+        return file_errors(
+            f"cannot keep the token cache in {self._folder}",
+            "set work_dir (--work-dir) to a folder with room for 4 bytes a word",
+        )
+
+    def fileno(self) -> int:
+        return self._file.fileno()
+
+    def append(self, ids: Ids) -> Extent:
+        with self._lock:
+            offset = self._size
+            self._size += ids.nbytes
+        self.write(offset, ids)
+        return offset, len(ids)
+
+    def write(self, offset: int, ids: Ids) -> None:
+        data = ids.data.cast("B") if len(ids) else memoryview(b"")
+        with self._errors():
+            while data:
+                written = os.pwrite(self.fileno(), data, offset)
+                data, offset = data[written:], offset + written
+
+    def read(self, offset: int, count: int) -> Ids:
+        ids = np.empty(count, np.uint32)
+        with self._errors():
+            if os.preadv(self.fileno(), [ids.data], offset) != ids.nbytes:
+                raise OSError(errno.EIO, "it is shorter than what was written")
+        return ids
+
+    def discard(self) -> None:
+        """Give the disk its space back now, whoever still holds this object."""
+        with suppress(OSError):
+            self._file.truncate(0)
+
+
+class TokenStream:
+    """The corpus as word ids and boundaries, in order. Extent i holds the places from
+    `starts[i]` to `starts[i + 1]`, at byte `offsets[i]` of the file."""
+
+    longest_extent = 1 << 14  # a chunk finds its document by counting from its extent's start
+
+    def __init__(
+        self, file: CacheFile, extents: Sequence[Extent], id_map: Ids, threads: int
+    ) -> None:
+        step = self.longest_extent
+
+        def rewrite(extent: Extent) -> tuple[int, Counts]:
+            ids = file.read(*extent)
+            kept, words, documents = renumber(ids, id_map, step)
+            file.write(extent[0], ids[:kept])
+            rows = [
+                (extent[0] + 4 * at, min(step, kept - at), ends)
+                for at, ends in zip(range(0, kept, step), documents, strict=True)
+            ]
+            return words, np.array(rows, np.int64).reshape(-1, 3)
+
+        results = parallel_map(rewrite, extents, threads)
+        table = np.concatenate([np.empty((0, 3), np.int64), *(rows for _, rows in results)])
+        self._file = file
+        self.offsets: Counts = table[:, 0].copy()
+        self.starts: Counts = np.concatenate([[0], table[:, 1].cumsum()])
+        self.documents_before: Counts = np.concatenate([[0], table[:, 2].cumsum()])
+        self.n_words = sum(words for words, _ in results)
+        self.n_documents = int(self.documents_before[-1])
+
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    def fileno(self) -> int:
+        return self._file.fileno()
+
+    def read(self, start: int, stop: int) -> Ids:
+        parts = [np.empty(0, np.uint32)]
+        extent = int(np.searchsorted(self.starts, start, "right")) - 1
+        while start < min(stop, len(self)):
+            end = min(stop, int(self.starts[extent + 1]))
+            offset = int(self.offsets[extent] + 4 * (start - self.starts[extent]))
+            parts.append(self._file.read(offset, end - start))
+            start, extent = end, extent + 1
+        return np.concatenate(parts)

@@ -1,0 +1,35 @@
+"""Which format a file is in."""
+
+from __future__ import annotations
+
+import re
+
+from lbl._locations import suffix
+from lbl._reading import jsonl, tables, wiki
+from lbl._reading.fields import find_field
+from lbl._reading.options import CorpusOptions
+
+RECORD_READERS = {"jsonl": jsonl.read_jsonl, "csv": tables.read_table, "wiki": wiki.read_wiki}
+
+_BY_SUFFIX = {
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".psv"), "csv"),
+}
+_JSON_START = re.compile(rb'(\[\s*)?\{\s*"([^"\\\r\n]|\\.)*"\s*:')
+
+
+def format_of(name: str, head: bytes, options: CorpusOptions) -> str:
+    if options.format != "auto":
+        return options.format
+    if suffix(name) in _BY_SUFFIX:
+        return _BY_SUFFIX[suffix(name)]
+    start = head[:4096].lstrip()
+    if wiki.OPENING.match(start):
+        return "wiki"
+    if _JSON_START.match(start):
+        return "jsonl"
+    if options.text_field:
+        header = tables.find_header(head, options.text_field)
+        if header and find_field(options.text_field, header.names):
+            return "csv"
+    return "text"

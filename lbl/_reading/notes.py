@@ -1,0 +1,95 @@
+"""What went wrong while reading: raised at once, or gathered into one warning of each kind."""
+
+from __future__ import annotations
+
+import inspect
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from lbl._errors import DataError, InputWarning
+from lbl._reading.tokenizer import LONGEST_TOKEN
+
+STRAY_BYTES = "bytes that are not UTF-8 were read as Windows-1252"
+REPLACED = "characters that could not be decoded were read as U+FFFD"
+_MOST_NAMES = 25
+
+
+def _some(names: Iterable[str]) -> str:
+    unique = list(dict.fromkeys(names))
+    more = len(unique) - _MOST_NAMES
+    return ", ".join(unique[:_MOST_NAMES]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _depth_of_caller() -> int:
+    """The `stacklevel` at which a warning from our caller points at the user's own line."""
+    frame, depth = inspect.currentframe(), 0
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "lbl":
+        frame, depth = frame.f_back, depth + 1
+    return depth
+
+
+class Notes:
+    """One job's notes. Those of all jobs are added up in the corpus's order."""
+
+    def __init__(self, errors: str) -> None:
+        self.errors = errors
+        self.repairs: dict[str, Counter[str]] = {}  # kind of repair -> file -> count
+        self.first_repairs: dict[str, Callable[[], str]] = {}
+        self.skipped: Counter[str] = Counter()  # by "record" or "file"
+        self.first_skips: list[str] = []
+        self.unsegmented: list[str] = []
+        self.links: list[str] = []
+        self.too_long = 0
+
+    def problem(self, place: str, what: str, unit: str = "record") -> None:
+        """Returns only if the caller is to skip the record, or the rest of the file."""
+        if self.errors != "skip":
+            raise DataError(f'{place}: {what}; errors="skip" (--errors skip) goes on without it')
+        self.skipped[unit] += 1
+        if len(self.first_skips) < 3:
+            self.first_skips.append(f"{place}: {what}")
+
+    def repair(self, kind: str, name: str, place: Callable[[], str], count: int) -> None:
+        """Finding a line's number can be slow, so `place` is called for one repair at most."""
+        if self.errors == "strict":
+            what = "bytes that are not UTF-8" if kind == STRAY_BYTES else "undecodable characters"
+            raise DataError(
+                f'{place()}: {what}; name the encoding (--encoding), or let errors="repair" mend them'
+            )
+        self.repairs.setdefault(kind, Counter())[name] += count
+        self.first_repairs.setdefault(kind, place)
+
+    def add(self, other: Notes) -> None:
+        for kind, files in other.repairs.items():
+            self.repairs.setdefault(kind, Counter()).update(files)
+            self.first_repairs.setdefault(kind, other.first_repairs[kind])
+        self.skipped.update(other.skipped)
+        self.first_skips = (self.first_skips + other.first_skips)[:3]
+        self.unsegmented += other.unsegmented
+        self.links += other.links
+
+    def warn(self) -> None:
+        for message in self._messages():
+            warnings.warn(message, InputWarning, stacklevel=_depth_of_caller())
+
+    def _messages(self) -> Iterator[str]:
+        for kind, files in self.repairs.items():
+            first = self.first_repairs[kind]()
+            yield f"{files.total():,} {kind}, first at {first}; in {_some(files)}"
+        if self.skipped:
+            units = {
+                "record": "broken record(s)",
+                "file": "file(s), from where they are unreadable",
+            }
+            counts = " and ".join(f"{n:,} {units[unit]}" for unit, n in self.skipped.items())
+            yield f"skipped {counts}. The first: {' | '.join(self.first_skips)}"
+        if self.too_long:
+            yield f"dropped {self.too_long:,} token(s) of over {LONGEST_TOKEN:,} bytes"
+        if self.unsegmented:
+            yield (
+                f"the text of {_some(self.unsegmented)} looks unsegmented: it has no spaces between "
+                "words, so whole phrases count as words; run a word segmenter over it first"
+            )
+        if self.links:
+            yield f"links inside archives are not followed: {_some(self.links)}"

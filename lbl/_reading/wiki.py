@@ -1,0 +1,47 @@
+"""WikiExtractor's `<doc>` output."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Callable, Iterator
+
+from lbl._reading.blocks import Blocks
+from lbl._reading.fields import Record
+from lbl._reading.lines import LONGEST_RECORD, TOO_LONG, split_lines
+from lbl._reading.notes import Notes
+from lbl._reading.options import CorpusOptions
+
+OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*<doc(?:\s[^\r\n]*?[\"'\s])??>")
+_ID = re.compile(rb"""\sid=["']([^"']+)""")
+_NEVER_CLOSED = "this <doc> has no </doc>"
+
+
+def read_wiki(
+    name: str, blocks: Blocks, options: CorpusOptions, notes: Notes, chose: Callable[[str], None]
+) -> Iterator[Record]:
+    chose("WikiExtractor's <doc> format")
+    text: bytearray | None = None  # of the open document
+    id, first, skipping = None, 0, False
+    for number, line in enumerate(split_lines(blocks), 1):
+        if line is None or len(text or b"") > LONGEST_RECORD:
+            notes.problem(f"{name}, line {number if text is None else first}", TOO_LONG)
+            text, skipping = None, True
+        line = line or b""
+        if opening := OPENING.match(line):
+            if text is not None:
+                notes.problem(f"{name}, line {first}", _NEVER_CLOSED)
+            found = _ID.search(opening[0])
+            id, first = html.unescape(found[1].decode()) if found else None, number
+            text, line, skipping = bytearray(), line[opening.end() :], False
+        if text is None:
+            if line.strip() and not skipping:
+                notes.problem(f"{name}, line {number}", "text outside any <doc>")
+                skipping = True
+        elif (stripped := line.rstrip()).endswith(b"</doc>"):
+            yield Record(bytes(text) + stripped.removesuffix(b"</doc>"), id, first)
+            text = None
+        else:
+            text += line
+    if text is not None:
+        notes.problem(f"{name}, line {first}", _NEVER_CLOSED)

@@ -1,0 +1,52 @@
+"""Everything that a model is."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from lbl._options import Record
+from lbl._reading.documents import DocumentIds
+from lbl._reading.tokenizer import Rules
+from lbl._settings import Settings
+from lbl._training.parameters import Parameters
+from lbl._training.recipes import Recipe
+from lbl._training.run import Report
+from lbl._vocabulary import RareTokens, Vocabulary
+
+
+@dataclass(frozen=True)
+class Tally(Record):
+    """What became of the text. Each word read is either dropped, for one of two reasons, or kept."""
+
+    documents: int
+    words_read: int
+    words_too_long: int
+    words_not_in_vocabulary: int
+    words_kept: int
+    skipped_records: int
+    skipped_files: int
+
+    def describe(self, history: list[Report]) -> str:
+        trained = sum(report.trained_words for report in history)
+        subsampled = sum(report.words for report in history) - trained
+        skipped = f"; skipped {self.skipped_records:,} records and {self.skipped_files:,} files"
+        return (
+            f"read {self.documents:,} documents and {self.words_read:,} words"
+            + (skipped if self.skipped_records or self.skipped_files else "")
+            + f"; dropped {self.words_not_in_vocabulary:,} outside the vocabulary and "
+            f"{self.words_too_long:,} too long; kept {self.words_kept:,}; in {len(history):,} "
+            f"epoch(s), trained on {trained:,} and subsampled away {subsampled:,}"
+        )
+
+
+@dataclass
+class State:
+    settings: Settings
+    recipe: Recipe
+    rules: Rules
+    vocabulary: Vocabulary
+    rare_tokens: RareTokens
+    document_ids: DocumentIds
+    parameters: Parameters
+    tally: Tally
+    history: list[Report] = field(default_factory=list)

@@ -1,0 +1,83 @@
+"""What this process may use: CPUs, memory and a folder for large temporary files."""
+
+from __future__ import annotations
+
+import math
+import os
+import resource
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text()
+    except (OSError, UnicodeError):
+        return ""
+
+
+def _numbers(path: Path) -> dict[str, int]:
+    """The `name value` lines of a kernel file."""
+    rows = (line.split() for line in _read(path).splitlines())
+    return {row[0].rstrip(":"): int(row[1]) for row in rows if len(row) > 1 and row[1].isdigit()}
+
+
+def _cgroups(controller: str, root: Path) -> Iterator[Path]:
+    """The folders of this process's control group and its ancestors, in version 1 or 2."""
+    for line in _read(root / "proc/self/cgroup").splitlines():
+        _, controllers, group = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            top = root / "sys/fs/cgroup" / (controller if controllers else "")
+            own = Path(group.lstrip("/"))
+            yield from (top / folder for folder in (own, *own.parents))
+
+
+def usable_cpus(root: Path = Path("/")) -> int:
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for group in _cgroups("cpu", root):
+        quota = _read(group / "cpu.max").split() or [
+            _read(group / name).strip() for name in ("cpu.cfs_quota_us", "cpu.cfs_period_us")
+        ]
+        if len(quota) == 2 and all(number.isdigit() for number in quota):
+            cpus = min(cpus, math.ceil(int(quota[0]) / int(quota[1])))
+    return max(cpus, 1)
+
+
+def free_memory(root: Path = Path("/")) -> int:
+    """Bytes that can still be had under the machine's, the cgroup's and the process's limits."""
+    machine = _numbers(root / "proc/meminfo")
+    if "MemAvailable" in machine:
+        free = machine["MemAvailable"] * 1024
+    else:
+        free = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    for group in _cgroups("memory", root):
+        limit = (_read(group / "memory.max") or _read(group / "memory.limit_in_bytes")).strip()
+        if limit.isdigit():
+            used = _numbers(group / "memory.stat")  # cached files give way, so they do not count
+            held = sum(used.get(name, 0) for name in ("anon", "total_rss"))
+            free = min(free, int(limit) - held - used.get("total_shmem", used.get("shmem", 0)))
+    process = _numbers(root / "proc/self/status")
+    for kind, name in ((resource.RLIMIT_AS, "VmSize"), (resource.RLIMIT_DATA, "VmData")):
+        cap = resource.getrlimit(kind)[0]
+        if cap != resource.RLIM_INFINITY:
+            free = min(free, cap - process.get(name, 0) * 1024)
+    return max(free, 0)
+
+
+def _held_in_memory(folder: str, root: Path) -> bool:
+    rows = (line.split() for line in _read(root / "proc/self/mounts").splitlines())
+    kinds = {Path(row[1]): row[2] for row in rows}
+    real = Path(folder).resolve()
+    return next((kinds[p] for p in (real, *real.parents) if p in kinds), "") in ("tmpfs", "ramfs")
+
+
+def default_work_dir(root: Path = Path("/")) -> str:
+    folder = tempfile.gettempdir()
+    if _held_in_memory(folder, root) and os.access("/var/tmp", os.W_OK):
+        return "/var/tmp"
+    return folder
+
+
+def size_text(n_bytes: float) -> str:
+    return f"{n_bytes / 1e9:,.1f} GB" if n_bytes >= 1e9 else f"{n_bytes / 1e6:,.0f} MB"

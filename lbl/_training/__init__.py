@@ -1,0 +1,1 @@
+"""From a cache of token ids to trained parameters."""

@@ -1,0 +1,179 @@
+"""One Hogwild thread: it claims chunks and trains on them block by block, without the GIL."""
+
+cimport cython
+from libc.stdint cimport int64_t, uint64_t
+
+from lbl._training._builders cimport Builder
+from lbl._training._chunk cimport Chunk
+from lbl._training._kernels cimport Rule, Workspace
+from lbl._training._nce cimport NceStep
+from lbl._training._random cimport derive, shuffled
+from lbl._training._span cimport Span
+
+import os
+
+from lbl._training._builders import builder_for
+
+cdef extern from * nogil:
+    """
+    #define lbl_claim(counter) __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED)
+    #define lbl_peek(flag) __atomic_load_n(flag, __ATOMIC_RELAXED)
+    """
+    int64_t claim "lbl_claim"(int64_t*)
+    int64_t peek "lbl_peek"(int64_t*)
+
+cdef enum:  # places in a queue
+    NEXT, STOP
+
+cdef enum:  # places in a worker's totals
+    LOSS, WEIGHT, READ, TRAINED
+
+cdef enum Learns:
+    EVERYTHING, DOCUMENTS, NOTHING
+
+
+@cython.final
+cdef class Worker:
+    """Writes `parameters` and `totals`. `learns` is "everything", "documents" or "nothing"."""
+
+    cdef Workspace space
+    cdef Chunk chunk
+    cdef Span span
+    cdef Builder builder
+    cdef NceStep nce
+    cdef Learns learns
+    cdef Rule context, target, document
+    cdef float position_rate
+    cdef float context_lr, target_lr, bias_lr, document_lr, position_lr
+    cdef int run_length, strips, strip_size
+    cdef int64_t n_tokens, n_strips, n_chunks, epochs
+    cdef uint64_t seed
+    cdef double* totals
+    cdef double loss, weight
+    cdef int trained
+
+    def __init__(self, plan, parameters, tokens, totals, str learns="everything"):
+        self.space = Workspace(plan.instruction_set, parameters.dim, parameters.stride)
+        self.chunk = Chunk(tokens, plan)
+        self.span = Span(self.space, parameters, plan)
+        self.builder = builder_for(self.span, plan)
+        self.nce = self.builder.nce
+        self.learns = <Learns><int>("everything", "documents", "nothing").index(learns)
+        self.context.adagrad = self.target.adagrad = plan.adagrad
+        self.document.adagrad = plan.recipe.document_adagrad
+        self.context_lr, self.target_lr, self.bias_lr, self.position_lr, self.document_lr = (
+            plan.rates)
+        self.run_length, self.strips, self.strip_size = plan.run, plan.strips, plan.strip_size
+        self.n_tokens, self.n_strips, self.n_chunks = len(tokens), plan.n_strips, plan.n_chunks
+        self.seed, self.epochs = plan.seed, plan.epochs
+        self.totals = <double*>self.space.borrow(totals, "float64")
+
+    cdef int _open(self, int64_t epoch, int64_t number) noexcept nogil:
+        """Read a chunk. Its strips, random numbers and rate follow from its place in the run."""
+        cdef uint64_t key = derive(self.seed, epoch)
+        cdef int64_t strip, start
+        cdef int error
+        self.chunk.clear()
+        for strip in range(number * self.strips, min((number + 1) * self.strips, self.n_strips)):
+            start = shuffled(strip, self.n_strips, derive(key, 0)) * self.strip_size
+            error = self.chunk.add_strip(
+                start, min(start + self.strip_size, self.n_tokens), derive(key, 1))
+            if error:
+                return error
+        self._begin(
+            derive(key, 2 + number), 1 - (epoch + (number + 0.5) / self.n_chunks) / self.epochs)
+        return 0
+
+    cdef void _begin(self, uint64_t key, float rate) noexcept nogil:
+        self.nce.restart(derive(key, 0))
+        self.builder.random = derive(key, 1)
+        self.context.rate = rate * self.context_lr
+        self.target.rate = rate * self.target_lr
+        self.target.bias_rate = rate * self.bias_lr
+        self.document.rate = rate * self.document_lr
+        self.position_rate = rate * self.position_lr
+        self.loss = self.weight = self.trained = 0
+        self.span.load(self.chunk)
+
+    cdef bint _step(self) noexcept nogil:
+        """Train on the next block, if any. All reads come before the first write, so this is one
+        step along the block's minibatch gradient."""
+        cdef int centres = self.span.next_block(self.chunk, self.run_length)
+        if not centres:
+            return False
+        self.nce.clear()
+        self.builder.forward()
+        self.loss += self.nce.forward(self.span.target_rows)
+        self.weight += self.nce.total_weight
+        self.trained += centres
+        if self.learns == EVERYTHING:
+            self.nce.backward(self.span.target_rows, self.span.d_target, self.span.d_biases)
+            self.builder.backward()
+            self.nce.update_noise(&self.target)
+            self.span.update_words(&self.context, &self.target)
+            self.span.update_documents(&self.document)
+            if self.builder.d_positions:
+                self.span.update_positions(self.position_rate)
+        return True
+
+    cdef void _close(self) noexcept nogil:
+        if self.learns != NOTHING:
+            self.span.merge(self.learns == DOCUMENTS)
+        self.totals[<int>LOSS] += self.loss
+        self.totals[<int>WEIGHT] += self.weight
+        self.totals[<int>READ] += self.chunk.n_read
+        self.totals[<int>TRAINED] += self.trained
+
+    def run(self, queue, int64_t epoch, int64_t until):
+        """Train on the chunks that this thread claims from the queue, until the queue reaches
+        chunk `until` or is told to stop."""
+        cdef int64_t[::1] shared = queue
+        cdef int64_t number
+        cdef int error = 0
+        with nogil:
+            while not peek(&shared[<int>STOP]):
+                number = claim(&shared[<int>NEXT])
+                if number >= until:
+                    break
+                error = self._open(epoch, number)
+                if error:
+                    break
+                while self._step():
+                    pass
+                self._close()
+        _check(error)
+
+    # `run` in pieces, for tests and benchmarks that must see or interleave single blocks.
+
+    def open(self, int64_t epoch, int64_t number):
+        _check(self._open(epoch, number))
+
+    def step(self):
+        return self._step()
+
+    def close(self):
+        self._close()
+
+    def last_block(self):
+        """The last step's (centre, observed) places among the chunk's words, with the number of
+        the prediction that each belongs to, and its noise words."""
+        places = {}
+        for s in range(self.span.n_segments):
+            shift = self.span.segments[s].start - self.span.slots[s].centre
+            for slot in range(self.span.slots[s].start, self.span.slots[s].stop):
+                places[slot] = slot + shift
+        pairs = []
+        for i in range(self.nce.n_observed):
+            prediction, slot = self.nce.observed_predictions[i], self.nce.observed_slots[i]
+            centre = slot if self.span.predicts_word else self.builder.slots[prediction]
+            pairs.append((places[centre], places[slot], prediction))
+        return pairs, [self.nce.noise_words[i] for i in range(self.nce.n_noise_words)]
+
+    def words(self):
+        """The open chunk's words after subsampling, margins included."""
+        return [self.chunk.words[i] for i in range(self.chunk.n_words)]
+
+
+cdef _check(int error):
+    if error:
+        raise OSError(error, os.strerror(error))

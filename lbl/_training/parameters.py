@@ -1,0 +1,121 @@
+"""A model's numbers, laid out as the kernels want them (see csrc/kernels.h)."""
+
+from __future__ import annotations
+
+import mmap
+from contextlib import suppress
+
+import numpy as np
+
+from lbl._arrays import Counts, Doubles, Floats
+from lbl._errors import OutOfMemoryError
+from lbl._settings import Settings
+from lbl._system import free_memory, size_text
+from lbl._threads import parallel_map
+from lbl._training import noise
+from lbl._training.plan import window_weights
+from lbl._training.recipes import Recipe
+
+OFFSET, BIAS_SUM, VECTOR_SUM = -1, -2, -3  # columns
+_HUGE_PAGE = 2 << 20
+
+
+def _zeros(rows: int, stride: int) -> Floats:
+    """A matrix whose pages do not exist yet: each lands on the memory node that first writes it."""
+    size = 4 * rows * stride
+    boundary = _HUGE_PAGE if size >= _HUGE_PAGE else 64
+    memory = mmap.mmap(-1, size + 2 * boundary, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    if boundary == _HUGE_PAGE:
+        with suppress(AttributeError, OSError):  # rows are visited at random; fewer pages help
+            memory.madvise(mmap.MADV_HUGEPAGE)
+    skip = -np.frombuffer(memory, np.uint8).ctypes.data % boundary
+    return np.frombuffer(memory, np.float32, rows * stride, skip).reshape(rows, stride)
+
+
+def log_noise(settings: Settings, counts: Counts) -> Doubles:
+    """log(k Pn(w)): what NCE takes from the model's log probability to make its logit."""
+    return np.log(settings.noise * noise.noise_distribution(counts, settings.noise_power))
+
+
+class Parameters:
+    """`positions` has a row for each tap of the window, and with documents one more, for c_d."""
+
+    def __init__(self, settings: Settings, n_words: int, n_documents: int) -> None:
+        kind = settings.kind
+        self.dim = settings.dim
+        self.stride = -(-(settings.dim + 3) // 16) * 16
+        n_documents *= kind.has_documents
+        size = 4 * self.stride * (n_words * (1 if kind.tied else 2) + n_documents)
+        try:
+            if size > free_memory():
+                raise MemoryError
+            self.context = _zeros(n_words, self.stride)
+            self.target = self.context if kind.tied else _zeros(n_words, self.stride)
+            self.documents = _zeros(n_documents, self.stride)
+        except (MemoryError, OSError):
+            held = f"{n_words:,} words" + (f" and {n_documents:,} documents" if n_documents else "")
+            other = ", or choose cbow-lbl" if n_documents or not kind.tied else ""
+            raise OutOfMemoryError(
+                f"the model needs {size_text(size)} for {held} at dim {self.dim}, and only "
+                f"{size_text(free_memory())} of memory is free; lower dim, raise min_count, set "
+                f"max_vocab{other}"
+            ) from None
+        self.positions = _zeros(sum(settings.sides) + 1 + kind.has_documents, self.stride)
+
+    def matrices(self) -> list[Floats]:
+        target = [] if self.target is self.context else [self.target]
+        return [self.context, *target, self.documents, self.positions]
+
+    def start(self, settings: Settings, recipe: Recipe, counts: Counts, threads: int) -> None:
+        """Set the starting values."""
+        self._fill(self.context, recipe.vector_start, recipe, (settings.seed, 0), threads)
+        if self.target is not self.context:
+            self._fill(self.target, recipe.target_start, recipe, (settings.seed, 1), threads)
+        self._fill(self.documents, 0, recipe, (settings.seed, 2), threads)
+        self.target[:, OFFSET] = starting_offsets(settings, counts)
+
+        window = window_weights(settings)
+        if settings.position_weights:
+            shape = window if settings.kind.predicts_word else window > 0
+            weights = recipe.position_start * shape
+        else:
+            weights = window / window.sum() if settings.kind.predicts_word else window > 0
+        self.positions[: len(window), : self.dim] = weights[:, None]
+        if recipe.position_noise:
+            self.positions[: len(window), : self.dim] *= (
+                1
+                + recipe.position_noise
+                * np.random.default_rng(0).standard_normal((len(window), self.dim))
+            )
+        self.positions[len(window) :, : self.dim] = recipe.document_weight_start
+
+    def _fill(
+        self, matrix: Floats, size: float, recipe: Recipe, seed: tuple[int, int], threads: int
+    ) -> None:
+        step = _HUGE_PAGE // (4 * self.stride)
+
+        def fill(first: int) -> None:
+            rows = matrix[first : first + step]
+            if size:
+                np.random.default_rng([*seed, first]).random(dtype=np.float32, out=rows)
+                rows -= 0.5
+                rows *= 2 * size
+                rows[:, self.dim :] = 0
+            rows[:, VECTOR_SUM] = recipe.sum_start
+            rows[:, BIAS_SUM] = 1
+
+        parallel_map(fill, range(0, len(matrix), step), threads)
+
+
+def starting_offsets(settings: Settings, counts: Counts) -> Doubles:
+    """An offset is a word's log probability before any context, less log(k Pn(w)). That
+    probability is the bias, which starts at the frequency after subsampling; or for a tied model
+    the fixed prior, which is Pn(w) or 1."""
+    assert settings.sample is not None
+    if not settings.kind.tied:
+        kept = counts * noise.keep_probabilities(counts, settings.sample)
+        offsets: Doubles = np.log(kept / kept.sum()) - log_noise(settings, counts)
+        return offsets
+    if settings.prior == "noise":
+        return np.full(len(counts), -np.log(settings.noise))
+    return -log_noise(settings, counts)

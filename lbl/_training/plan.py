@@ -1,0 +1,86 @@
+"""Everything that the threads need to know, worked out from the settings and the counts."""
+
+from __future__ import annotations
+
+import math
+import os
+from typing import NamedTuple
+
+import numpy as np
+
+from lbl._arrays import Counts, Floats
+from lbl._errors import UsageError
+from lbl._settings import Settings
+from lbl._training import _kernels, noise
+from lbl._training.recipes import Recipe
+
+
+def instruction_set() -> str:
+    supported = _kernels.supported()
+    name = os.environ.get("LBL_SIMD", "").lower() or supported[0]
+    if name not in supported:
+        raise UsageError(f"LBL_SIMD is {name!r}, but this CPU runs only {', '.join(supported)}")
+    return name
+
+
+class Rates(NamedTuple):
+    context: float
+    target: float
+    bias: float
+    position: float
+    document: float
+
+
+def window_weights(settings: Settings) -> Floats:
+    """How much each tap of the window counts. The centre's weight is 0."""
+    left, right = settings.sides
+    distance = np.abs(np.arange(-left, right + 1))
+    fall = (distance - 1) / max(left, right) if settings.window_weights == "linear" else 0
+    return np.where(distance > 0, 1 - fall, 0).astype(np.float32)
+
+
+class Plan:
+    """`settings` must have their tuned defaults filled in."""
+
+    def __init__(self, settings: Settings, recipe: Recipe, counts: Counts, n_tokens: int) -> None:
+        assert settings.lr is not None and settings.sample is not None
+        self.instruction_set = instruction_set()
+        self.model = settings.kind
+        self.recipe = recipe
+        self.seed, self.epochs = settings.seed, settings.epochs
+        self.left, self.right = settings.sides
+        self.window_weights = window_weights(settings)
+        self.linear_window = settings.window_weights == "linear"
+        self.position_weights = bool(settings.position_weights)
+        self.adagrad = settings.optimizer == "adagrad"
+        relative = recipe.target_rate, recipe.bias_rate, recipe.position_rate, recipe.document_rate
+        self.rates = Rates(settings.lr, *(settings.lr * rate for rate in relative))
+
+        self.noise = settings.noise
+        self.alias_table = noise.alias_table(noise.noise_distribution(counts, settings.noise_power))
+        self.keep = noise.keep_table(noise.keep_probabilities(counts, settings.sample))
+        self.group, self.group_noise = 1, settings.noise
+        if settings.share_noise:
+            self.group = recipe.group
+            self.group_noise = 4 * math.ceil(settings.noise * recipe.noise_ratio / 4)
+        # Whether each context word has a prediction of its own, for its weights or its noise.
+        self.predicts_positions = not self.model.predicts_word and (
+            self.position_weights or not settings.share_noise
+        )
+
+        taps = self.left + self.right
+        predictions = taps if self.predicts_positions else 1
+        noise_work = self.group_noise * (1 if settings.share_noise else 8)
+        work = (settings.dim + 32) * (taps + predictions * noise_work)  # for one centre
+        # A chunk is a small part of a second's work, and of an epoch.
+        most = max(1, min(1_000_000_000 // work, max(n_tokens // 256, 256)))
+        self.strips = min(recipe.strips, most)
+        self.strip_size = min(recipe.strip_size, most // self.strips)
+        self.run = min(recipe.run, self.strip_size)
+        self.block = self.strips * self.run
+        self.n_strips = -(-n_tokens // self.strip_size)
+        self.n_chunks = -(-self.n_strips // self.strips)
+        self.margin = min(
+            round((3 * max(settings.sides) + 16) / noise.kept_share(counts, settings.sample)), 8192
+        )
+        self.private_rows = recipe.private_rows

@@ -1,0 +1,105 @@
+"""The schedule: epochs of shuffled chunks at a falling rate, worked off by Hogwild threads."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from lbl._errors import file_errors
+from lbl._options import Record
+from lbl._reading.cache import TokenStream
+from lbl._threads import run_threads
+from lbl._training._worker import Worker
+from lbl._training.parameters import Parameters
+from lbl._training.plan import Plan
+
+_NEXT, _STOP = range(2)  # places in the queue
+LOSS, WEIGHT, READ, TRAINED = range(4)  # places in the totals
+
+
+@dataclass(frozen=True)
+class Report(Record):
+    """One epoch's figures."""
+
+    epoch: int  # from 1
+    loss: float  # the mean NCE loss for a predicted word
+    validation_loss: float | None
+    lr: float  # at the epoch's end
+    words: int  # in the vocabulary
+    trained_words: int  # those of them that subsampling kept
+    seconds: float
+
+    @property
+    def words_per_second(self) -> float:
+        return self.words / self.seconds
+
+
+class Run:
+    """Between calls no thread runs, and (`epoch`, `place`) says exactly what has been done."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        parameters: Parameters,
+        tokens: TokenStream,
+        threads: int,
+        learns: str = "everything",
+    ) -> None:
+        self.plan = plan
+        self.n_chunks = plan.n_chunks
+        self.epoch = self.place = 0
+        self.seconds = 0.0
+        # Threads learn from each other between chunks, so each must get several.
+        threads = max(1, min(threads, self.n_chunks // 16))
+        self._totals = np.zeros((threads, 16))  # no two threads write one cache line
+        self._workers = [Worker(plan, parameters, tokens, row, learns) for row in self._totals]
+        self._queue = np.zeros(2, np.int64)
+
+    def total(self, which: int) -> float:
+        """Of this epoch so far."""
+        return float(self._totals[:, which].sum())
+
+    @property
+    def words(self) -> int:
+        return int(self.total(READ))
+
+    @property
+    def loss(self) -> float:
+        return self.total(LOSS) / (self.total(WEIGHT) or 1)
+
+    def advance(self, pause: Callable[[], bool] = lambda: False) -> bool:
+        """Train until the epoch's end, and then return True, or until `pause` says so."""
+        self._queue[:] = self.place, 0
+
+        def stop() -> None:
+            self._queue[_STOP] = 1
+
+        began = time.perf_counter()
+        with file_errors("cannot read the token cache"):
+            run_threads(
+                lambda number: self._workers[number].run(self._queue, self.epoch, self.n_chunks),
+                len(self._workers),
+                cancel=stop,
+                tick=lambda: stop() if pause() else None,
+            )
+        self.seconds += time.perf_counter() - began
+        self.place = min(int(self._queue[_NEXT]), self.n_chunks)
+        return self.place == self.n_chunks
+
+    def end_epoch(self) -> Report:
+        report = Report(
+            epoch=self.epoch + 1,
+            loss=self.loss,
+            validation_loss=None,
+            lr=self.plan.rates.context
+            * (1 - (self.epoch + 1 - 0.5 / self.n_chunks) / self.plan.epochs),
+            words=self.words,
+            trained_words=int(self.total(TRAINED)),
+            seconds=self.seconds,
+        )
+        self.epoch, self.place, self.seconds = self.epoch + 1, 0, 0.0
+        self._totals[:] = 0
+        return report

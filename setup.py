@@ -1,0 +1,40 @@
+"""Builds the extension modules. LBL_SANITIZE=address,undefined makes a checking build."""
+
+import os
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+SANITIZE = os.environ.get("LBL_SANITIZE")
+CHECKS = [f"-fsanitize={SANITIZE}", "-fno-sanitize-recover=all", "-g"] if SANITIZE else []
+FLAGS = ["-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-fvisibility=hidden", *CHECKS]
+
+
+def extension(source: Path) -> Extension:
+    kernels = sorted(map(str, Path("csrc").glob("*.c"))) if source.stem == "_kernels" else []
+    return Extension(
+        ".".join(source.with_suffix("").parts),
+        [str(source), *kernels],
+        include_dirs=["csrc"],
+        depends=sorted(map(str, Path("csrc").glob("*.h"))) if "_training" in source.parts else [],
+        extra_compile_args=FLAGS,
+        extra_link_args=CHECKS,
+    )
+
+
+setup(
+    ext_modules=cythonize(
+        [extension(source) for source in sorted(Path("lbl").rglob("*.pyx"))],
+        build_dir="build/cython",
+        compiler_directives={
+            "language_level": 3,
+            "auto_pickle": False,
+            "boundscheck": bool(SANITIZE),
+            "initializedcheck": bool(SANITIZE),
+            "cdivision": True,
+            "wraparound": False,
+        },
+    ),
+    options={"build_ext": {"parallel": min(os.cpu_count() or 1, 8)}},
+)
