@@ -11,8 +11,9 @@
 
 #include <stdint.h>
 
-/* Places in a row, counted back from its end. */
-enum { LBL_OFFSET = 1, LBL_BIAS_SUM = 2, LBL_VECTOR_SUM = 3 };
+/* Places in a row, counted back from its end. SGD keeps no sums. In the vector's sum's place it has
+ * the row's pace: the share of the rate that it gets, which is 1 for all but very frequent words. */
+enum { LBL_OFFSET = 1, LBL_BIAS_SUM = 2, LBL_VECTOR_SUM = 3, LBL_PACE = LBL_VECTOR_SUM };
 
 /* Kernels round counts of rows up to register tiles. Each buffer of rows, and each list of row
  * pointers, must stay valid for this many entries past its end. */

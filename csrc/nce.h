@@ -125,7 +125,7 @@ typedef struct {
     const float *predictions; /* ... or these */
     ptrdiff_t pitch;
     int count, column_block;
-    float rate;
+    float rates[4];
 } combination;
 
 INLINE void combine_tile(lbl_layout *l, const combination *c, int over_noise, int d, int vectors) {
@@ -141,7 +141,7 @@ INLINE void combine_tile(lbl_layout *l, const combination *c, int over_noise, in
     }
     EACH(r, 4) EACH(v, vectors) {
         if (over_noise) AT(c->out[r] + d + v * LANES) = total[r][v];
-        else AT(c->out[r] + d + v * LANES) += c->rate * total[r][v];
+        else AT(c->out[r] + d + v * LANES) += c->rates[r] * total[r][v];
     }
 }
 

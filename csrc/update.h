@@ -3,6 +3,7 @@
 INLINE void step_bias(const lbl_rule *rule, float *row_end, float gradient) {
     float rate = rule->bias_rate;
     if (rule->adagrad) rate /= __builtin_sqrtf(row_end[-LBL_BIAS_SUM] += gradient * gradient);
+    else rate *= row_end[-LBL_PACE];
     row_end[-LBL_OFFSET] += rate * gradient;
 }
 
@@ -26,6 +27,7 @@ KERNEL void update(lbl_layout *layout, const lbl_rule *rule, float *const *rows,
             float *row = rows[i + p], *g = gradients + (i + p) * stride, rate = rule->rate;
             const float total = row[stride - LBL_VECTOR_SUM] + added[p];
             if (rule->adagrad) rate /= __builtin_sqrtf(total);
+            else rate *= row[stride - LBL_PACE];
             for (int d = 0; d < l.width; d += LANES) {
                 AT(row + d) += rate * AT(g + d);
                 AT(g + d) = splat(0);
@@ -51,8 +53,11 @@ KERNEL void update_noise(lbl_layout *layout, const lbl_rule *rule, const float *
         }
         /* SGD adds straight to the rows. AdaGrad needs the gradient's length first. */
         combination c = {.factors = factors, .predictions = predictions, .pitch = step * stride,
-                         .count = n, .rate = rule->adagrad ? 1 : rule->rate};
-        EACH(r, 4) c.out[r] = rule->adagrad ? scratch + r * stride : noise[j + r];
+                         .count = n};
+        EACH(r, 4) {
+            c.out[r] = rule->adagrad ? scratch + r * stride : noise[j + r];
+            c.rates[r] = rule->adagrad ? 1 : rule->rate * noise[j + r][stride - LBL_PACE];
+        }
         combine(&l, &c, 0);
         END(layout);
         if (rule->adagrad) {

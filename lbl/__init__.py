@@ -1,4 +1,4 @@
-"""Word and document embeddings from log-bilinear models, trained by noise-contrastive estimation."""
+"""Word and document embeddings from log-bilinear models, trained by NCE."""
 
 from lbl._corpus import Corpus
 from lbl._errors import InputWarning, LBLError

@@ -15,7 +15,8 @@ def lengths(rows: Floats) -> Floats:
 def normalized(rows: Floats) -> Floats:
     """Rows of zeros stay so."""
     length = lengths(rows)
-    return rows / np.where(length > 0, length, np.float32(1))[:, None]
+    length[length == 0] = 1
+    return rows / length[:, None]
 
 
 class Neighbours:

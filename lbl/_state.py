@@ -16,7 +16,7 @@ from lbl._vocabulary import RareTokens, Vocabulary
 
 @dataclass(frozen=True)
 class Tally(Record):
-    """What became of the text. Each word read is either dropped, for one of two reasons, or kept."""
+    """What became of the text. Each word read is dropped, for one of two reasons, or kept."""
 
     documents: int
     words_read: int

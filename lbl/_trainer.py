@@ -67,11 +67,8 @@ class Trainer:
         given = None if vocabulary is None else read_vocabulary(vocabulary, corpus.options.rules)
         state, tokens = self._prepare(corpus, given, threads)
         self._fit(state, tokens, calls, threads)
-        if not any(report.loss for report in state.history):
-            raise DataError(
-                "nothing was trained: no document keeps two words; put each text on one line or "
-                "set documents, lower min_count, or raise sample"
-            )
+        if not any(report.trained_words for report in state.history):
+            raise DataError("subsampling left no word to train on; raise sample, or set it to 0")
         logger.info("%s", state.tally.describe(state.history))
         return Model(state)
 
@@ -92,6 +89,11 @@ class Trainer:
         tokens, rare_tokens = reading.finish(vocabulary.words, threads)
         if not tokens.n_words:
             raise DataError("no word of the given vocabulary is in the corpus")
+        if not has_documents and not tokens.has_neighbours():
+            raise DataError(
+                "no document has two words of the vocabulary, so no word has a context; for files "
+                'with a word on each line, set documents="file" or "paragraph" (--documents)'
+            )
 
         settings, recipe = tune(dataclasses.replace(settings, threads=threads), vocabulary.counts)
         logger.info(

@@ -184,7 +184,7 @@ cdef class Scanner(Arena):
                 self.line_open = self.line_has_token = False
             at += size
         self._resolve()
-        self.carried = self.text + length - at
+        self.carried = max(self.text + length - at, 0)  # a cut character runs past the end
         memmove(self.text, at, self.carried)
         if self.carried > LONGEST + 128:
             self._shorten_carry()
@@ -193,13 +193,13 @@ cdef class Scanner(Arena):
     cdef int _shorten_carry(self) except -1 nogil:
         """Cut the middle out of a token that is already too long, leaving it too long."""
         cdef int size, head = LONGEST + 16, tail = self.carried - 32
-        while self.text[head] & 0xC0 == 0x80:
+        while self.text[head] & 0xC0 == 0x80 and head < LONGEST + 20:
             head += 1
         # End the head after a letter or mark, as anything in the token can follow one.
-        while self.alphabet.kind(self.text + head, &size) == APOSTROPHE:
+        while self.alphabet.kind(self.text + head, &size) == APOSTROPHE and head < LONGEST + 32:
             head += size
         head += size
-        while self.text[tail] & 0xC0 == 0x80:
+        while self.text[tail] & 0xC0 == 0x80 and tail < self.carried - 28:
             tail += 1
         memmove(self.text + head, self.text + tail, self.carried - tail)
         self.carried -= tail - head

@@ -234,7 +234,7 @@ cdef class TokenTable:
         cdef Shard* shard
         cdef Entry* entries
         cdef uint32_t i, number
-        for number in range(SHARDS):
+        for number in range(<uint32_t>SHARDS):
             shard = self.shards + number
             entries = <Entry*>shard.entries.data
             release(&shard.slots)

@@ -27,7 +27,10 @@ def _is_tar(head: bytes) -> bool:
     try:
         tarfile.TarInfo.frombuf(head[: tarfile.BLOCKSIZE], "utf-8", "replace")
     except tarfile.HeaderError:
-        return head[257:263] == b"ustar\0"  # with a first header that is cut or damaged
+        return head[257:265] in (
+            b"ustar\x0000",
+            b"ustar  \0",
+        )  # with a first header that is cut or damaged
     return True
 
 
@@ -144,7 +147,8 @@ class Unpacker:
     def _spool(self, blocks: Blocks, stack: ExitStack) -> IO[bytes]:
         """A zip archive's table of contents is at its end, so a stream must be kept first."""
         with file_errors(f"cannot keep a zip archive in {self._work_dir}", "set work_dir"):
-            file = stack.enter_context(tempfile.TemporaryFile(dir=self._work_dir, buffering=0))
+            file = tempfile.TemporaryFile(dir=self._work_dir, buffering=0)  # noqa: SIM115
+            stack.enter_context(file)
             for block in blocks:
                 while block:
                     block = block[file.write(block) :]

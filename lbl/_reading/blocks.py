@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import math
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -18,10 +19,19 @@ class Damaged(Exception):
 
 
 def from_file(name: str, file: IO[bytes], limit: int | None = None) -> Blocks:
+    # `read` could take a Ctrl-C between two system calls, and then wait on a pipe regardless.
+    read = file.read1 if isinstance(file, io.BufferedReader) else file.read
+    left = math.inf if limit is None else limit
+    parts, size = [], 0
     with file_errors(f"cannot read {name}"):
-        while block := file.read(BLOCK if limit is None else min(BLOCK, limit)):
-            limit = None if limit is None else limit - len(block)
-            yield block
+        while part := read(int(min(BLOCK - size, left))):
+            parts.append(part)
+            size, left = size + len(part), left - len(part)
+            if size >= BLOCK:
+                yield b"".join(parts)
+                parts, size = [], 0
+    if parts:
+        yield b"".join(parts)
 
 
 def from_path(path: str, start: int = 0, stop: int | None = None) -> Blocks:

@@ -22,6 +22,7 @@ from lbl._errors import file_errors
 from lbl._reading._passes import renumber
 from lbl._threads import parallel_map
 
+END_RECORD, END_DOCUMENT = 2**32 - 2, 2**32 - 1  # as in _tokens.pxd
 Extent = tuple[int, int]  # the byte offset and the number of ids
 
 
@@ -117,3 +118,11 @@ class TokenStream:
             parts.append(self._file.read(offset, end - start))
             start, extent = end, extent + 1
         return np.concatenate(parts)
+
+    def has_neighbours(self) -> bool:
+        """Whether any word follows another. Nearly always, the first look settles it."""
+        for start in range(0, len(self), self.longest_extent):
+            is_word = self.read(start, start + self.longest_extent + 1) < END_RECORD
+            if (is_word[1:] & is_word[:-1]).any():
+                return True
+        return False

@@ -55,7 +55,7 @@ class Notes:
         if self.errors == "strict":
             what = "bytes that are not UTF-8" if kind == STRAY_BYTES else "undecodable characters"
             raise DataError(
-                f'{place()}: {what}; name the encoding (--encoding), or let errors="repair" mend them'
+                f'{place()}: {what}; name the encoding (--encoding), or use errors="repair"'
             )
         self.repairs.setdefault(kind, Counter())[name] += count
         self.first_repairs.setdefault(kind, place)
@@ -88,8 +88,8 @@ class Notes:
             yield f"dropped {self.too_long:,} token(s) of over {LONGEST_TOKEN:,} bytes"
         if self.unsegmented:
             yield (
-                f"the text of {_some(self.unsegmented)} looks unsegmented: it has no spaces between "
-                "words, so whole phrases count as words; run a word segmenter over it first"
+                f"the text of {_some(self.unsegmented)} looks unsegmented: with no spaces, "
+                "whole phrases count as words; run a word segmenter over it first"
             )
         if self.links:
             yield f"links inside archives are not followed: {_some(self.links)}"

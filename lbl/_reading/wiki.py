@@ -12,7 +12,7 @@ from lbl._reading.lines import LONGEST_RECORD, TOO_LONG, split_lines
 from lbl._reading.notes import Notes
 from lbl._reading.options import CorpusOptions
 
-OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*<doc(?:\s[^\r\n]*?[\"'\s])??>")
+OPENING = re.compile(rb"""(?:\xef\xbb\xbf)?\s*<doc(?:\s[^\r\n]*?["']\s*)?>""")
 _ID = re.compile(rb"""\sid=["']([^"']+)""")
 _NEVER_CLOSED = "this <doc> has no </doc>"
 

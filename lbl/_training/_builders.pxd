@@ -17,4 +17,3 @@ cdef class Builder:
 
     cdef void forward(self) noexcept nogil
     cdef void backward(self) noexcept nogil
-    cdef void backward_to_documents(self) noexcept nogil

@@ -28,9 +28,6 @@ cdef class Builder:
     cdef void backward(self) noexcept nogil:
         """Add the gradients of the predictions to the span's."""
 
-    cdef void backward_to_documents(self) noexcept nogil:
-        """As `backward`, for the documents' vectors alone."""
-
 
 @cython.final
 cdef class ContextToWord(Builder):
@@ -80,21 +77,11 @@ cdef class ContextToWord(Builder):
                 self.span.positions.local, self.n_taps, slots.centres,
                 self.span.d_context + slots.first * stride, self.d_positions, self.document_term)
             if self.document_term:
-                self._document_back(slots, self.document_term, self.d_positions)
+                self.space.kernels.multiply_back(
+                    &self.space.layout, self.document_term, self.span.context_rows,
+                    &slots.document, self.span.positions.local, &self.n_taps, 1,
+                    self.span.d_context, self.d_positions)
             d_h += slots.centres * stride
-
-    cdef void backward_to_documents(self) noexcept nogil:
-        cdef float* d_h = self.nce.d_predictions
-        cdef int s
-        for s in range(self.span.n_segments):
-            for _ in range(self.span.slots[s].centres):
-                self._document_back(self.span.slots + s, d_h, NULL)
-                d_h += self.space.layout.stride
-
-    cdef void _document_back(self, Slots* slots, float* d_term, float* d_positions) noexcept nogil:
-        self.space.kernels.multiply_back(
-            &self.space.layout, d_term, self.span.context_rows, &slots.document,
-            self.span.positions.local, &self.n_taps, 1, self.span.d_context, d_positions)
 
     cdef void _scale_cut_means(self, Slots* slots, float* rows) noexcept nogil:
         """Where a record's edge cuts the window, the mean is over fewer words."""

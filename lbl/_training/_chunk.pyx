@@ -19,6 +19,7 @@ cdef class Chunk(Arena):
     """
 
     def __init__(self, tokens, plan):
+        self._kept.append(tokens)
         self.descriptor = tokens.fileno()
         self.extent_starts = <const int64_t*>self.borrow(tokens.starts, "int64")
         self.extent_offsets = <const int64_t*>self.borrow(tokens.offsets, "int64")

@@ -30,7 +30,7 @@ cdef class Span:
     cdef float* d_positions
 
     cdef void load(self, Chunk chunk) noexcept nogil
-    cdef void merge(self, bint only_documents) noexcept nogil
+    cdef void merge(self) noexcept nogil
     cdef int next_block(self, Chunk chunk, int run) noexcept nogil
     cdef void _clear(self, int start, int stop) noexcept nogil
     cdef void update_words(self, const Rule* context, const Rule* target) noexcept nogil

@@ -44,10 +44,8 @@ cdef class Span:
             self.documents.load(chunk.strips[s].first_document)
             self.documents.load(chunk.strips[s].last_document)
 
-    cdef void merge(self, bint only_documents) noexcept nogil:
+    cdef void merge(self) noexcept nogil:
         self.documents.merge()
-        if only_documents:
-            return
         self.context.merge()
         if not self.tied:
             self.target.merge()

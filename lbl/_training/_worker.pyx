@@ -28,20 +28,16 @@ cdef enum:  # places in a queue
 cdef enum:  # places in a worker's totals
     LOSS, WEIGHT, READ, TRAINED
 
-cdef enum Learns:
-    EVERYTHING, DOCUMENTS, NOTHING
-
 
 @cython.final
 cdef class Worker:
-    """Writes `parameters` and `totals`. `learns` is "everything", "documents" or "nothing"."""
+    """Writes `parameters` and `totals`."""
 
     cdef Workspace space
     cdef Chunk chunk
     cdef Span span
     cdef Builder builder
     cdef NceStep nce
-    cdef Learns learns
     cdef Rule context, target, document
     cdef float position_rate
     cdef float context_lr, target_lr, bias_lr, document_lr, position_lr
@@ -52,15 +48,14 @@ cdef class Worker:
     cdef double loss, weight
     cdef int trained
 
-    def __init__(self, plan, parameters, tokens, totals, str learns="everything"):
+    def __init__(self, plan, parameters, tokens, totals):
         self.space = Workspace(plan.instruction_set, parameters.dim, parameters.stride)
         self.chunk = Chunk(tokens, plan)
         self.span = Span(self.space, parameters, plan)
         self.builder = builder_for(self.span, plan)
         self.nce = self.builder.nce
-        self.learns = <Learns><int>("everything", "documents", "nothing").index(learns)
         self.context.adagrad = self.target.adagrad = plan.adagrad
-        self.document.adagrad = plan.recipe.document_adagrad
+        self.document.adagrad = True  # one rate could not suit both a sentence and a novel
         self.context_lr, self.target_lr, self.bias_lr, self.position_lr, self.document_lr = (
             plan.rates)
         self.run_length, self.strips, self.strip_size = plan.run, plan.strips, plan.strip_size
@@ -106,19 +101,17 @@ cdef class Worker:
         self.loss += self.nce.forward(self.span.target_rows)
         self.weight += self.nce.total_weight
         self.trained += centres
-        if self.learns == EVERYTHING:
-            self.nce.backward(self.span.target_rows, self.span.d_target, self.span.d_biases)
-            self.builder.backward()
-            self.nce.update_noise(&self.target)
-            self.span.update_words(&self.context, &self.target)
-            self.span.update_documents(&self.document)
-            if self.builder.d_positions:
-                self.span.update_positions(self.position_rate)
+        self.nce.backward(self.span.target_rows, self.span.d_target, self.span.d_biases)
+        self.builder.backward()
+        self.nce.update_noise(&self.target)
+        self.span.update_words(&self.context, &self.target)
+        self.span.update_documents(&self.document)
+        if self.builder.d_positions:
+            self.span.update_positions(self.position_rate)
         return True
 
     cdef void _close(self) noexcept nogil:
-        if self.learns != NOTHING:
-            self.span.merge(self.learns == DOCUMENTS)
+        self.span.merge()
         self.totals[<int>LOSS] += self.loss
         self.totals[<int>WEIGHT] += self.weight
         self.totals[<int>READ] += self.chunk.n_read

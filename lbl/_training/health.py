@@ -22,17 +22,17 @@ class Health:
     def __init__(self, settings: Settings, counts: Counts) -> None:
         assert settings.sample is not None
         self._settings = settings
-        observed = counts * noise.keep_probabilities(counts, settings.sample)
+        observed = noise.observed_distribution(counts, settings.sample)
         drawn = settings.noise * noise.noise_distribution(counts, settings.noise_power)
         logits = starting_offsets(settings, counts)
-        untrained_loss = (observed / observed.sum() * np.logaddexp(0, -logits)).sum()
+        untrained_loss = (observed * np.logaddexp(0, -logits)).sum()
         untrained_loss += (drawn * np.logaddexp(0, logits)).sum()
         self._worst_loss = 2 * untrained_loss
 
     def _diverged(self, sign: str) -> DivergenceError:
         lr = self._settings.lr or 0
         return DivergenceError(
-            f"training diverged: {sign}; lower lr (--lr), which is {lr:g}, for example to {lr / 4:g}"
+            f"training diverged: {sign}; lower lr (--lr) from {lr:g}, for example to {lr / 4:g}"
         )
 
     def check_loss(self, loss: float, finished: bool) -> None:
@@ -43,7 +43,7 @@ class Health:
     def check_parameters(self, parameters: Parameters, threads: int) -> None:
         def is_sound(rows: Floats) -> bool:
             parts = rows[:, : parameters.dim], rows[:, OFFSET]
-            return all(-_LARGEST < part.min() and part.max() < _LARGEST for part in parts)
+            return all(part.min() > -_LARGEST and part.max() < _LARGEST for part in parts)
 
         step = (1 << 20) // parameters.stride
         blocks = [m[at : at + step] for m in parameters.matrices() for at in range(0, len(m), step)]

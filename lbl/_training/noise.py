@@ -45,6 +45,13 @@ def keep_probabilities(counts: Counts, sample: float) -> Doubles:
     return keep
 
 
+def observed_distribution(counts: Counts, sample: float) -> Doubles:
+    """The words' frequencies after subsampling."""
+    kept: Doubles = counts * keep_probabilities(counts, sample)
+    kept /= kept.sum()
+    return kept
+
+
 def keep_table(keep: Doubles) -> Ids:
     """A word stays if a 32-bit coin is at most its entry. The last entry serves all later words,
     which keeps the table short enough to stay in the cache."""

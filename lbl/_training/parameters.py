@@ -13,10 +13,11 @@ from lbl._settings import Settings
 from lbl._system import free_memory, size_text
 from lbl._threads import parallel_map
 from lbl._training import noise
-from lbl._training.plan import window_weights
+from lbl._training.plan import paces, window_weights
 from lbl._training.recipes import Recipe
 
 OFFSET, BIAS_SUM, VECTOR_SUM = -1, -2, -3  # columns
+PACE = VECTOR_SUM
 _HUGE_PAGE = 2 << 20
 
 
@@ -70,16 +71,26 @@ class Parameters:
         """Set the starting values."""
         self._fill(self.context, recipe.vector_start, recipe, (settings.seed, 0), threads)
         if self.target is not self.context:
-            self._fill(self.target, recipe.target_start, recipe, (settings.seed, 1), threads)
+            self._fill(
+                self.target,
+                recipe.target_start,
+                recipe,
+                (settings.seed, 1 - recipe.mirror),
+                threads,
+            )
         self._fill(self.documents, 0, recipe, (settings.seed, 2), threads)
         self.target[:, OFFSET] = starting_offsets(settings, counts)
 
+        if settings.optimizer == "sgd":
+            self.context[:, PACE] = self.target[:, PACE] = paces(settings, recipe, counts)
+        self.documents[:, VECTOR_SUM] = recipe.document_sum_start
+
         window = window_weights(settings)
         if settings.position_weights:
-            shape = window if settings.kind.predicts_word else window > 0
+            shape = window if settings.kind.predicts_word else np.sign(window)
             weights = recipe.position_start * shape
         else:
-            weights = window / window.sum() if settings.kind.predicts_word else window > 0
+            weights = window / window.sum() if settings.kind.predicts_word else np.sign(window)
         self.positions[: len(window), : self.dim] = weights[:, None]
         if recipe.position_noise:
             self.positions[: len(window), : self.dim] *= (
@@ -113,8 +124,8 @@ def starting_offsets(settings: Settings, counts: Counts) -> Doubles:
     the fixed prior, which is Pn(w) or 1."""
     assert settings.sample is not None
     if not settings.kind.tied:
-        kept = counts * noise.keep_probabilities(counts, settings.sample)
-        offsets: Doubles = np.log(kept / kept.sum()) - log_noise(settings, counts)
+        observed = noise.observed_distribution(counts, settings.sample)
+        offsets: Doubles = np.log(observed) - log_noise(settings, counts)
         return offsets
     if settings.prior == "noise":
         return np.full(len(counts), -np.log(settings.noise))

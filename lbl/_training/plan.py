@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbl._arrays import Counts, Floats
+from lbl._arrays import Counts, Doubles, Floats
 from lbl._errors import UsageError
 from lbl._settings import Settings
 from lbl._training import _kernels, noise
@@ -37,6 +37,26 @@ def window_weights(settings: Settings) -> Floats:
     distance = np.abs(np.arange(-left, right + 1))
     fall = (distance - 1) / max(left, right) if settings.window_weights == "linear" else 0
     return np.where(distance > 0, 1 - fall, 0).astype(np.float32)
+
+
+def _shares(settings: Settings, counts: Counts) -> Doubles:
+    """How much of the work falls on each word, as observed or as noise, whichever is more."""
+    assert settings.sample is not None
+    observed = noise.observed_distribution(counts, settings.sample)
+    return np.maximum(observed, noise.noise_distribution(counts, settings.noise_power))
+
+
+def _run_length(settings: Settings, recipe: Recipe, counts: Counts) -> int:
+    """Centres that a block takes from each strip: fewer where the same words keep recurring."""
+    crowding = float((_shares(settings, counts) ** 2).sum())
+    return max(1, min(recipe.run, int(recipe.crowd / (recipe.strips * crowding))))
+
+
+def paces(settings: Settings, recipe: Recipe, counts: Counts) -> Doubles:
+    """Under SGD, the share of the rate that each word gets. A block adds up the gradients of a
+    word's occurrences, which overshoots if they are many, so the most frequent words go slower."""
+    block = recipe.strips * _run_length(settings, recipe, counts)
+    return np.minimum(1, recipe.repeats / (block * _shares(settings, counts)))
 
 
 class Plan:
@@ -76,7 +96,7 @@ class Plan:
         most = max(1, min(1_000_000_000 // work, max(n_tokens // 256, 256)))
         self.strips = min(recipe.strips, most)
         self.strip_size = min(recipe.strip_size, most // self.strips)
-        self.run = min(recipe.run, self.strip_size)
+        self.run = min(_run_length(settings, recipe, counts), self.strip_size)
         self.block = self.strips * self.run
         self.n_strips = -(-n_tokens // self.strip_size)
         self.n_chunks = -(-self.n_strips // self.strips)

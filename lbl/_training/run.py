@@ -46,7 +46,6 @@ class Run:
         parameters: Parameters,
         tokens: TokenStream,
         threads: int,
-        learns: str = "everything",
     ) -> None:
         self.plan = plan
         self.n_chunks = plan.n_chunks
@@ -55,7 +54,7 @@ class Run:
         # Threads learn from each other between chunks, so each must get several.
         threads = max(1, min(threads, self.n_chunks // 16))
         self._totals = np.zeros((threads, 16))  # no two threads write one cache line
-        self._workers = [Worker(plan, parameters, tokens, row, learns) for row in self._totals]
+        self._workers = [Worker(plan, parameters, tokens, row) for row in self._totals]
         self._queue = np.zeros(2, np.int64)
 
     def total(self, which: int) -> float:
