@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from lbl import _options
 from lbl._arrays import Counts, Floats
+from lbl._completion import Completer
 from lbl._errors import UnknownKeyError, UsageError, import_extra
-from lbl._files import output, word2vec
+from lbl._files import model_file, output, word2vec
 from lbl._files.counts import write_counts
 from lbl._neighbours import Neighbours, normalized
 from lbl._settings import Settings
@@ -114,6 +115,18 @@ class Model:
         rows, cosines = self._word_neighbours.nearest(self[word], count, self._row(word))
         return list(zip(map(self._state.vocabulary.words.__getitem__, rows), cosines, strict=True))
 
+    @functools.cached_property
+    def _completer(self) -> Completer:
+        return Completer(self._state)
+
+    def complete(self, sentence: str, candidates: Iterable[Any]) -> list[tuple[Any, float]]:
+        """(candidate, score) pairs, best first, for the gap that `_____` marks.
+
+        The score is the log probability that the model gives the whole sentence, up to a constant,
+        or minus infinity for a candidate outside the vocabulary.
+        """
+        return self._completer.rank(sentence, candidates)
+
     @property
     def document_ids(self) -> list[str]:
         """D-CBOW's documents, in the corpus's order."""
@@ -183,6 +196,15 @@ class Model:
         vectors, keys = self.document_vectors, map(word2vec.escape, self._state.document_ids)
         name = _options.path("path", path)
         word2vec.write_vectors(name, keys, len(vectors), vectors.__getitem__, binary)
+
+    def save(self, path: PathLike) -> None:
+        """Write the whole model to one file, which replaces an old one only once it is whole."""
+        model_file.save(_options.path("path", path), self._state)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Model:
+        """Read what `save` wrote. No code in the file is ever run."""
+        return cls(model_file.load(_options.path("path", path)))
 
     def to_gensim(self, kind: str | None = None) -> Any:
         """A gensim `KeyedVectors`, with counts."""

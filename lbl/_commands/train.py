@@ -16,6 +16,7 @@ from lbl._settings import Settings
 from lbl._trainer import Trainer
 
 _OUTPUTS = {
+    "--save-model": "write the whole model, for lbl-eval and Model.load",
     "--save-vocab": "write a `word count` line for each word",
     "--document-vectors": "write d-cbow's document vectors, in the same format",
 }
@@ -85,6 +86,8 @@ def _train(argv: Sequence[str]) -> None:
 
 
 def _export(model: Model, args: argparse.Namespace) -> None:
+    if args.save_model:  # first, as all else can be had from it
+        model.save(args.save_model)
     if args.output:
         model.save_word2vec_format(args.output, binary=args.binary, kind=args.vectors)
     if args.document_vectors:

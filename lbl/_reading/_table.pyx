@@ -249,3 +249,8 @@ cdef class TokenTable:
             release(&shard.text)
             shard.n_entries = shard.text_used = 0
         return text[:used], counts[:n]
+
+    def token(self, uint32_t id):
+        if not self._entry(id):
+            raise IndexError(id)
+        return self._text(id).decode()

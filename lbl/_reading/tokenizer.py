@@ -7,7 +7,8 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from lbl._reading._scanner import Alphabet, Kind
+from lbl._reading._scanner import Alphabet, Kind, Lines, Scanner
+from lbl._reading._table import TokenTable
 
 LONGEST_TOKEN = 1000  # bytes of UTF-8, in normal form
 
@@ -55,3 +56,11 @@ class Rules:
             token = token.replace(_CURLY_APOSTROPHE, "'").replace(_SOFT_HYPHEN, "") or token
         token = unicodedata.normalize("NFC", token)
         return unicodedata.normalize("NFC", token.lower()) if self.lowercase else token
+
+    def split(self, text: str) -> list[str]:
+        """One short text's tokens in normal form, exactly as training would read them."""
+        table = TokenTable(1 << 62)
+        scanner = Scanner(table, cache_bits=1)
+        scanner.begin(alphabet(self.tokenizer), Lines.NEVER)
+        ids = scanner.scan(text.encode(errors="replace"), end=True)
+        return [self.normalize(table.token(id)) for id in ids.tolist()]

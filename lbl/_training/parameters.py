@@ -67,6 +67,10 @@ class Parameters:
         target = [] if self.target is self.context else [self.target]
         return [self.context, *target, self.documents, self.positions]
 
+    def biases(self, settings: Settings, counts: Counts) -> Doubles:
+        """What the model adds to h . q_w to make log P(w | h): b_w, or a tied model's prior."""
+        return self.target[:, OFFSET] + log_noise(settings, counts)
+
     def start(self, settings: Settings, recipe: Recipe, counts: Counts, threads: int) -> None:
         """Set the starting values."""
         self._fill(self.context, recipe.vector_start, recipe, (settings.seed, 0), threads)

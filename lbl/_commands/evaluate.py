@@ -1,0 +1,81 @@
+"""lbl-eval"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from lbl import _options, evaluate
+from lbl._commands import shell
+from lbl._evaluation.subject import open_subject
+from lbl._reading.sources import resolve
+
+
+def _parser() -> shell.Parser:
+    parser = shell.Parser("lbl-eval", description="Score word vectors, or a saved model.")
+    add = parser.add_argument
+    add("subject", metavar="VECTORS_OR_MODEL", help="a word2vec text or binary file, or a model")
+    add("--analogies", metavar="F", action="append", default=[], help="four words a line")
+    add("--similarity", metavar="F", action="append", default=[], help="two words and a rating")
+    add("--completion", nargs=2, metavar=("QUESTIONS", "ANSWERS"), help="needs a model")
+    add(
+        "--restrict",
+        type=int,
+        default=30000,
+        metavar="N",
+        help="analogies use the N most frequent words; 0 is all (default: 30000)",
+    )
+    add("--vectors", choices=("context", "target", "both"), help="which of a model's vectors")
+    add("--json", action="store_true", help="print JSON in place of a table")
+    return parser
+
+
+def _figure(value: float | None, digits: int = 1) -> str:
+    return "-" if value is None else f"{value:.{digits}f}"
+
+
+def _table(results: dict[str, Any]) -> Iterator[str]:
+    for result in results.get("analogies", ()):
+        limit = f"restricted to {result['restrict']}" if result["restrict"] else "unrestricted"
+        yield f"Analogies: {result['file']}, over {result['vocabulary']:,} words ({limit})"
+        pooled = [(name, result[name]) for name in ("semantic", "syntactic", "overall")]
+        rows = [(name, row) for name, row in (*result["sections"].items(), *pooled) if row["total"]]
+        width = max(len(name) for name, _ in rows)
+        yield f"  {'':{width}}  accuracy  correct    asked       of"
+        for name, row in rows:
+            counts = "".join(f"{row[key]:9}" for key in ("correct", "asked", "total"))
+            yield f"  {name:{width}}  {_figure(row['accuracy']):>8}{counts}"
+    for result in results.get("similarity", ()):
+        yield (
+            f"Similarity: {result['file']}: Spearman {_figure(result['spearman'], 3)} on "
+            f"{result['asked']} of {result['total']} pairs (coverage {result['coverage']:.1f}%)"
+        )
+    if result := results.get("completion"):
+        yield (
+            f"Completion: {result['file']}: {result['accuracy']:.1f}% ({result['correct']} of "
+            f"{result['total']}; the right word is in the vocabulary for {result['known']})"
+        )
+
+
+def _evaluate(argv: Sequence[str]) -> None:
+    parser = _parser()
+    args = parser.parse(argv)
+    if not (tests := [*args.analogies, *args.similarity, *(args.completion or ())]):
+        parser.error("choose a test: --analogies, --similarity or --completion")
+    _options.integer(0)("--restrict", args.restrict)
+    resolve(tests)  # a missing file is named before the vectors are loaded
+    subject = open_subject(args.subject, args.vectors)
+    results = {
+        "analogies": [
+            evaluate.analogies(subject, f, restrict=args.restrict) for f in args.analogies
+        ],
+        "similarity": [evaluate.similarity(subject, name) for name in args.similarity],
+        "completion": args.completion and evaluate.completion(subject, *args.completion),
+    }
+    results = {test: result for test, result in results.items() if result}
+    print(json.dumps(results, indent=2) if args.json else "\n".join(_table(results)), flush=True)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return shell.run("lbl-eval", _evaluate, argv)

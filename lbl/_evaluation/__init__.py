@@ -1,0 +1,1 @@
+"""Analogies, word similarity and sentence completion."""

@@ -1,0 +1,91 @@
+"""a : b as c : ?, answered by the word whose unit vector is nearest to b - a + c."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from lbl._arrays import Floats
+from lbl._errors import DataError
+from lbl._evaluation.subject import Subject
+from lbl._files.text import read_lines
+from lbl._neighbours import normalized
+
+Sections = dict[str, list[list[str]]]
+_NO_SECTION = "(no section)"
+_WORDS_AT_ONCE, _INPUTS_AT_ONCE = 1 << 15, 1 << 9
+
+
+def read_questions(name: str) -> Sections:
+    sections: Sections = {}
+    section = _NO_SECTION
+    for place, line in read_lines(name):
+        words = line.split()
+        if line.lstrip().startswith(":"):
+            section = line.strip()[1:].strip()
+        elif words and words[0] != "#":
+            if len(words) != 4:
+                raise DataError(f"{place}: expected four words, not {len(words)}")
+            sections.setdefault(section, []).append(words)
+    if not sections:
+        raise DataError(f"{name} has no questions")
+    return sections
+
+
+def _answers(units: Floats, questions: list[list[list[int]]]) -> list[int]:
+    """Each question is the rows that spell a, b and c, none of which may be the answer.
+
+    Questions draw on few words. So each word's cosines are worked out once, and a question costs
+    two additions for each candidate where a product would cost one for each component.
+    """
+    inputs = sorted({rows[0] for question in questions for rows in question})
+    if len(inputs) > _INPUTS_AT_ONCE:
+        half = len(questions) // 2
+        return _answers(units, questions[:half]) + _answers(units, questions[half:])
+    best = [(-np.inf, -1)] * len(questions)
+    for first in range(0, len(units), _WORDS_AT_ONCE):
+        cosines = dict(zip(inputs, units[inputs] @ units[first:][:_WORDS_AT_ONCE].T, strict=True))
+        for number, (a, b, c) in enumerate(questions):
+            scores = cosines[b[0]] - cosines[a[0]]
+            scores += cosines[c[0]]
+            for row in (*a, *b, *c):
+                if 0 <= row - first < len(scores):
+                    scores[row - first] = -np.inf
+            top = int(scores.argmax())
+            if scores[top] > best[number][0]:
+                best[number] = scores[top], first + top
+    return [row for _, row in best]
+
+
+def _summary(correct: int, asked: int, total: int) -> dict[str, Any]:
+    accuracy = 100 * correct / asked if asked else None
+    return {"accuracy": accuracy, "correct": correct, "asked": asked, "total": total}
+
+
+def _pooled(parts: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    parts = list(parts)
+    return _summary(*(sum(part[key] for part in parts) for key in ("correct", "asked", "total")))
+
+
+def score(subject: Subject, sections: Sections, restrict: int | None) -> dict[str, Any]:
+    forms, units = subject.forms(restrict), normalized(subject.vectors[:restrict])
+    results = {}
+    for section, questions in sections.items():
+        spelled = ([forms.get(subject.fold(word), []) for word in words] for words in questions)
+        asked = [question for question in spelled if all(question)]
+        answers = _answers(units, [question[:3] for question in asked])
+        correct = sum(
+            answer in question[3] for answer, question in zip(answers, asked, strict=True)
+        )
+        results[section] = _summary(correct, len(asked), len(questions))
+    named = {name: result for name, result in results.items() if name != _NO_SECTION}
+    return {
+        "restrict": restrict,
+        "vocabulary": len(units),
+        "sections": results,
+        "semantic": _pooled(r for name, r in named.items() if not name.lower().startswith("gram")),
+        "syntactic": _pooled(r for name, r in named.items() if name.lower().startswith("gram")),
+        "overall": _pooled(results.values()),
+    }

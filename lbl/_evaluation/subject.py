@@ -1,0 +1,58 @@
+"""The vectors under test, wherever they come from."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+from lbl import _options
+from lbl._arrays import Floats
+from lbl._errors import UsageError, UsageTypeError
+from lbl._files import model_file
+from lbl._files.container import open_seekable
+from lbl._files.word2vec_reader import read_vectors
+from lbl._locations import shown
+from lbl._model import Model
+from lbl._reading.blocks import from_file
+from lbl._reading.tokenizer import Rules
+
+
+@dataclass(frozen=True)
+class Subject:
+    words: list[str]
+    vectors: Floats
+    rules: Rules
+    model: Model | None = None
+
+    def fold(self, word: str) -> str:
+        """Questions ignore letter case, by upper case as in gensim."""
+        return self.rules.normalize(word).upper()
+
+    def forms(self, limit: int | None = None) -> dict[str, list[int]]:
+        """The rows that spell each folded word, most frequent first."""
+        rows: dict[str, list[int]] = {}
+        for row, word in enumerate(self.words[:limit]):
+            rows.setdefault(self.fold(word), []).append(row)
+        return rows
+
+
+def open_subject(given: Any, kind: str | None = None) -> Subject:
+    if isinstance(given, Subject):
+        return given
+    if isinstance(given, str | os.PathLike):
+        name = _options.path("vectors", given)
+        with open_seekable(name) as file:
+            is_archive = file.read(2) == b"PK"
+            file.seek(0)
+            if is_archive:
+                given = Model(model_file.read(file, shown(name)))
+            elif kind is None:
+                return Subject(*read_vectors(shown(name), from_file(name, file)), Rules())
+    if isinstance(given, Model):
+        return Subject(given.words, given.vectors(kind), given._state.rules, given)
+    if kind is not None:
+        raise UsageError("only a saved model has kinds of vectors to choose from")
+    if hasattr(given, "index_to_key"):
+        return Subject(list(map(str, given.index_to_key)), given.vectors, Rules())
+    raise UsageTypeError(f"expected a Model, a KeyedVectors or a path, not {type(given).__name__}")

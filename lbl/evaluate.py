@@ -1,0 +1,40 @@
+"""Scores for a `Model`, a saved one, a gensim `KeyedVectors`, or any word2vec file.
+
+Each function returns what `lbl-eval --json` prints for one test. Accuracies are percentages, and a
+score that no question supports is `None`. `kind` chooses among a model's vectors.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from lbl import _options
+from lbl._evaluation import analogies as _analogies
+from lbl._evaluation import completion as _completion
+from lbl._evaluation import similarity as _similarity
+from lbl._evaluation.subject import open_subject as _open
+from lbl._model import PathLike
+
+__all__ = ["analogies", "completion", "similarity"]
+
+
+def analogies(
+    vectors: Any, questions: PathLike, *, restrict: int | None = 30000, kind: str | None = None
+) -> dict[str, Any]:
+    """Questions and answers come from the `restrict` most frequent words; 0 or None means all."""
+    limit = None if restrict is None else _options.integer(0)("restrict", restrict) or None
+    sections = _analogies.read_questions(name := _options.path("questions", questions))
+    return {"file": name, **_analogies.score(_open(vectors, kind), sections, limit)}
+
+
+def similarity(vectors: Any, ratings: PathLike, *, kind: str | None = None) -> dict[str, Any]:
+    """Spearman's correlation over the pairs whose words are both known."""
+    pairs = _similarity.read_ratings(name := _options.path("ratings", ratings))
+    return {"file": name, **_similarity.score(_open(vectors, kind), pairs)}
+
+
+def completion(model: Any, questions: PathLike, answers: PathLike) -> dict[str, Any]:
+    """Sentence completion by `Model.complete`. This takes a model, not only its vectors."""
+    name = _options.path("questions", questions)
+    parsed = _completion.read_questions(name, _options.path("answers", answers))
+    return {"file": name, **_completion.score(_open(model), parsed)}
