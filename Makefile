@@ -25,7 +25,8 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.built: $(SOURCES) | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable .
+	@echo 'Compiling lbl, which takes about a minute.'
+	$(BIN)/pip install --quiet --editable . --config-settings editable_mode=compat
 	touch $@
 
 # An extra's packages, without building lbl a second time.

@@ -13,7 +13,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from gensim.test.utils import datapath
-from measure import PEER, REFERENCE, TRAIN, print_header, print_row, run
+from measure import PEER, REFERENCE, TRAIN, flags, print_header, print_row, run
 
 from lbl import evaluate
 from lbl._models import MODELS
@@ -34,7 +34,7 @@ def main() -> None:
 
     commands = {model: [*TRAIN, "--model", model] for model in args.models}
     commands |= {peer: [*PEER, peer] for peer in map(peer_of, args.models)}
-    settings = [*REFERENCE, "--dim", args.dim, "--epochs", args.epochs, "--threads", args.threads]
+    settings = flags(REFERENCE | {"dim": args.dim, "epochs": args.epochs, "threads": args.threads})
     columns = ["seconds", "anonymous MB", "resident MB", "accuracy"]
     results = defaultdict(list)
     print_header(["round", "trainer", *columns])

@@ -12,10 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from lbl import evaluate
+from lbl import Model, evaluate
 from lbl._evaluation.subject import open_subject
 
-REFERENCE = ["--window", 5, "--noise", 10, "--sample", 1e-4, "--min-count", 5]
+REFERENCE = {"window": 5, "noise": 10, "sample": 1e-4, "min_count": 5}
 PEER = [sys.executable, Path(__file__).with_name("peers.py")]
 TRAIN = [Path(sys.executable).with_name("lbl-train"), "--quiet"]
 
@@ -24,6 +24,14 @@ class Cost(NamedTuple):
     seconds: float
     anonymous_mb: float  # the peak, sampled every 20 ms; 0 where there is no /proc
     resident_mb: float  # the exact peak, which includes mapped libraries
+
+
+def flags(settings: dict[str, object]) -> list[str]:
+    return [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
+
+
+def seconds(model: Model) -> float:
+    return sum(report.seconds for report in model.history)
 
 
 def run(command: Sequence[object]) -> Cost:

@@ -36,6 +36,10 @@ class Model:
     def __init__(self, state: State) -> None:
         self._state = state
 
+    def _forget_derived(self) -> None:
+        """Training has changed the parameters."""
+        self.__dict__ = {"_state": self._state}
+
     def __repr__(self) -> str:
         return f"<lbl.Model {self.settings.model}: {len(self):,} words, dim {self.settings.dim}>"
 
@@ -57,11 +61,7 @@ class Model:
     @property
     def words(self) -> list[str]:
         """The vocabulary, most frequent first."""
-        return self._words
-
-    @functools.cached_property
-    def _words(self) -> list[str]:
-        return list(self._state.vocabulary.words)  # so that sorting it cannot mislabel the rows
+        return self._state.vocabulary.words
 
     @property
     def counts(self) -> Counts:
@@ -85,6 +85,8 @@ class Model:
     def _row(self, word: str | int) -> int:
         row = self._state.vocabulary.find(word, self._state.rules)
         if row is None:
+            if not isinstance(key_text(word), str):
+                raise UnknownKeyError(f"expected one word, not {type(word).__name__}")
             raise UnknownKeyError(f"{word!r} is not in the vocabulary")
         return row
 

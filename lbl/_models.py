@@ -17,7 +17,7 @@ class ModelKind:
     default_vectors: str = "context"
     # Defaults of the settings that are tuned for each model. `optimizer` must never change,
     # because a user's `lr` depends on it.
-    optimizer: str = "sgd"
+    optimizer: str = "adagrad"
     position_weights: bool = True
     window_weights: str = "flat"
 
@@ -39,12 +39,13 @@ class ModelKind:
 MODELS = {
     kind.name: kind
     for kind in (
-        ModelKind("vlbl", True, False, default_vectors="target", position_weights=False),
+        ModelKind(
+            "vlbl", True, False, default_vectors="target", optimizer="sgd", position_weights=False
+        ),
         ModelKind(
             "ivlbl",
             False,
             False,
-            optimizer="adagrad",
             position_weights=False,
             window_weights="linear",
         ),

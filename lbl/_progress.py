@@ -4,8 +4,19 @@ from __future__ import annotations
 
 import sys
 import time
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
+
+
+def tell(line: str) -> None:
+    """Write a line to standard error. A log that is closed or full must not end a run."""
+    if sys.stderr is not None:
+        with suppress(OSError, ValueError):
+            if tqdm := sys.modules.get("tqdm"):
+                tqdm.tqdm.write(line, file=sys.stderr)  # above any bar
+            else:
+                print(line, file=sys.stderr, flush=True)
 
 
 def _is_interactive() -> bool:
@@ -65,6 +76,4 @@ class Progress:
         parts += [f"{speed:,.0f} words/s", note]
         if self._total and speed:
             parts.append(f"{timedelta(seconds=round((self._total - done) / speed))} left")
-        print(
-            f"{title or self._title}: {', '.join(filter(None, parts))}", file=sys.stderr, flush=True
-        )
+        tell(f"{title or self._title}: {', '.join(filter(None, parts))}")

@@ -66,11 +66,11 @@ class Trainer:
         threads = self.settings.threads or usable_cpus()
         given = None if vocabulary is None else read_vocabulary(vocabulary, corpus.options.rules)
         state, tokens = self._prepare(corpus, given, threads)
-        self._fit(state, tokens, calls, threads)
+        self._fit(model := Model(state), tokens, calls, threads)
         if not any(report.trained_words for report in state.history):
             raise DataError("subsampling left no word to train on; raise sample, or set it to 0")
         logger.info("%s", state.tally.describe(state.history))
-        return Model(state)
+        return model
 
     def _prepare(
         self, corpus: Corpus, given: Vocabulary | None, threads: int
@@ -96,12 +96,6 @@ class Trainer:
             )
 
         settings, recipe = tune(dataclasses.replace(settings, threads=threads), vocabulary.counts)
-        logger.info(
-            "training %s on %s words, %s of them distinct; dim %d, %s at lr %g, sample %g, %d "
-            "thread(s)",
-            *(settings.model, f"{tokens.n_words:,}", f"{len(vocabulary):,}", settings.dim),
-            *(settings.optimizer, settings.lr, settings.sample, threads),
-        )
         parameters = Parameters(settings, len(vocabulary), tokens.n_documents)
         parameters.start(settings, recipe, vocabulary.counts, threads)
         tally = Tally(
@@ -120,11 +114,17 @@ class Trainer:
         ), tokens
 
     def _fit(
-        self, state: State, tokens: TokenStream, callbacks: list[Callback], threads: int
+        self, model: Model, tokens: TokenStream, callbacks: list[Callback], threads: int
     ) -> None:
+        state = model._state
         settings, counts = state.settings, state.vocabulary.counts
         run = Run(
             Plan(settings, state.recipe, counts, len(tokens)), state.parameters, tokens, threads
+        )
+        logger.info(
+            f"training {settings.model} on {tokens.n_words:,} words, {len(counts):,} of them "
+            f"distinct; dim {settings.dim}, {settings.optimizer} at lr {settings.lr:g}, sample "
+            f"{settings.sample:g}, {run.threads} thread(s)"
         )
         health = Health(settings, counts)
         with Progress(self.progress, "training", settings.epochs * tokens.n_words) as progress:
@@ -142,6 +142,9 @@ class Trainer:
                 watch(epoch_ended=True)
                 health.check_parameters(state.parameters, threads)
                 state.history.append(report := run.end_epoch())
-                answers = [callback(Model(state), report) for callback in callbacks]
+                model._forget_derived()
+                answers = [callback(model, report) for callback in callbacks]
                 if any(answer is True or answer is np.True_ for answer in answers):
                     break
+        if not health.has_learned(state.history[-1].loss):
+            logger.info("the loss has hardly fallen; these vectors need more text or more epochs")

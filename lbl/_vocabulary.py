@@ -12,6 +12,7 @@ import numpy as np
 
 from lbl._arrays import Bytes, Counts
 from lbl._errors import DataError
+from lbl._labels import Labels
 from lbl._reading._table import TokenTable
 from lbl._reading.tokenizer import Rules
 
@@ -30,7 +31,7 @@ class RareTokens(NamedTuple):
 
 @dataclass(frozen=True)
 class Vocabulary:
-    words: list[str]
+    words: Labels
     counts: Counts
 
     @classmethod
@@ -40,7 +41,7 @@ class Vocabulary:
         words = sorted(counts)
         values = np.fromiter(map(counts.__getitem__, words), np.int64, len(words))
         order = np.argsort(-values, kind="stable")[:most]
-        return cls([words[i] for i in order.tolist()], values[order])
+        return cls(Labels(words[i] for i in order.tolist()), values[order])
 
     def __len__(self) -> int:
         return len(self.words)

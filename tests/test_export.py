@@ -46,6 +46,11 @@ def test_kinds_of_vectors(model):
     assert os.listdir() == ["both.bin"]
 
 
+def test_the_rows_cannot_be_mislabelled(model):
+    with pytest.raises(TypeError, match="change a copy"):
+        model.words.sort()
+
+
 def test_neighbours_agree_with_gensim(model):
     keyed = model.to_gensim()
     ours, theirs = model.most_similar("café", topn=5), keyed.most_similar("café", topn=5)

@@ -1,4 +1,6 @@
 import os
+import select
+import shlex
 import signal
 import subprocess
 from pathlib import Path
@@ -55,6 +57,9 @@ def test_word2vecs_own_flags(corpus, capsys):
         ("in -o v --vectors both", 2, "one vector for each word"),
         ("in -o v --document-vectors d", 2, "d-cbow"),
         ("in -o v --save-vocab ./v", 2, "both name"),
+        ("in -o v -cbow 1 --model d-cbow", 2, "only one"),
+        ("in -o v.zip", 2, ".gz"),
+        ("in -o - --save-vocab /dev/stdout", 2, "both name"),
         ("in", 2, "-o"),
         ("-o v", 2, "INPUT"),
         ("in absent.txt -o v", 1, "no file 'absent.txt'"),
@@ -96,13 +101,32 @@ def test_standard_input_to_standard_output(corpus):
 def test_a_redirected_input_is_not_overwritten(corpus):
     with corpus.open() as file:
         assert run("lbl-train", "-", "-o", corpus, stdin=file).returncode == 2
+    with corpus.open("a") as file:
+        assert subprocess.call(command("lbl-train", corpus, "-o", "-"), stdout=file) == 2
+
+
+@pytest.mark.parametrize("redirection", ["2>&-", "2>/dev/full"])
+def test_a_broken_log_costs_nothing(redirection, corpus):
+    line = shlex.join(command("lbl-train", corpus, "-o", "-", *QUICK))
+    assert subprocess.call(f"{line} {redirection} >v", shell=True) == 0
+    assert load("v").shape == (18, 12)
+
+
+def test_a_stalled_pipe_does_not_hold_up_a_signal(corpus):
+    os.mkfifo("pipe.gz")
+    line = command("lbl-train", corpus, "-o", "pipe.gz", *QUICK, "--dim", 4000, "--quiet")
+    with open("pipe.gz", "rb+", buffering=0) as pipe, subprocess.Popen(line) as process:
+        while not select.select([pipe], [], [], 0.1)[0]:
+            assert process.poll() is None
+        process.terminate()
+        assert process.wait(60) == 143
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 def test_a_full_disk_is_one_line(corpus, capsys):
-    assert main([str(corpus), "-o", "/dev/full", "--quiet", *QUICK]) == 1
+    assert main([str(corpus), "-o", "/dev/full", "--save-vocab", "n", "--quiet", *QUICK]) == 1
     (error,) = capsys.readouterr().err.splitlines()
-    assert "/dev/full: No space left" in error
+    assert "/dev/full: No space left" in error and "wrote n" in error
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

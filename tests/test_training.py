@@ -5,7 +5,7 @@ import threading
 import numpy as np
 import pytest
 
-from lbl import Corpus, LBLError, Trainer
+from lbl import Corpus, LBLError, Model, Trainer
 from lbl._training import run
 from lbl._training._worker import Worker
 from lbl._training.plan import Plan
@@ -84,10 +84,12 @@ def test_callbacks_see_each_epoch_and_can_stop_the_run(corpus):
 
     def callback(model, report):
         seen.append((report.epoch, model.history[-1] is report, model["cat"]))
+        model.most_similar("cat")
         return report.epoch == 2
 
     model = trainer(epochs=4, lr=0.02).train(corpus, callbacks=[callback])
     assert [entry[:2] for entry in seen] == [(1, True), (2, True)]
+    assert model.most_similar("cat") == Model(model._state).most_similar("cat")
     assert not np.array_equal(seen[0][2], seen[1][2])
     assert [report.lr for report in model.history] == pytest.approx([0.015, 0.01], rel=0.05)
 

@@ -40,11 +40,10 @@ class Case:
         self.nce = self.settings.noise, np.log(self.settings.noise * noise / noise.sum())
 
         # One chunk of three strips, whose margins take in the whole corpus.
-        recipe = dataclasses.replace(
-            state.recipe, strips=3, strip_size=17, run=9, crowd=99, private_rows=3
-        )
+        recipe = dataclasses.replace(state.recipe, strips=3, strip_size=17)
         self.plan = Plan(self.settings, recipe, state.vocabulary.counts, len(tokens))
-        self.plan.margin = len(tokens)
+        self.plan.margin, self.plan.private_rows = len(tokens), 3
+        self.plan.run, self.plan.block = 9, 27
         assert self.plan.n_chunks == 1
         self.totals = np.zeros(4)
         self.worker = Worker(self.plan, self.parameters, tokens, self.totals)

@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 
 from lbl._errors import InputWarning, LBLError, UsageError, suggestion
 from lbl._options import Record
+from lbl._progress import tell
 from lbl._training.plan import instruction_set
 from lbl._version import VERSION
 
@@ -45,7 +46,8 @@ class Parser(argparse.ArgumentParser):
     def add_options(self, title: str, options: type[Record]) -> None:
         group = self.add_argument_group(title)
         for field in dataclasses.fields(options):
-            how: dict[str, Any] = {"type": field.metadata["parse"], "metavar": "X"}
+            metavar = {int: "N", float: "X"}.get(field.metadata["parse"], field.name.upper())
+            how: dict[str, Any] = {"type": field.metadata["parse"], "metavar": metavar}
             if field.metadata["parse"] is bool:
                 how = {"action": argparse.BooleanOptionalAction}
             default = "" if field.default is None else f" (default: {field.default})"
@@ -58,16 +60,9 @@ def given(args: argparse.Namespace, options: type[Record]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def say(message: str) -> None:
-    if tqdm := sys.modules.get("tqdm"):
-        tqdm.tqdm.write(message, file=sys.stderr)  # above any bar
-    elif sys.stderr is not None:
-        print(message, file=sys.stderr, flush=True)
-
-
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage())
+        tell(record.getMessage())
 
 
 @contextmanager
@@ -97,21 +92,28 @@ def run(name: str, command: Callable[[Sequence[str]], None], argv: Sequence[str]
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", InputWarning)
-            warnings.showwarning = lambda message, *_, **__: say(f"{name}: warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: tell(f"{name}: warning: {message}")
             command(sys.argv[1:] if argv is None else argv)
         return 0
     except KeyboardInterrupt:
-        say(f"{name}: interrupted")
+        tell(f"{name}: interrupted")
         return 128 + signal.SIGINT
     except _Terminated:
-        say(f"{name}: terminated")
+        tell(f"{name}: terminated")
         return 128 + signal.SIGTERM
     except (LBLError, MemoryError, BrokenPipeError) as error:
-        if isinstance(error, BrokenPipeError):
-            # Python would complain again as it flushes standard output on the way out.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         cause = str(error) if isinstance(error, LBLError | OSError) else "out of memory"
-        say(f"{name}: error: {' '.join(cause.splitlines())}")
+        tell(f"{name}: error: {' '.join(cause.splitlines())}")
         return 2 if isinstance(error, UsageError) else 1
     finally:
         signal.signal(signal.SIGTERM, previous)
+        _abandon_dead_streams()
+
+
+def _abandon_dead_streams() -> None:
+    """Or Python, flushing them on its way out, would complain and change the exit status."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from lbl import _demo
 from lbl._commands import shell, word2vec_flags
 from lbl._corpus import Corpus
+from lbl._errors import FileError
 from lbl._files.output import check_outputs
 from lbl._locations import shown
 from lbl._model import Model
+from lbl._progress import tell
 from lbl._reading.options import CorpusOptions
 from lbl._settings import Settings
 from lbl._trainer import Trainer
@@ -69,6 +72,8 @@ def _train(argv: Sequence[str]) -> None:
         parser.error("name at least one INPUT, or try --demo")
     if all(name is None for name in outputs.values()):
         parser.error("name the file for the vectors with -o")
+    if args.read_vocab and args.max_vocab:
+        parser.error("--read-vocab fixes the vocabulary, so --max-vocab cannot apply")
 
     trainer = Trainer(progress=not args.quiet, **settings)
     trainer.settings.kind.check_vectors(args.vectors)
@@ -78,22 +83,32 @@ def _train(argv: Sequence[str]) -> None:
     check_outputs(outputs, [*corpus.sources, *filter(None, [args.read_vocab])])
     with shell.telling(args.quiet):
         model = trainer.train(corpus, vocabulary=args.read_vocab)
-    _export(model, args)
-    if not args.quiet:
-        shell.say("wrote " + ", ".join(map(shown, filter(None, outputs.values()))))
+    _export(model, outputs, args)
     if args.demo and args.output != "-":
         print(_demo.neighbours(model), flush=True)
 
 
-def _export(model: Model, args: argparse.Namespace) -> None:
-    if args.save_model:  # first, as all else can be had from it
-        model.save(args.save_model)
-    if args.output:
-        model.save_word2vec_format(args.output, binary=args.binary, kind=args.vectors)
-    if args.document_vectors:
-        model.save_document_vectors(args.document_vectors, binary=args.binary)
-    if args.save_vocab:
-        model.save_counts(args.save_vocab)
+def _export(model: Model, outputs: Mapping[str, str | None], args: argparse.Namespace) -> None:
+    """One output that fails does not cost the others."""
+    writers: dict[str, Callable[[str], None]] = {
+        "--save-model": model.save,  # first, as all else can be had from it
+        "--output": partial(model.save_word2vec_format, binary=args.binary, kind=args.vectors),
+        "--document-vectors": partial(model.save_document_vectors, binary=args.binary),
+        "--save-vocab": model.save_counts,
+    }
+    written, failures = [], []
+    for flag, write in writers.items():
+        if name := outputs[flag]:
+            try:
+                write(name)
+                written.append("standard output" if name == "-" else shown(name))
+            except FileError as error:
+                failures.append(str(error))
+    summary = [f"wrote {', '.join(written)}"] if written else []
+    if failures:
+        raise FileError(None, "; ".join(failures + summary))
+    if not args.quiet:
+        tell(*summary)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -60,15 +60,15 @@ def translate(argv: Sequence[str]) -> list[str]:
             ours += _one(word, value)
         elif word[:1] == "-" and word[1:2].isalpha() and len(word) > 2:
             # argparse would read -outpu as -o utpu.
-            raise UsageError(f"unrecognized argument {word}{suggestion(word, FLAGS)}")
+            hint = suggestion(word, FLAGS) or "; a flag's value follows after a space"
+            raise UsageError(f"unrecognized argument {word}{hint}")
         else:
             ours.append(word)
     if "-output" in seen and not {"--binary", "--text"} & set(ours):
         ours.insert(0, "--text")
+    for theirs, own in (("-cbow", "--model"), ("-alpha", "--optimizer")):
+        if theirs in seen and any(word.partition("=")[0] == own for word in argv):
+            raise UsageError(f"{theirs} already sets {own}; give only one of them")
     if "-alpha" in seen:
-        if any(
-            word.lower().endswith("adagrad") for word in ours if word[:1] == "-" or word.isalpha()
-        ):
-            raise UsageError("-alpha is an SGD rate; with AdaGrad, use --lr")
         ours.insert(0, "--optimizer=sgd")
     return ours

@@ -21,6 +21,7 @@ from lbl._files.container import (
     read_array,
     write_arrays,
 )
+from lbl._labels import Labels
 from lbl._locations import shown
 from lbl._reading.documents import Batch, DocumentIds
 from lbl._reading.tokenizer import Rules
@@ -134,7 +135,7 @@ def _cut_off(name: str) -> DataError:
 
 def _state(archive: zipfile.ZipFile, header: dict[str, Any]) -> State:
     settings = check_settings(header["settings"])
-    vocabulary = Vocabulary(_unpacked(archive, "words"), read_array(archive, "counts"))
+    vocabulary = Vocabulary(Labels(_unpacked(archive, "words")), read_array(archive, "counts"))
     ids = DocumentIds([Batch("the model", header["documents"], _unpacked(archive, "document_ids"))])
     parameters = Parameters(settings, len(vocabulary), len(ids))
     for key, view in _views(settings, parameters).items():

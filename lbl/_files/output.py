@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import fcntl
 import glob
+import io
 import os
 import secrets
 import stat
@@ -19,6 +20,7 @@ from lbl._locations import is_url, local_path, open_url, shown, url_errors
 from lbl._reading.sources import resolve, would_read
 
 _TEMPORARY = ".lbl-tmp"
+_STANDARD_OUTPUT = "/dev/stdout"
 
 
 def is_stream(name: str) -> bool:
@@ -36,23 +38,37 @@ def check_outputs(outputs: Mapping[str, str | None], inputs: Sequence[Any] = ())
     """Fail now as writing would fail later, and leave no trace. `outputs` are keyed by the flag
     or argument that names them, and `inputs` are sources as a `Corpus` takes them."""
     sources = resolve(inputs)
-    taken: dict[str, str] = {}
+    taken: dict[object, str] = {}
     for label, name in outputs.items():
         if name is None:
             continue
         _check_writable(_options.path(label, name))
-        identity = name if name == "-" or is_url(name) else os.path.realpath(local_path(name))
-        if identity != os.devnull and taken.setdefault(identity, label) != label:
-            raise UsageError(f"{taken[identity]} and {label} both name {shown(name)}")
-        if (is_url(name) or not is_stream(name)) and would_read(inputs, sources, local_path(name)):
+        identity, is_input = _identity(name), False
+        if identity is not None:
+            if taken.setdefault(identity, label) != label:
+                raise UsageError(f"{taken[identity]} and {label} both name {shown(name)}")
+            is_input = would_read(inputs, sources, _STANDARD_OUTPUT if name == "-" else name)
+        if is_input:
             raise UsageError(
                 f"the output {shown(name)} is also an input, or a rerun would read it as one; "
                 "write it somewhere else"
             )
 
 
+def _identity(name: str) -> object:
+    """Equal for two names of one output, and None for a device, which anyone may share."""
+    if is_url(name):
+        return name
+    path = _STANDARD_OUTPUT if name == "-" else local_path(name)
+    try:
+        status = os.stat(path)
+    except OSError:
+        return os.path.realpath(path)
+    return None if stat.S_ISCHR(status.st_mode) else (status.st_dev, status.st_ino)
+
+
 def _check_writable(name: str) -> None:
-    if name.lower().endswith(".lz4"):
+    if name.lower().endswith((".lz4", ".zip", ".7z")):
         raise UsageError(f"cannot write {shown(name)}: use .gz, .bz2, .xz or .zst for compression")
     if is_url(name):
         import smart_open.transport
@@ -62,7 +78,11 @@ def _check_writable(name: str) -> None:
             raise UsageError(f"cannot write {shown(name)}: {scheme} is only for reading")
         with url_errors(name, "write"):
             smart_open.transport.get_transport(scheme)
-    elif name != "-":
+    elif name == "-":
+        with file_errors("cannot write to standard output"):
+            if sys.stdout is None or fcntl.fcntl(1, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY:
+                raise OSError(errno.EBADF, "it is closed")
+    else:
         with file_errors(f"cannot write {name}"):
             if not is_stream(name):
                 with _temporary_beside(_destination(name)):
@@ -145,6 +165,20 @@ def _compressor(name: str, file: IO[bytes]) -> IO[bytes] | None:
     return None
 
 
+class _Outlet(io.RawIOBase):
+    """Once shut, it drops what the buffers above still hold. That could block on a stalled pipe,
+    or give half a compressed file a valid end."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self.shut = file, False
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        return len(data) if self.shut else self._file.write(bytes(data))
+
+
 @contextmanager
 def write(name: str) -> Iterator[IO[bytes]]:
     """A regular file is replaced, through any symlink, only once the new one is whole and synced.
@@ -157,13 +191,19 @@ def write(name: str) -> Iterator[IO[bytes]]:
         elif name == "-":
             stack.enter_context(file_errors("cannot write to standard output"))
             sys.stdout.flush()
-            file = sys.stdout.buffer
-            stack.callback(file.flush)
+            file = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
         else:
             stack.enter_context(file_errors(f"cannot write {name}"))
             if is_stream(name):
-                file = stack.enter_context(open(local_path(name), "ab"))
+                file = stack.enter_context(open(local_path(name), "ab", buffering=0))
             else:
                 file = stack.enter_context(_replacing(_destination(name)))
+        outlet = _Outlet(file)
+        file = stack.enter_context(io.BufferedWriter(outlet, 1 << 16))
         compressor = _compressor(name, file)
-        yield stack.enter_context(compressor) if compressor else file
+        file = stack.enter_context(compressor) if compressor else file
+        try:
+            yield file
+        except BaseException:
+            outlet.shut = True
+            raise

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable
 from urllib.parse import quote
 
+from lbl import _options
 from lbl._arrays import Floats
 from lbl._files._digits import format_rows
 from lbl._files.output import write
@@ -28,8 +29,7 @@ def write_vectors(
     binary: bool | None,
 ) -> None:
     """`rows` gives a block at a time, so that no matrix is ever copied whole."""
-    if binary is None:
-        binary = suffix(name) == ".bin"
+    binary = suffix(name) == ".bin" if binary is None else _options.switch("binary", binary)
     dim = rows(slice(0)).shape[1]
     step = _NUMBERS_AT_ONCE // dim
     waiting = iter(keys)

@@ -14,6 +14,7 @@ from lbl._errors import LBLError, file_errors
 from lbl._reading.blocks import BLOCK, BlockFile, Blocks, Damaged, peek
 from lbl._reading.compression import compression_of, decompress
 from lbl._reading.notes import Notes
+from lbl._reading.sources import is_hidden
 
 Members = Iterator[tuple[str, Blocks]]
 _DEEPEST = 8
@@ -39,8 +40,15 @@ def is_packed(head: bytes) -> bool:
 
 
 def _is_hidden(member: str) -> bool:
-    parts = set(member.split("/")) - {".", ".."}
-    return any(part.startswith(".") or part == "__MACOSX" for part in parts)
+    return any(map(is_hidden, set(member.split("/")) - {".", ".."}))
+
+
+def _has_other_bytes(archive: zipfile.ZipFile) -> bool:
+    """zipfile passes over whatever stands before the last archive in a file, or after it."""
+    assert archive.fp is not None
+    archive.fp.seek(-22 - len(archive.comment), io.SEEK_END)
+    first = min((member.header_offset for member in archive.infolist()), default=0)
+    return first > 0 or archive.fp.read(4) != b"PK\x05\x06"
 
 
 class _StrictTarInfo(tarfile.TarInfo):
@@ -143,6 +151,8 @@ class Unpacker:
                     self._notes.links.append(f"{name}/{member.filename}")
                 else:
                     yield member.filename, content(member)
+            if _has_other_bytes(archive):
+                raise Damaged("the zip archive has bad trailing bytes, or is several joined")
 
     def _spool(self, blocks: Blocks, stack: ExitStack) -> IO[bytes]:
         """A zip archive's table of contents is at its end, so a stream must be kept first."""

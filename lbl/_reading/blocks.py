@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 
 from lbl._errors import file_errors
@@ -18,12 +19,24 @@ class Damaged(Exception):
     """The bytes stop short. Whoever knows the line that was reached reports it."""
 
 
+@contextmanager
+def read_errors(name: str) -> Iterator[None]:
+    """A file that its owner opened may be decompressing."""
+    try:
+        with file_errors(f"cannot read {name}"):
+            yield
+    except Exception as error:
+        if isinstance(error, EOFError) or type(error).__module__ in ("zlib", "_lzma"):
+            raise Damaged(f"the data is cut off or damaged ({error})") from error
+        raise
+
+
 def from_file(name: str, file: IO[bytes], limit: int | None = None) -> Blocks:
     # `read` could take a Ctrl-C between two system calls, and then wait on a pipe regardless.
     read = file.read1 if isinstance(file, io.BufferedReader) else file.read
     left = math.inf if limit is None else limit
     parts, size = [], 0
-    with file_errors(f"cannot read {name}"):
+    with read_errors(name):
         while part := read(int(min(BLOCK - size, left))):
             parts.append(part)
             size, left = size + len(part), left - len(part)

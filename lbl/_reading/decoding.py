@@ -8,10 +8,10 @@ import re
 from collections.abc import Callable, Iterator
 from typing import IO
 
-from lbl._errors import DataError, file_errors
+from lbl._errors import DataError
 from lbl._reading import sniffing
 from lbl._reading._passes import count_line_ends, is_utf8
-from lbl._reading.blocks import BLOCK, Blocks, Damaged, peek
+from lbl._reading.blocks import BLOCK, Blocks, Damaged, peek, read_errors
 from lbl._reading.notes import REPLACED, STRAY_BYTES, Notes
 
 HEAD = 1 << 16  # bytes that decide a file's encoding and format
@@ -48,6 +48,8 @@ def refusal(head: bytes, encoding: str | None) -> str | None:
         return "this is not text, and no --encoding would make it so"
     if encoding is None and sniffing.looks_binary(head):
         return f"this is not text, or is UTF-16 or UTF-32 without a byte order mark; {_NAME_IT}"
+    if encoding is None and sniffing.looks_escaped(head):
+        return f"this looks like ISO-2022; {_NAME_IT}"
     return None
 
 
@@ -104,7 +106,7 @@ class Decoder:
 
         def blocks() -> Blocks:
             try:
-                with file_errors(f"cannot read {self._name}"):
+                with read_errors(self._name):
                     while text := file.read(BLOCK):
                         text = text if self._lines else text.removeprefix("\ufeff")
                         yield encode(text, self._notes, self._name, self._place())

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from lbl._errors import DataError
+from lbl._labels import Labels
 
 
 @dataclass
@@ -47,8 +48,8 @@ class DocumentIds:
         return not any(batch.ids for batch in self.batches)
 
     @functools.cached_property
-    def as_list(self) -> list[str]:
-        return list(self)
+    def as_list(self) -> Labels:
+        return Labels(self)
 
     @functools.cached_property
     def _rows(self) -> dict[str, int]:

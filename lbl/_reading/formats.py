@@ -7,6 +7,7 @@ import re
 from lbl._locations import suffix
 from lbl._reading import jsonl, tables, wiki
 from lbl._reading.fields import find_field
+from lbl._reading.headers import find_header
 from lbl._reading.options import CorpusOptions
 
 RECORD_READERS = {"jsonl": jsonl.read_jsonl, "csv": tables.read_table, "wiki": wiki.read_wiki}
@@ -26,10 +27,11 @@ def format_of(name: str, head: bytes, options: CorpusOptions) -> str:
     start = head[:4096].lstrip()
     if wiki.OPENING.match(start):
         return "wiki"
-    if _JSON_START.match(start):
+    fields = [field for field in (options.text_field, options.id_field) if field]
+    if _JSON_START.match(start) or (fields and start.startswith(b"{")):
         return "jsonl"
-    if options.text_field:
-        header = tables.find_header(head, options.text_field)
-        if header and find_field(options.text_field, header.names):
-            return "csv"
+    header = find_header(head, options) if fields else None
+    is_table = header and (header.line == 1 or len(header.names) > 1)
+    if header and is_table and any(find_field(field, header.names) for field in fields):
+        return "csv"
     return "text"

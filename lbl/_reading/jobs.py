@@ -87,6 +87,7 @@ class Jobs:
         if decoder.cut_short and not head:
             return
         format = format_of(name, head, self._options)
+        sink.notes.formats.add(format)
         if format == "text":
             self._chose_plain(name)
             sink.plain_text(text)
@@ -150,6 +151,7 @@ class Jobs:
         stop = next(filter(None, (_cut_near(name, place) for place in later)), None)
         decoder = Decoder(name, sink.notes, functools.partial(_lines_before, file, start))
         self._chose_plain(name)
+        sink.notes.formats.add("text")
         sink.begin_file(name)
         text = decoder.part(blocks.from_path(name, start, stop), encoding)
         sink.plain_text(text, first=not nominal_start, last=stop is None)

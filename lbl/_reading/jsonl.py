@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -49,9 +50,9 @@ def _string(value: Any, what: str) -> str:
     return value if isinstance(value, str) else value.decode()
 
 
-def _text(value: Any) -> str:
+def _text(value: Any, field: str) -> str:
     parts = [] if value is None else value if isinstance(value, list) else [value]
-    return " ".join(_string(part, "the text") for part in parts)
+    return " ".join(_string(part, f"the field {field!r}") for part in parts)
 
 
 def read_jsonl(
@@ -67,16 +68,14 @@ def read_jsonl(
         try:
             if line is None:
                 raise _Broken(TOO_LONG)
-            if line.isspace():
+            if not line.removeprefix(codecs.BOM_UTF8).strip():
                 continue
             record = _parse(line)
             if not isinstance(record, dict):
                 raise _Broken("the record is not a JSON object; each line must hold one")
-            if field is None:
-                texts = [key for key, value in record.items() if not isinstance(value, bytes)]
-                if (field := guess_text_field(texts, options.id_field)) is None:
-                    raise DataError(unclear(f"{name}, line {number}", list(record)))
-            text, id = _text(_field(record, field)), None
+            if not (field := field or guess_text_field(list(record), options.id_field)):
+                raise DataError(unclear(f"{name}, line {number}", list(record)))
+            text, id = _text(_field(record, field), field), None
             if not found:
                 found = True
                 chose(f"JSON Lines, with the text in {field!r}")

@@ -41,11 +41,14 @@ class Notes:
         self.unsegmented: list[str] = []
         self.links: list[str] = []
         self.too_long = 0
+        self.formats: set[str] = set()
+        self.unused_fields = False
 
     def problem(self, place: str, what: str, unit: str = "record") -> None:
         """Returns only if the caller is to skip the record, or the rest of the file."""
         if self.errors != "skip":
-            raise DataError(f'{place}: {what}; errors="skip" (--errors skip) goes on without it')
+            lost = "this record" if unit == "record" else "the rest of this file"
+            raise DataError(f'{place}: {what}; or errors="skip" (--errors skip) leaves out {lost}')
         self.skipped[unit] += 1
         if len(self.first_skips) < 3:
             self.first_skips.append(f"{place}: {what}")
@@ -68,6 +71,7 @@ class Notes:
         self.first_skips = (self.first_skips + other.first_skips)[:3]
         self.unsegmented += other.unsegmented
         self.links += other.links
+        self.formats |= other.formats
 
     def warn(self) -> None:
         for message in self._messages():
@@ -76,7 +80,10 @@ class Notes:
     def _messages(self) -> Iterator[str]:
         for kind, files in self.repairs.items():
             first = self.first_repairs[kind]()
-            yield f"{files.total():,} {kind}, first at {first}; in {_some(files)}"
+            yield (
+                f"{files.total():,} {kind}, first at {first}; in {_some(files)}; if that is wrong, "
+                "name the encoding (--encoding)"
+            )
         if self.skipped:
             units = {
                 "record": "broken record(s)",
@@ -90,6 +97,11 @@ class Notes:
             yield (
                 f"the text of {_some(self.unsegmented)} looks unsegmented: with no spaces, "
                 "whole phrases count as words; run a word segmenter over it first"
+            )
+        if self.unused_fields:
+            yield (
+                "text_field and id_field were not used, as all input was read as plain text; check "
+                "the names, or set format (--format)"
             )
         if self.links:
             yield f"links inside archives are not followed: {_some(self.links)}"

@@ -89,6 +89,8 @@ class Reader:
         for sink in sinks:
             notes.add(sink.notes)
         notes.too_long = too_long + sum(scanner.too_long for scanner in self._scanners)
+        has_fields = bool(self.options.text_field or self.options.id_field)
+        notes.unused_fields = has_fields and notes.formats == {"text"}
         notes.warn()
         return Reading(
             self._table,

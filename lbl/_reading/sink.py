@@ -35,7 +35,6 @@ class Sink:
         self._scanner, self._cache, self._options = scanner, cache, options
         self._keep_ids, self._between_blocks = keep_ids, between_blocks
         self._name = ""
-        self._sniffed = False
         self._waiting: list[bytes] = []
         self._waiting_size = 0
         self._tokenizer: str | None = None  # of the records in hand
@@ -43,13 +42,11 @@ class Sink:
 
     def begin_file(self, name: str) -> None:
         self._between_blocks()
-        self._name, self._sniffed = name, False
+        self._name = name
 
     def _scan(self, data: bytes, flush: bool = False, end: bool = False) -> None:
-        if data and not self._sniffed:
-            self._sniffed = True
-            if sniffing.looks_unsegmented(data):
-                self.notes.unsegmented.append(self._name)
+        if self._name not in self.notes.unsegmented[-1:] and sniffing.looks_unsegmented(data):
+            self.notes.unsegmented.append(self._name)
         view = memoryview(data)
         for at in range(0, len(data) or 1, 2 * BLOCK):
             last = at + 2 * BLOCK >= len(data)

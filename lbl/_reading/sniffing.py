@@ -26,6 +26,11 @@ def is_other_file(head: bytes) -> bool:
     return _OTHER_FILES.match(head) is not None
 
 
+def looks_escaped(head: bytes) -> bool:
+    """ISO-2022 spells Japanese and Korean in ASCII, between escape sequences."""
+    return re.search(rb"\x1b\$[B@)]", head) is not None
+
+
 def looks_binary(head: bytes) -> bool:
     """A few control characters are just separators. UTF-16 and UTF-32 have them in every second
     byte, and binary data has them among bytes that are not UTF-8."""
@@ -33,7 +38,10 @@ def looks_binary(head: bytes) -> bool:
     controls = _count(head, _CONTROLS)
     if controls < 4:
         return False
-    if any(_count(half, _CONTROLS) > 0.7 * len(half) for half in (head[::2], head[1::2])):
+    if any(
+        _count(half, _CONTROLS + b"\t\n\v\f\r") > 0.7 * len(half)
+        for half in (head[::2], head[1::2])
+    ):
         return True
     strays = head.decode(errors="replace").count("\ufffd")
     return controls > len(head) / 200 and strays > len(head) / 20
@@ -50,5 +58,6 @@ def looks_foreign(block: bytes, strays: int) -> bool:
 
 
 def looks_unsegmented(text: bytes) -> bool:
-    sample = text[: 1 << 14].decode(errors="ignore")
+    middle = len(text) // 2
+    sample = text[max(middle - 4096, 0) : middle + 4096].decode(errors="ignore")
     return not sample.isascii() and sum(map(len, _UNSPACED.findall(sample))) > len(sample) / 5

@@ -13,6 +13,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, Any
 
+import numpy as np
+
 from lbl._errors import DataError, MissingFileError, UsageError, UsageTypeError, file_errors
 from lbl._locations import is_url, local_path, shown
 
@@ -51,6 +53,10 @@ class InMemory:
 Source = File | Url | OpenFile | InMemory
 
 
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"
+
+
 def check_source(source: Any) -> None:
     """Refuse what could be read, but not as its owner means it."""
     if isinstance(source, str | os.PathLike):
@@ -63,6 +69,8 @@ def check_source(source: Any) -> None:
         )
     if isinstance(source, bytes | bytearray | memoryview):
         raise UsageTypeError("bytes are not a source; wrap them in io.BytesIO, or decode a path")
+    if hasattr(source, "extractall"):
+        raise UsageTypeError("an open archive is not a source; pass its path")
     if isinstance(source, set | frozenset):
         raise UsageTypeError("a set has no fixed order, so runs would differ; pass sorted(it)")
     if not any(hasattr(source, method) for method in ("read", "__iter__", "__getitem__")):
@@ -70,7 +78,10 @@ def check_source(source: Any) -> None:
             "a source is a path, a URL, an open file, or an iterable of strings or token lists, "
             f"not {type(source).__name__}"
         )
-    if isinstance(source, list | tuple) and source and all(map(_names_a_file, source)):
+    if isinstance(source, np.ndarray) and source.ndim == 0:
+        raise UsageTypeError("an array of no dimensions is not a source; put its text in a list")
+    is_sequence = isinstance(source, list | tuple | np.ndarray)
+    if is_sequence and len(source) and all(map(_names_a_file, source)):
         raise UsageError(
             f"a list of strings is read as text, but these all name files ({source[0]!r}, ...); "
             "pass Corpus(*names) or a list of Path objects to read the files"
@@ -78,7 +89,7 @@ def check_source(source: Any) -> None:
 
 
 def _names_a_file(item: Any) -> bool:
-    return isinstance(item, str) and len(item) < 4096 and os.path.isfile(item)
+    return isinstance(item, str) and 0 < len(item.strip("./")) < 4096 and os.path.exists(item)
 
 
 def _spread(given: Iterable[Any]) -> Iterator[Any]:
@@ -141,7 +152,7 @@ def _walk(path: str, above: tuple[tuple[int, int], ...]) -> Iterator[File]:
             yield File(path, status)
         elif (identity := (status.st_dev, status.st_ino)) not in above:  # else a loop of links
             for name in sorted(os.listdir(path)):
-                if not name.startswith("."):
+                if not is_hidden(name):
                     yield from _walk(os.path.join(path, name), (*above, identity))
 
 
@@ -149,6 +160,7 @@ def would_read(given: Sequence[Any], sources: Sequence[Source], output: str) -> 
     """Whether this file is an input, or would be one in a rerun once it exists."""
     if is_url(output):
         return Url(output) in sources
+    output = local_path(output)
     with suppress(OSError):
         status = os.stat(output)
         if any(os.path.samestat(status, other) for other in _statuses(sources)):
@@ -184,7 +196,7 @@ def _reaches(name: str, place: str) -> bool:
 def _matches(pattern: list[str], parts: list[str]) -> bool:
     """Whether a glob matches this path, or a folder whose walk would find it."""
     if not pattern:
-        return not any(part.startswith(".") for part in parts)
+        return not any(map(is_hidden, parts))
     if not parts:
         return False
     hidden = parts[0].startswith(".") and not pattern[0].startswith(".")

@@ -3,61 +3,17 @@
 from __future__ import annotations
 
 import csv
-import io
 import itertools
-import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 from lbl._errors import DataError
 from lbl._reading.blocks import Blocks, peek
 from lbl._reading.decoding import HEAD
 from lbl._reading.fields import Record, find_field, guess_text_field, listed, unclear
+from lbl._reading.headers import Header, find_header
 from lbl._reading.lines import LONGEST_RECORD, TOO_LONG, split_lines
 from lbl._reading.notes import Notes
 from lbl._reading.options import CorpusOptions
-
-_SEPARATORS = ",\t;|"
-_MOST_TITLE_ROWS = 20
-
-
-@dataclass(frozen=True)
-class Header:
-    separator: str
-    line: int  # the header's last
-    names: list[str]
-
-
-def _filled(row: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
-
-
-def _rows(text: str, separator: str) -> list[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    rows = ((reader.line_num, row) for row in reader)
-    return list(itertools.islice(((line, row) for line, row in rows if _filled(row)), 60))
-
-
-def find_header(head: bytes, wanted: str | None) -> Header | None:
-    """The separator and the row that best explain the first rows: one that names the wanted field,
-    is as wide as the rows below it, and is not a title, which leaves most cells empty."""
-    text = head[:HEAD].decode(errors="ignore").replace("\0", " ")
-    declared = re.match(r"sep=(.)[\r\n]", text)
-    choices = []
-    for separator in declared[1] if declared else _SEPARATORS:
-        rows = _rows(text, separator)[bool(declared) :]
-        widths = [len(row) for _, row in rows]
-        usual = max(widths, key=lambda width: (widths.count(width), width), default=0)
-        for number, (line, row) in enumerate(rows[:_MOST_TITLE_ROWS]):
-            named = find_field(wanted or "text", row) is not None
-            fits = len(row) == usual and _filled(row) + named > usual / 2
-            if named or fits:
-                agreement = widths.count(len(row)) / len(widths)
-                rank = (named, fits, _filled(row) > 1, agreement, -number)
-                choices.append((rank, Header(separator, line, row)))
-            if fits and not wanted and _filled(row) > 1:
-                break  # further down, a cell that says "text" is data
-    return max(choices, key=lambda choice: choice[0])[1] if choices else None
 
 
 class _Lines:
@@ -94,40 +50,51 @@ class _Lines:
 
 
 def _records(lines: _Lines, header: Header) -> Iterator[tuple[int, list[str] | str]]:
-    """Each row with its first line, or in its place what is wrong with it."""
+    """Each row with its first line, or in its place what is wrong with it.
+
+    Many writers of TSV never quote, and their text can start with a quotation mark. So a line of
+    TSV that has all its fields is taken as it stands where quoting makes no sense of it.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD + 1))
     for _ in itertools.islice(lines, header.line):
         pass
     reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
+    is_tsv, never_quotes = header.separator == "\t", False
     while True:
-        first = lines.number + 1
+        first, fault = lines.number + 1, ""
         lines.record.clear()
         try:
             if (row := next(reader, None)) is None:
                 return
-            yield first, row
         except csv.Error as error:
-            inside_line = lines.number == first and "expected after" in str(error)
-            if inside_line and header.separator == "\t":  # many TSV writers never quote
-                yield first, lines.record.decode().rstrip("\r\n").split("\t")
+            fault = str(error)
+        if is_tsv and (fault or lines.number > first) and TOO_LONG not in fault:
+            raw = [line.decode().split("\t") for line in lines.record.splitlines()]
+            whole = all(len(cells) == len(header.names) for cells in raw if cells != [""])
+            if whole and (never_quotes or "end of data" not in fault):
+                never_quotes = True
+                yield first, raw[0]
+                lines.back_to(first)
                 continue
-            fault = "a quote never closes, or a quoted field goes on after its closing quote"
-            yield first, str(error) if TOO_LONG in str(error) else fault
-            lines.back_to(first)
+        if not fault:
+            yield first, row or []
+            continue
+        unclosed = "a quote never closes, or a quoted field goes on after its closing quote"
+        yield first, fault if TOO_LONG in fault else unclosed
+        lines.back_to(first)
 
 
 def read_table(
     name: str, blocks: Blocks, options: CorpusOptions, notes: Notes, chose: Callable[[str], None]
 ) -> Iterator[Record]:
     head, blocks = peek(blocks, HEAD)
-    header = find_header(head, options.text_field)
+    header = find_header(head, options)
     if header is None:
-        if head.strip(b" \r\n" + _SEPARATORS.encode()):
-            notes.problem(name, "no row looks like a header", "file")
         return
     names, place = header.names, f"{name}, line {header.line}"
     text_field = options.text_field or guess_text_field(names, options.id_field)
-    if text_field is None:
+    if text_field is None or (not options.text_field and len(text_field.split()) > 2):
+        # A long name may be the first text of a file with no header.
         raise DataError(unclear(place, names))
     columns = []
     for wanted in filter(None, (text_field, options.id_field)):
@@ -138,7 +105,8 @@ def read_table(
             raise DataError(f"{place}: two columns are called {found!r}; rename one")
         columns.append(names.index(found))
     chose(
-        f"a table with {header.separator!r} between fields, and the text in {names[columns[0]]!r}"
+        f"a table with {header.separator!r} between fields, the header on line {header.line}, and "
+        f"the text in {names[columns[0]]!r}"
     )
 
     for line, row in _records(_Lines(blocks), header):
@@ -146,6 +114,8 @@ def read_table(
             fault = row
         elif not any(map(str.strip, row)) and not len(row) == len(names) == 1:
             continue  # but a lone "" is how a table of one column spells an empty text
+        elif row == names and len(names) > 1:
+            continue  # the header again, where files were joined
         elif len(row) <= max(columns):
             fault = f"the record has no field {names[max(columns)]!r}"
         elif any(map(str.strip, row[len(names) :])):

@@ -27,7 +27,7 @@ class Health:
         logits = starting_offsets(settings, counts)
         untrained_loss = (observed * np.logaddexp(0, -logits)).sum()
         untrained_loss += (drawn * np.logaddexp(0, logits)).sum()
-        self._worst_loss = 2 * untrained_loss
+        self._untrained_loss = float(untrained_loss)
 
     def _diverged(self, sign: str) -> DivergenceError:
         lr = self._settings.lr or 0
@@ -37,8 +37,11 @@ class Health:
 
     def check_loss(self, loss: float, finished: bool) -> None:
         """An epoch's first figures are rough, so they get more room."""
-        if not loss <= self._worst_loss * (1 if finished else 10):
+        if not loss <= self._untrained_loss * (2 if finished else 20):
             raise self._diverged(f"the loss is {loss:.3g}, far above an untrained model's")
+
+    def has_learned(self, loss: float) -> bool:
+        return loss < 0.99 * self._untrained_loss
 
     def check_parameters(self, parameters: Parameters, threads: int) -> None:
         def is_sound(rows: Floats) -> bool:

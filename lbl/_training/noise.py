@@ -63,6 +63,10 @@ def kept_share(counts: Counts, sample: float) -> float:
 
 
 def default_sample(counts: Counts) -> float:
-    """1e-4, or the least round threshold above it that keeps two tokens in five."""
-    steps = (1e-4, 2e-4, 5e-4, 1e-3, 2e-3, 5e-3, 1e-2, 2e-2, 5e-2, 1e-1)
-    return next((sample for sample in steps if kept_share(counts, sample) >= 0.4), 0.0)
+    """1e-4, or for a small vocabulary the least round threshold that keeps two tokens in five and
+    leaves a tenth of the text alone. Thinning all words alike would only throw data away."""
+    for sample in (1e-4, 2e-4, 5e-4, 1e-3, 2e-3, 5e-3, 1e-2):
+        untouched = counts[keep_probabilities(counts, sample) == 1].sum() / counts.sum()
+        if kept_share(counts, sample) >= 0.4 and untouched >= 0.1:
+            return sample
+    return 0.0

@@ -73,51 +73,36 @@ class Parameters:
 
     def start(self, settings: Settings, recipe: Recipe, counts: Counts, threads: int) -> None:
         """Set the starting values."""
-        self._fill(self.context, recipe.vector_start, recipe, (settings.seed, 0), threads)
+        self._fill(self.context, recipe.vector_start, recipe.sum_start, settings.seed, threads)
         if self.target is not self.context:
-            self._fill(
-                self.target,
-                recipe.target_start,
-                recipe,
-                (settings.seed, 1 - recipe.mirror),
-                threads,
-            )
-        self._fill(self.documents, 0, recipe, (settings.seed, 2), threads)
+            self._fill(self.target, 0, recipe.sum_start, settings.seed, threads)
+        self._fill(self.documents, 0, recipe.document_sum_start, settings.seed, threads)
         self.target[:, OFFSET] = starting_offsets(settings, counts)
-
         if settings.optimizer == "sgd":
             self.context[:, PACE] = self.target[:, PACE] = paces(settings, recipe, counts)
-        self.documents[:, VECTOR_SUM] = recipe.document_sum_start
 
-        window = window_weights(settings)
+        window = window_weights(settings)[:, None]
+        weights = self.positions[: len(window), : self.dim]
+        # Models that predict the context apply the window's weights to the loss instead.
+        weights[:] = window if settings.kind.predicts_word else window > 0
         if settings.position_weights:
-            shape = window if settings.kind.predicts_word else np.sign(window)
-            weights = recipe.position_start * shape
-        else:
-            weights = window / window.sum() if settings.kind.predicts_word else np.sign(window)
-        self.positions[: len(window), : self.dim] = weights[:, None]
-        if recipe.position_noise:
-            self.positions[: len(window), : self.dim] *= (
-                1
-                + recipe.position_noise
-                * np.random.default_rng(0).standard_normal((len(window), self.dim))
-            )
-        self.positions[len(window) :, : self.dim] = recipe.document_weight_start
+            spread = np.random.default_rng(settings.seed).standard_normal(weights.shape)
+            weights *= recipe.position_start * (1 + recipe.position_spread * spread)
+        elif settings.kind.predicts_word:
+            weights /= window.sum()
+        self.positions[len(window) :, : self.dim] = 1
 
-    def _fill(
-        self, matrix: Floats, size: float, recipe: Recipe, seed: tuple[int, int], threads: int
-    ) -> None:
+    def _fill(self, matrix: Floats, size: float, sums: float, seed: int, threads: int) -> None:
         step = _HUGE_PAGE // (4 * self.stride)
 
         def fill(first: int) -> None:
             rows = matrix[first : first + step]
             if size:
-                np.random.default_rng([*seed, first]).random(dtype=np.float32, out=rows)
+                np.random.default_rng([seed, 1 + first]).random(dtype=np.float32, out=rows)
                 rows -= 0.5
                 rows *= 2 * size
                 rows[:, self.dim :] = 0
-            rows[:, VECTOR_SUM] = recipe.sum_start
-            rows[:, BIAS_SUM] = 1
+            rows[:, VECTOR_SUM], rows[:, BIAS_SUM] = sums, 1
 
         parallel_map(fill, range(0, len(matrix), step), threads)
 

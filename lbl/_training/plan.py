@@ -14,6 +14,10 @@ from lbl._settings import Settings
 from lbl._training import _kernels, noise
 from lbl._training.recipes import Recipe
 
+_MOST_CROWDING = 0.25  # how often a word of a block may expect to meet itself there
+_MOST_REPEATS = 0.15  # a word expected more often than this in a block gets less than the rate
+_PRIVATE_ROWS = 256  # the most frequent words, of which each thread trains its own copy
+
 
 def instruction_set() -> str:
     supported = _kernels.supported()
@@ -49,14 +53,14 @@ def _shares(settings: Settings, counts: Counts) -> Doubles:
 def _run_length(settings: Settings, recipe: Recipe, counts: Counts) -> int:
     """Centres that a block takes from each strip: fewer where the same words keep recurring."""
     crowding = float((_shares(settings, counts) ** 2).sum())
-    return max(1, min(recipe.run, int(recipe.crowd / (recipe.strips * crowding))))
+    return max(1, min(recipe.run, int(_MOST_CROWDING / (recipe.strips * crowding))))
 
 
 def paces(settings: Settings, recipe: Recipe, counts: Counts) -> Doubles:
     """Under SGD, the share of the rate that each word gets. A block adds up the gradients of a
     word's occurrences, which overshoots if they are many, so the most frequent words go slower."""
     block = recipe.strips * _run_length(settings, recipe, counts)
-    return np.minimum(1, recipe.repeats / (block * _shares(settings, counts)))
+    return np.minimum(1, _MOST_REPEATS / (block * _shares(settings, counts)))
 
 
 class Plan:
@@ -103,4 +107,4 @@ class Plan:
         self.margin = min(
             round((3 * max(settings.sides) + 16) / noise.kept_share(counts, settings.sample)), 8192
         )
-        self.private_rows = recipe.private_rows
+        self.private_rows = _PRIVATE_ROWS

@@ -1,7 +1,8 @@
-"""The tuned numbers behind the settings."""
+"""The tuned numbers behind the settings, for each model and optimizer."""
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 
 from lbl._arrays import Counts
@@ -11,48 +12,82 @@ from lbl._training.noise import default_sample
 
 @dataclass(frozen=True)
 class Recipe:
+    """A model file keeps its recipe, so a field that is added needs a default."""
+
     lr: float
+    # Other rates, as multiples of lr. Position weights always use SGD, and documents AdaGrad.
     target_rate: float = 1.0
     bias_rate: float = 0.0
-    position_rate: float = 0.03
-    document_rate: float = 12.0
-    vector_start: float = 0.01
-    target_start: float = 0.0
+    position_rate: float = 0.0
+    document_rate: float = 0.0
+
+    # Starting values. Untied targets and documents start at zero.
+    vector_start: float = 0.03  # components are uniform within plus or minus this
     position_start: float = 1.0
-    document_weight_start: float = 1.0
-    position_noise: float = 0.0
-    sum_start: float = 1e-3
-    strips: int = 8
-    run: int = 8
-    group: int = 8
-    noise_ratio: float = 1.2
-    repeats: float = 0.15
-    crowd: float = 0.25
+    position_spread: float = 0.4  # the standard deviation around that, relative to it
+    sum_start: float = 5.0  # AdaGrad's sum for a word; a large one tames the first steps
     document_sum_start: float = 30.0
-    mirror: bool = False
-    private_rows: int = 256
-    strip_size: int = 2048
+
+    # A block is `run` centres from each of `strips` places in the corpus.
+    strips: int = 8
+    strip_size: int = 2048  # tokens
+    run: int = 8
+    group: int = 8  # predictions that share noise words ...
+    noise_ratio: float = 1.2  # ... of which there are k times this, rounded up to 4
+
+
+_TIED_SGD = Recipe(0.025, position_rate=0.03, document_rate=12)
+_TIED_ADAGRAD = Recipe(0.2, position_rate=0.01, document_rate=1.5)
+# A centre stands for all its context words, so it needs more noise words, and a wider group.
+_IVLBL = Recipe(0.3, strips=32, strip_size=512, run=2, group=32, noise_ratio=6)
+_SKIP_LBL = Recipe(0.2, run=2, group=12, noise_ratio=0.8)
+
+_RECIPES = {
+    ("cbow-lbl", "sgd"): _TIED_SGD,
+    ("cbow-lbl", "adagrad"): _TIED_ADAGRAD,
+    ("d-cbow", "sgd"): _TIED_SGD,
+    ("d-cbow", "adagrad"): replace(_TIED_ADAGRAD, noise_ratio=0.8),
+    ("skip-lbl", "sgd"): replace(_SKIP_LBL, lr=0.025, position_rate=0.01, noise_ratio=1.2),
+    ("skip-lbl", "adagrad"): replace(_SKIP_LBL, position_rate=0.001),
+    ("vlbl", "sgd"): Recipe(0.4, target_rate=0.3, bias_rate=0.03, position_rate=0.0005),
+    ("vlbl", "adagrad"): Recipe(0.5, 0.6, bias_rate=0.1, position_rate=0.0005, sum_start=0.3),
+    ("ivlbl", "sgd"): replace(_IVLBL, lr=0.05, bias_rate=0.1, position_rate=0.002),
+    ("ivlbl", "adagrad"): replace(
+        _IVLBL, target_rate=0.5, bias_rate=0.2, position_rate=0.0003, sum_start=1
+    ),
+}
+
+
+def _for_dim(recipe: Recipe, dim: int, optimizer: str) -> Recipe:
+    """Recipes are for dim 100. In longer vectors, components and their gradients are smaller."""
+    shrink = math.sqrt(100 / max(dim, 50))
+    recipe = replace(recipe, vector_start=recipe.vector_start * shrink)
+    if optimizer == "sgd":
+        return recipe
+    # AdaGrad sizes its steps by the component. These keep the steps of whole vectors as they were.
+    return replace(
+        recipe,
+        lr=recipe.lr * shrink,
+        sum_start=recipe.sum_start * shrink**2,
+        document_sum_start=recipe.document_sum_start * shrink**2,
+        bias_rate=recipe.bias_rate / shrink,
+        position_rate=recipe.position_rate / shrink,
+    )
 
 
 def recipe_for(settings: Settings) -> Recipe:
-    key = settings.model, settings.optimizer
-    if key == ("ivlbl", "adagrad"):
-        return Recipe(
-            0.25, bias_rate=0.2, sum_start=1, noise_ratio=4, group=16, position_rate=0.001
-        )
-    if key == ("ivlbl", "sgd"):
-        return Recipe(0.05, bias_rate=0.1, noise_ratio=4, group=16, position_rate=0.01)
-    if key == ("vlbl", "sgd"):
-        return Recipe(0.4, target_rate=0.3, bias_rate=0.03)
-    if key == ("vlbl", "adagrad"):
-        return Recipe(0.4, target_rate=0.6, bias_rate=0.15, sum_start=0.1)
-    if key == ("skip-lbl", "adagrad"):
-        return Recipe(0.2, sum_start=1, vector_start=0.05, position_rate=0.001, run=2, group=16)
-    if key == ("skip-lbl", "sgd"):
-        return Recipe(0.025, vector_start=0.05, position_rate=0.01, run=2, group=16)
-    if key[1] == "adagrad":
-        return Recipe(0.2, sum_start=5, position_rate=0.004, document_rate=1.5)
-    return Recipe(0.025)
+    assert settings.optimizer is not None
+    recipe, kind = _RECIPES[settings.model, settings.optimizer], settings.kind
+    taps = sum(settings.sides)
+    recipe = _for_dim(recipe, settings.dim, settings.optimizer)
+    if kind.predicts_word:
+        # Whatever the window, a prediction starts about as long as those that were tuned on.
+        total = 10 if kind.tied else 2
+        return replace(recipe, position_start=min(1, total / taps))
+    if not kind.tied and settings.position_weights:  # it then predicts as skip-lbl does
+        shape = ("strips", "strip_size", "run", "group", "noise_ratio")
+        return replace(recipe, **{name: getattr(_SKIP_LBL, name) for name in shape})
+    return recipe
 
 
 def tune(settings: Settings, counts: Counts) -> tuple[Settings, Recipe]:

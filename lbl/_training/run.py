@@ -52,7 +52,7 @@ class Run:
         self.epoch = self.place = 0
         self.seconds = 0.0
         # Threads learn from each other between chunks, so each must get several.
-        threads = max(1, min(threads, self.n_chunks // 16))
+        self.threads = threads = max(1, min(threads, self.n_chunks // 16))
         self._totals = np.zeros((threads, 16))  # no two threads write one cache line
         self._workers = [Worker(plan, parameters, tokens, row) for row in self._totals]
         self._queue = np.zeros(2, np.int64)

@@ -79,6 +79,8 @@ def test_a_lone_surrogate_becomes_the_replacement_character():
     [
         (JAPANESE, "shift_jis"),
         (JAPANESE, "euc_jp"),
+        (JAPANESE, "iso2022_jp"),
+        ("भारत एक विशाल देश है।\n" * 3, "utf-16-le"),
         (RUSSIAN, "cp1251"),
         (RUSSIAN, "koi8_r"),
         ("plain English words\n", "utf-16-le"),

@@ -4,7 +4,7 @@ import json
 import logging
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from lbl import Corpus, InputWarning
@@ -64,6 +64,8 @@ def test_tables(content, text_field):
     st.sampled_from(["", "A title, of sorts\n"]),
 )
 def test_whatever_the_csv_module_writes_comes_back(rows, separator, title):
+    # Tabs and line breaks in a last field can spell whole rows of unquoted TSV.
+    assume(separator != "\t" or not any("\t" in "".join(row) for row in rows))
     out = io.StringIO()
     rows = [[number, *row] for number, row in enumerate(rows)]
     csv.writer(out, delimiter=separator).writerows([["n", "x", "Body", "y"], *rows])
@@ -77,9 +79,45 @@ def test_tables_of_one_column_and_unquoted_tsv():
     assert texts(put("no-suffix", "n,body\n1,a b"), text_field="body") == ["a b"]
 
 
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("id,body\n1,audio|text|video\n2,a|b|c\n", ["audio|text|video", "a|b|c"]),
+        ("id\tbody\n1\tx\n2\ta, text, b\n3\tc, d, e\n", ["x", "a, text, b", "c, d, e"]),
+        ("review\na\nb\nText\nc\n", ["a", "b", "Text", "c"]),
+        ("My export\ntext\na\n", ["a"]),
+        ("text\na, b\nc, d\n", ["a, b", "c, d"]),
+        ("text,type\na,text\nb,image\n", ["a", "b"]),
+        ("Text,survey 2024\nid,text\n1,a\n2,b\n", ["a", "b"]),
+        (",message\n0,a\n1,b\n", ["a", "b"]),
+        ("id,body\n1,a,\n2,b,\nid,body\n3,c,\n", ["a", "b", "c"]),
+        ('id,body\n1,"a; text; b\na; text; b\n"\n2,c\n', ["a; text; b a; text; b", "c"]),
+        ('id\ttext\n1\t"a\n2\tb\n3\t15"\n4\t"c\n5\td', ['"a', "b", '15"', '"c', "d"]),
+    ],
+)
+def test_data_is_not_taken_for_the_header_or_for_quoting(content, expected):
+    assert texts(put("a.csv", content)) == expected
+
+
+@pytest.mark.parametrize(
+    "content", ["id,type,content\n1,text,a,\n2,image,b,\n", "no header here\nb"]
+)
+def test_a_doubtful_header_is_not_guessed(content):
+    with pytest.raises(ValueError, match=r"line 1.*text_field"):
+        texts(put("a.csv", content))
+
+
+def test_a_field_that_no_source_used_gets_a_warning():
+    with pytest.warns(InputWarning, match="text_field and id_field were not used"):
+        assert texts(put("a", "a b\ntext\nc"), text_field="text") == ["a b", "text", "c"]
+    assert texts("a", put("b", "url,text\nu,d"), id_field="url")[-1] == "d"
+
+
 def test_wiki_documents():
-    put("wiki_00", '<doc id="12" title="A > B">\nTitle\n\na\n</doc>\n\n<doc id="7">\n</doc>\n')
-    assert read("wiki_00") == {"12": ["Title", "a"], "7": []}
+    put(
+        "wiki_00", '<doc id="12" title="A > B">\nTitle\n\na&amp;b\n</doc>\n\n<doc id="7">\n</doc>\n'
+    )
+    assert read("wiki_00") == {"12": ["Title", "a&b"], "7": []}
 
 
 @pytest.mark.parametrize(

@@ -84,6 +84,13 @@ def test_an_open_file_is_read_from_where_it_stands():
         assert texts(file) == ["a b"]
 
 
+@pytest.mark.parametrize("mode", ["rt", "rb"])
+def test_an_open_compressed_file_that_is_cut_off(mode):
+    put("a.gz", gzip.compress(TEXT)[:-99])
+    with gzip.open("a.gz", mode) as file, pytest.raises(LBLError, match=r"a\.gz.*cut off"):
+        texts(file)
+
+
 def test_an_iterable_stays_on_the_callers_thread():
     rows = sqlite3.connect(":memory:").execute("select 'a b' union select 'c'")
     assert texts(put("a", "x"), (row[0] for row in rows)) == ["x", "a b", "c"]
@@ -194,8 +201,10 @@ def test_a_tar_cut_anywhere_is_noticed(size):
         gzip.compress(tar({"a": TEXT}))[:9000],
         zipped({"a": TEXT})[:-30],
         zipped({"a": TEXT})[:5000] + bytes(9) + zipped({"a": TEXT})[5009:],
+        zipped({"a": b"x"}) + zipped({"b": b"y"}),
+        zipped({"a": b"x"}) + b"more words",
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_other_damage_to_archives(data):
     with pytest.raises(ValueError, match="pack"):

@@ -1,0 +1,55 @@
+"""The tuned defaults on data that is unlike what they were tuned on."""
+
+import numpy as np
+import pytest
+from scipy.cluster import hierarchy
+
+from lbl import Trainer
+from tests.helpers import MODELS, TOPICS, topic_sentences
+
+
+def walks(nodes, communities, count, length=40):
+    rng = np.random.default_rng(0)
+    community = np.arange(nodes) % communities
+    linked = rng.random((nodes, nodes)) < np.where(community[:, None] == community, 0.6, 0.03)
+    linked = np.triu(linked, 1) | np.triu(linked, 1).T
+    paths = [np.arange(count) % nodes]
+    for _ in range(length - 1):
+        paths.append((rng.random((count, nodes)) * linked[paths[-1]]).argmax(axis=1))
+    return np.transpose(paths)
+
+
+@pytest.mark.parametrize("count", [360, 3600])
+@pytest.mark.parametrize("model", MODELS)
+def test_random_walks_recover_a_graphs_communities(model, count):
+    trained = Trainer(model, threads=1).train(walks(36, 3, count))
+    vectors = np.array([trained[node] / np.linalg.norm(trained[node]) for node in range(36)])
+    clusters = hierarchy.fcluster(hierarchy.linkage(vectors, "ward"), 3, "maxclust")
+    assert clusters.tolist() == clusters[:3].tolist() * 12 and len(set(clusters)) == 3
+
+
+@pytest.mark.parametrize("optimizer", ["sgd", "adagrad"])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"dim": 4096, "window": 2},
+        {"dim": 600, "window": 15, "noise": 1},
+        {"dim": 50, "window": 15, "noise": 25, "sample": 0},
+        {"dim": 50, "window": 2, "noise": 25, "position_weights": True},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("model", MODELS)
+def test_no_divergence_and_no_collapse_at_the_corners(model, settings, optimizer):
+    trained = Trainer(model, optimizer=optimizer, threads=1, **settings).train(
+        topic_sentences(150, 40)
+    )
+    for topic in TOPICS:
+        assert {word for word, _ in trained.most_similar(topic[0], topn=2)} <= set(topic)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_cycle_of_few_words_does_not_collapse(model):
+    trained = Trainer(model, threads=1).train((np.arange(2500)[:, None] + np.arange(40)) % 20)
+    assert trained.complete("4 5 6 _____ 8 9 10", [7, 15, 17, 19])[0][0] == 7
+    assert np.linalg.norm(trained.vectors(), axis=1).min() > 0.3

@@ -1,0 +1,147 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+from gensim.test.utils import datapath
+
+from lbl import Corpus, LBLError, evaluate
+from lbl._commands.evaluate import main
+from lbl._evaluation.subject import open_subject
+from tests.helpers import MODELS, put, topic_sentences, trainer
+
+
+@pytest.fixture(scope="module")
+def analogy_world():
+    """Noisy vectors for which about half of the analogies hold, with twins in other letter case."""
+    rng = np.random.default_rng(0)
+    stems, relation = rng.normal(size=(400, 12)), rng.normal(size=12)
+    words = [f"{form}{n}" for form in ("one", "many") for n in range(400)]
+    vectors = np.vstack([stems, stems + relation]) + rng.normal(0, 0.3, (800, 12))
+    words += [word.title() for word in words[::3]]
+    vectors = np.vstack([vectors, vectors[::3] + rng.normal(0, 0.3, vectors[::3].shape)])
+    order = rng.permutation(len(words))
+    keyed = KeyedVectors(12)
+    keyed.add_vectors([words[i] for i in order], vectors[order])
+    lines = [f"ONE{a} many{a} one{b} Many{b}" for a, b in rng.integers(0, 410, (1200, 2)) if a != b]
+    return keyed, "\n".join([": things", *lines[:1000], ": gram-plural", *lines[1000:], ""])
+
+
+@pytest.mark.parametrize("restrict", [700, 30000])
+def test_analogies_agree_with_gensim(analogy_world, restrict, monkeypatch):
+    monkeypatch.setattr("lbl._evaluation.analogies._WORDS_AT_ONCE", 300)
+    keyed, questions = analogy_world
+    _, sections = keyed.evaluate_word_analogies(put("q", questions), restrict_vocab=restrict)
+    ours = evaluate.analogies(keyed, "q", restrict=restrict)
+    for name, theirs in zip(("semantic", "syntactic", "overall"), sections, strict=True):
+        assert ours[name]["correct"] == len(theirs["correct"])
+        assert ours[name]["asked"] == len(theirs["correct"]) + len(theirs["incorrect"])
+    assert 20 < ours["overall"]["accuracy"] < 90
+    assert ours["overall"]["asked"] < ours["overall"]["total"]
+
+
+def test_questions_without_sections_and_with_tabs_and_crlf(analogy_world):
+    keyed, questions = analogy_world
+    bare = [line.replace(" ", "\t") for line in questions.splitlines() if line[0] != ":"]
+    result = evaluate.analogies(keyed, put("bare", "\ufeff" + "\r\n".join(bare)))
+    assert result["overall"] == evaluate.analogies(keyed, put("q", questions))["overall"]
+    assert result["semantic"]["accuracy"] is None
+
+
+def test_similarity_agrees_with_gensim():
+    ratings = datapath("wordsim353.tsv")
+    model = trainer().train(Corpus(datapath("lee_background.cor"), tokenizer="words"))
+    _, spearman, unknown = model.to_gensim().evaluate_word_pairs(ratings)
+    ours = evaluate.similarity(model, ratings)
+    assert ours["spearman"] == pytest.approx(spearman.statistic)
+    assert ours["coverage"] == pytest.approx(100 - unknown)
+    for separator in " ,;":
+        lines = [line for line in Path(ratings).read_text().splitlines() if line[0] != "#"]
+        put("other", "\n".join(["one\ttwo\tscore", *lines]).replace("\t", separator))
+        assert evaluate.similarity(model, "other")["spearman"] == ours["spearman"]
+
+
+@pytest.mark.parametrize("dim", [1, 9])
+@pytest.mark.parametrize("writer", ["ours", "gensim", "headless"])
+@pytest.mark.parametrize("binary", [True, False])
+def test_any_word2vec_file_is_read_by_its_content(binary, writer, dim):
+    model = trainer(dim=dim).train(topic_sentences())
+    if writer == "ours":
+        model.save_word2vec_format("v.gz", binary=binary)
+    else:
+        header = binary or writer == "gensim"
+        model.to_gensim().save_word2vec_format("v.gz", binary=binary, write_header=header)
+    subject = open_subject("v.gz")
+    assert subject.words == model.words and np.array_equal(subject.vectors, model.vectors())
+
+
+@pytest.mark.parametrize(
+    ("broken", "content", "message"),
+    [
+        ("vectors", "2 2\na 1 2\nb 1\n", "line 3: expected a word and 2 numbers"),
+        ("vectors", "2 2\na 1 x\nb 1 2\n", "line 2"),
+        ("vectors", "2 2\na 1 2\nb nan 2\n", "line 3"),
+        ("vectors", "3 2\na 1 2\nb 1 2\n", "line 3: the file ends after 2"),
+        ("vectors", "1 2\na 1 2\nb 1 2\n", "line 3: there are more"),
+        ("vectors", b"2 2\na " + bytes(8) + b"\nb " + bytes(5), "line 3.*cut off"),
+        ("vectors", "plain prose\n", "line 1"),
+        ("vectors", "", "line 1"),
+        ("questions", ": s\na b a b\na b c\n", "line 3: expected four words"),
+        ("ratings", "a b 1\na b many\n", "line 2"),
+    ],
+)
+def test_a_broken_file_gets_an_error_that_names_the_line(broken, content, message):
+    put("vectors", "2 2\na 1 2\nb 1 2\n"), put("questions", "a b a b"), put("ratings", "a b 1")
+    put(broken, content)
+    with pytest.raises(LBLError, match=f"{broken}.*{message}"):
+        evaluate.analogies("vectors", "questions"), evaluate.similarity("vectors", "ratings")
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_every_model_completes_sentences(name):
+    corpus = Corpus(topic_sentences(1500), tokenizer="words", lowercase=True)
+    model = trainer(name, epochs=3).train(corpus)
+    ranked = model.complete("Cat, dog _____ unknown horse.", ["unknown", "über", "COW", "москва"])
+    assert ranked[0][0] == "COW" and ranked[-1] == ("unknown", -np.inf)
+    put(
+        "q.csv",
+        'id,question,a),b)\n1,"cat, _____ dog",cow,café\n2,über _____,cow,café\n3,_____,x,y',
+    )
+    result = evaluate.completion(model, "q.csv", put("a.csv", "id,answer\n2,b\n1,a\n3,a\n"))
+    assert (result["correct"], result["total"], result["known"]) == (2, 3, 2)
+    with pytest.raises(ValueError, match="exactly one gap"):
+        model.complete("no gap", ["cow"])
+
+
+@pytest.mark.parametrize("name", ["vlbl", "ivlbl"])
+def test_a_completions_score_is_the_sentences_log_probability(name):
+    model = trainer(name, window=(2, 0), window_weights="flat").train(topic_sentences())
+    rows = [model.words.index(word) for word in ("cat", "cow", "dog")]
+    r, q = model.vectors("context")[rows], model.vectors("target")[rows]
+    b = model._state.parameters.biases(model.settings, model.counts)[rows]
+    if name == "vlbl":
+        expected = r[0] @ q[1] + (r[0] + r[1]) / 2 @ q[2] + b.sum()
+    else:
+        expected = (r[1] + r[2]) @ q[0] + 2 * b[0] + r[2] @ q[1] + b[1]
+    assert model.complete("cat _____ dog", ["cow"])[0][1] == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_command(capsys):
+    model = trainer("vlbl").train(topic_sentences())
+    model.save("m.lbl"), model.save_word2vec_format("v.bin")
+    put("q", ": gram\ncat dog cow goat\ncat dog cow absent"), put("r", "cat dog 9\ncat über 1")
+    put("c", "id,question,a),b)\n1,cat _____,cow,café"), put("a", "id,answer\n1,a")
+    tests = ["--analogies", "q", "--similarity", "r", "--restrict", "100"]
+    assert main(["m.lbl", *tests, "--completion", "c", "a", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out) == {
+        "analogies": [evaluate.analogies("v.bin", "q", restrict=100)],
+        "similarity": [evaluate.similarity(model, "r")],
+        "completion": evaluate.completion("m.lbl", "c", "a"),
+    }
+    assert main(["v.bin", *tests]) == 0
+    table = capsys.readouterr().out
+    assert "restricted to 100" in table and "Spearman 1.000 on 2 of 2" in table
+    assert main(["v.bin", "--completion", "c", "a"]) == 2
+    assert "--save-model" in capsys.readouterr().err
+    assert (main(["v.bin"]), main(["absent", *tests])) == (2, 1)
