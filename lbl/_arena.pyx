@@ -8,9 +8,11 @@ cdef class Arena:
         self._kept = []
 
     cdef void* zeros(self, int64_t count, size_t item_size) except NULL:
-        """Zeroed memory that shares no cache line with any other."""
-        memory = np.zeros(count * <int64_t>item_size + 128, np.uint8)
-        return <void*>((<size_t>self.borrow(memory, "uint8") + 63) & ~<size_t>63)
+        """Zeroed memory that shares no cache line with any other. numpy asks for huge pages for
+        large arrays, and only gets them from a huge page's boundary on."""
+        cdef size_t size = count * item_size, boundary = 2 << 20 if size >= 2 << 20 else 64
+        memory = np.zeros(size + 2 * boundary, np.uint8)
+        return <void*>((<size_t>self.borrow(memory, "uint8") + boundary - 1) & ~(boundary - 1))
 
     cdef void* borrow(self, object array, str dtype) except NULL:
         """The address of an array's own numbers."""

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy.cluster import hierarchy
 
 from lbl import Trainer
 from tests.helpers import MODELS, TOPICS, topic_sentences
@@ -24,8 +23,9 @@ def walks(nodes, communities, count, length=40):
 def test_random_walks_recover_a_graphs_communities(model, count):
     trained = Trainer(model, threads=1).train(walks(36, 3, count))
     vectors = np.array([trained[node] / np.linalg.norm(trained[node]) for node in range(36)])
-    clusters = hierarchy.fcluster(hierarchy.linkage(vectors, "ward"), 3, "maxclust")
-    assert clusters.tolist() == clusters[:3].tolist() * 12 and len(set(clusters)) == 3
+    cosines, communities = vectors @ vectors.T - np.eye(36), np.arange(36) % 3
+    assert cosines.reshape(36, 12, 3).mean(axis=1).argmax(axis=1).tolist() == communities.tolist()
+    assert np.mean(cosines.argmax(axis=1) % 3 == communities) > 0.95
 
 
 @pytest.mark.parametrize("optimizer", ["sgd", "adagrad"])

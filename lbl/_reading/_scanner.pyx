@@ -11,7 +11,13 @@ from lbl._tokens cimport DROPPED, END_DOCUMENT, END_RECORD
 import numpy as np
 
 cdef extern from * nogil:
+    """
+    #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+    #error "lbl needs a little-endian CPU"
+    #endif
+    """
     void __builtin_prefetch(const void*)
+    int __builtin_ctzll(uint64_t)
 
 
 cpdef enum Kind:
@@ -57,6 +63,7 @@ cdef class Alphabet(Arena):
     cdef uint8_t* kinds
     cdef uint8_t byte_kinds[256]  # UNKNOWN for the first byte of a wide character
     cdef object classify
+    cdef uint64_t below, above  # in each byte: how far the letters around `a` are from 0 and 127
 
     def __init__(self, classify):
         self.classify = classify
@@ -64,6 +71,23 @@ cdef class Alphabet(Arena):
         for byte in range(128):
             self.byte_kinds[byte] = classify(chr(byte))
         self.byte_kinds[0xFE] = self.byte_kinds[0xFF] = BOUNDARY
+        low = high = ord("a")
+        while self.byte_kinds[low - 1] == LETTER:
+            low -= 1
+        while self.byte_kinds[high + 1] == LETTER:
+            high += 1
+        self.below, self.above = low * 0x0101010101010101, (127 - high) * 0x0101010101010101
+
+    cdef inline int plain_run(self, const uint8_t* at) noexcept nogil:
+        """How many of the next 15 bytes are common letters, with no branch on a word's length.
+        A byte outside their range sets its top bit; what it carries into later bytes is ignored."""
+        cdef uint64_t a, b
+        memcpy(&a, at, 8)
+        memcpy(&b, at + 8, 8)
+        a = (a | (a - self.below) | (a + self.above)) & 0x8080808080808080ULL
+        b = (b | (b - self.below) | (b + self.above)) & 0x8080808080808080ULL
+        cdef int first = (__builtin_ctzll(a | 1ULL << 63) >> 3) + (a == 0)
+        return first + ((__builtin_ctzll(b | 1ULL << 63) >> 3) & -<int>(a == 0))
 
     cdef int _learn(self, uint32_t code) except -1 with gil:
         self.kinds[code] = self.classify(chr(code)) if code <= 0x10FFFF else SPACE
@@ -163,9 +187,12 @@ cdef class Scanner(Arena):
         cdef int size, kind
         memset(self.text + length, 0, KEY + LOOKAHEAD)
         while at < stop:
-            kind = self.alphabet.kind(at, &size)
+            size = self.alphabet.plain_run(at)
+            kind = LETTER if size else self.alphabet.kind(at, &size)
             if kind < SPACE:
-                end = self.alphabet.token_end(at + size, kind)
+                end = at + size
+                if end[0] != b" ":
+                    end = self.alphabet.token_end(end, kind)
                 if end > stop:
                     break
                 self._token(at, end - at)
