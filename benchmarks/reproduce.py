@@ -18,7 +18,7 @@ def novels(corpora: Corpora) -> Corpus:
 
 def completion(corpora: Corpora, args: argparse.Namespace) -> None:
     tables = [corpora.data / "holmes" / name for name in ("questions.csv", "answers.csv")]
-    print_header(["dim", "epochs", "percent correct", "training seconds"])
+    print_header(["dim", "epochs", "percent correct"])
     for dim in args.dims or (100, 300, 600):
         trainer = Trainer(
             "ivlbl", dim=dim, noise=5, window_weights="flat", epochs=args.epochs or 3, sample=1e-4
@@ -26,7 +26,7 @@ def completion(corpora: Corpora, args: argparse.Namespace) -> None:
         model = trainer.train(novels(corpora))
         model.save(corpora.work / f"completion-{dim}.lbl")
         accuracy = evaluate.completion(model, *tables)["accuracy"]
-        print_row([dim, len(model.history), accuracy, seconds(model)])
+        print_row([dim, len(model.history), accuracy])
 
 
 def noise(corpora: Corpora, args: argparse.Namespace) -> None:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
+from lbl._arrays import Doubles
 from lbl._errors import UsageError, UsageTypeError
 from lbl._state import State
+from lbl._training.noise import keep_probabilities
 from lbl._training.plan import window_weights
 from lbl._vocabulary import key_text
 
@@ -18,22 +20,64 @@ GAP = re.compile("_{5,}")
 
 
 class Completer:
-    """NCE trains the scores to be log probabilities, so none is normalised over the vocabulary."""
+    """NCE trains the scores to be log probabilities, so none is normalised over the vocabulary.
+
+    The model only ever saw subsampled text, where frequent words are mostly gone and windows reach
+    further. So a score is the expectation over all the ways to subsample the sentence.
+    """
 
     def __init__(self, state: State) -> None:
-        self._state, parameters = state, state.parameters
+        settings, parameters, counts = state.settings, state.parameters, state.vocabulary.counts
+        assert settings.sample is not None
+        self._state = state
         self._context = parameters.context[:, : parameters.dim]
         self._target = parameters.target[:, : parameters.dim]
-        self._positions = parameters.positions[:, : parameters.dim]
-        self._biases = parameters.biases(state.settings, state.vocabulary.counts)
-        self._window = window_weights(state.settings)
+        self._biases = parameters.biases(settings, counts)
+        self._keep = keep_probabilities(counts, settings.sample)
+        self._window = window_weights(settings)
+        positions = parameters.positions[:, : parameters.dim]
+        self._positions = positions[: len(self._window)]
         self._document_term = np.zeros(parameters.dim)
-        if state.settings.kind.has_documents:  # the sentence is taken to be from an average one
+        if settings.kind.has_documents:  # the sentence is taken to be from an average one
             average = parameters.documents[:, : parameters.dim].mean(0, dtype=np.float64)
-            self._document_term = self._positions[-1] * average
+            self._document_term = positions[-1] * average
 
     def _rows(self, text: str) -> list[int | None]:
         return [self._state.vocabulary.index.get(word) for word in self._state.rules.split(text)]
+
+    def _chances(self, before: list[int], after: list[int], left: int, right: int) -> Doubles:
+        """[tap, word]: the chance that a word of the sentence stands at that tap of a window
+        around the gap, because it is kept along with just so many of the words between."""
+        chances = np.zeros((left + 1 + right, len(before) + len(after)))
+        for taps, rows in (
+            (chances[:left, : len(before)][::-1, ::-1], before[::-1]),
+            (chances[left + 1 :, len(before) :], after),
+        ):
+            kept_between = np.eye(1, len(taps))[0]
+            for place, keep in enumerate(self._keep[rows]):
+                taps[:, place] = keep * kept_between
+                kept_between *= 1 - keep
+                kept_between[1:] += taps[:-1, place]
+        return chances
+
+    def _scorer(self, before: list[int], after: list[int]) -> Callable[[int], float]:
+        settings, rows, c = self._state.settings, before + after, self._positions
+        left, right = settings.sides
+        around = self._chances(before, after, left, right)
+        if not settings.kind.predicts_word:
+            # The candidate predicts the words around it.
+            around *= self._window[:, None]
+            q = (c * (around @ self._target[rows])).sum(0)
+            biases = (around @ self._biases[rows]).sum()
+            return lambda row: float(self._context[row] @ q + biases)
+
+        # The words around predict the candidate, and it has a share in predicting each of them.
+        h = (c * (around @ self._context[rows])).sum(0)
+        if not settings.position_weights and around.any():  # the mean of the words that are there
+            h *= self._window.sum() / (self._window @ around).sum()
+        h += self._document_term
+        q = (c * (self._chances(before, after, right, left)[::-1] @ self._target[rows])).sum(0)
+        return lambda row: float(h @ self._target[row] + self._biases[row] + self._context[row] @ q)
 
     def rank(self, sentence: str, candidates: Iterable[Any]) -> list[tuple[Any, float]]:
         if not isinstance(sentence, str) or len(sides := GAP.split(sentence)) != 2:
@@ -41,35 +85,13 @@ class Completer:
         if isinstance(candidates, str) or not isinstance(candidates, Iterable):
             raise UsageTypeError("candidates must be a list of words")
         # As in training, unknown words drop out before windows are formed.
-        before, after = ([row for row in self._rows(side) if row is not None] for side in sides)
+        score = self._scorer(*([r for r in self._rows(side) if r is not None] for side in sides))
         scores = []
         for candidate in candidates:
             if not isinstance(text := key_text(candidate), str):
                 raise UsageTypeError(f"a candidate must be a word, not {candidate!r}")
             whole = self._state.vocabulary.find(text, self._state.rules)
-            rows = self._rows(text) if whole is None else [whole]
-            known = rows and None not in rows
-            scores.append(
-                (candidate, self._score([*before, *rows, *after]) if known else -math.inf)
-            )
+            rows = (self._rows(text) if whole is None else [whole]) or [None]
+            parts = [-math.inf if row is None else score(row) for row in rows]
+            scores.append((candidate, sum(parts) / len(parts)))
         return sorted(scores, key=lambda pair: -pair[1])
-
-    def _score(self, rows: list[Any]) -> float:
-        """The sum of log P over every prediction that training would make in this sentence."""
-        settings, n = self._state.settings, len(rows)
-        r, q, b = self._context[rows].astype(float), self._target[rows], self._biases[rows]
-        h, present, total = np.zeros_like(r), np.zeros(n), 0.0
-        for tap, weight in enumerate(self._window.tolist()):
-            shift = tap - settings.sides[0]
-            centres = np.arange(max(-shift, 0), min(n - shift, n))
-            if settings.kind.predicts_word:
-                h[centres] += self._positions[tap] * r[centres + shift]
-                present[centres] += weight
-            else:
-                products = self._positions[tap] * r[centres] * q[centres + shift]
-                total += weight * (products.sum() + b[centres + shift].sum())
-        if not settings.kind.predicts_word:
-            return float(total)
-        if not settings.position_weights:  # the mean is over the words that are there
-            h *= self._window.sum() / np.where(present > 0, present, 1)[:, None]
-        return float(((h + self._document_term) * q).sum() + b.sum())

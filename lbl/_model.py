@@ -124,8 +124,8 @@ class Model:
     def complete(self, sentence: str, candidates: Iterable[Any]) -> list[tuple[Any, float]]:
         """(candidate, score) pairs, best first, for the gap that `_____` marks.
 
-        The score is the log probability that the model gives the whole sentence, up to a constant,
-        or minus infinity for a candidate outside the vocabulary.
+        The score adds up the log probabilities that the candidate has a part in. It is minus
+        infinity for a candidate outside the vocabulary.
         """
         return self._completer.rank(sentence, candidates)
 

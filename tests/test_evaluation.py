@@ -1,3 +1,5 @@
+import dataclasses
+import itertools
 import json
 from pathlib import Path
 
@@ -6,9 +8,10 @@ import pytest
 from gensim.models import KeyedVectors
 from gensim.test.utils import datapath
 
-from lbl import Corpus, LBLError, evaluate
+from lbl import Corpus, LBLError, Model, evaluate
 from lbl._commands.evaluate import main
 from lbl._evaluation.subject import open_subject
+from lbl._training.noise import keep_probabilities
 from tests.helpers import MODELS, put, topic_sentences, trainer
 
 
@@ -115,16 +118,36 @@ def test_every_model_completes_sentences(name):
 
 
 @pytest.mark.parametrize("name", ["vlbl", "ivlbl"])
-def test_a_completions_score_is_the_sentences_log_probability(name):
+def test_a_completions_score_adds_up_log_probabilities(name):
     model = trainer(name, window=(2, 0), window_weights="flat").train(topic_sentences())
     rows = [model.words.index(word) for word in ("cat", "cow", "dog")]
     r, q = model.vectors("context")[rows], model.vectors("target")[rows]
     b = model._state.parameters.biases(model.settings, model.counts)[rows]
     if name == "vlbl":
-        expected = r[0] @ q[1] + (r[0] + r[1]) / 2 @ q[2] + b.sum()
+        expected = r[0] @ q[1] + b[1] + r[1] / 2 @ q[2]
     else:
-        expected = (r[1] + r[2]) @ q[0] + 2 * b[0] + r[2] @ q[1] + b[1]
+        expected = r[1] @ q[0] + b[0]
     assert model.complete("cat _____ dog", ["cow"])[0][1] == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["cbow-lbl", "skip-lbl"])
+def test_a_completions_score_is_the_expectation_over_subsampling(name):
+    model = trainer(name, window=(1, 2), sample=0.01).train(topic_sentences())
+    whole = Model(
+        dataclasses.replace(model._state, settings=dataclasses.replace(model.settings, sample=0))
+    )
+    words = ["cat", "über", "dog", "goat", "北京"]
+    keep = keep_probabilities(model.counts, 0.01)[[model.words.index(word) for word in words]]
+    expected = 0
+    for kept in itertools.product([True, False], repeat=5):
+        left = list(
+            itertools.compress([*words[:2], "_____", *words[2:]], [*kept[:2], True, *kept[2:]])
+        )
+        expected += (
+            np.where(kept, keep, 1 - keep).prod() * whole.complete(" ".join(left), ["cow"])[0][1]
+        )
+    assert keep.max() < 0.9
+    assert model.complete("cat über _____ dog goat 北京", ["cow"])[0][1] == pytest.approx(expected)
 
 
 def test_the_command(capsys):
