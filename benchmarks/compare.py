@@ -35,7 +35,7 @@ def main() -> None:
     commands = {model: [*TRAIN, "--model", model] for model in args.models}
     commands |= {peer: [*PEER, peer] for peer in map(peer_of, args.models)}
     settings = flags(REFERENCE | {"dim": args.dim, "epochs": args.epochs, "threads": args.threads})
-    columns = ["seconds", "anonymous MB", "resident MB", "accuracy"]
+    columns = ["seconds", "anonymous MB", "accuracy"]
     results = defaultdict(list)
     print_header(["round", "trainer", *columns])
     with tempfile.TemporaryDirectory() as folder:

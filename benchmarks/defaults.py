@@ -27,7 +27,7 @@ def reference(corpora: Corpora, args: argparse.Namespace) -> None:
 
 def versus(corpora: Corpora, args: argparse.Namespace) -> None:
     print_header(["corpus", "trainer", *SCORES])
-    for corpus in (corpora.wiki, corpora.novel_tokens):
+    for corpus in (getattr(corpora, name) for name in args.corpora):
         with tempfile.TemporaryDirectory() as folder:
             run([*TRAIN, corpus, "-o", output := Path(folder, "vectors.bin")])
             print_row([corpus.stem, "lbl", *scores(output, corpora.data)])
@@ -61,6 +61,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("check", choices=checks)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    corpora_names = ["novel_tokens", "wiki"]
+    parser.add_argument("--corpora", nargs="+", choices=corpora_names, default=corpora_names)
     for name, default in {"dim": 100, "epochs": 1, "seeds": 3}.items():
         parser.add_argument(f"--{name}", type=int, default=default, help="for reference")
     args, corpora = parse_with_corpora(parser)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import subprocess
 import sys
@@ -23,7 +22,6 @@ TRAIN = [Path(sys.executable).with_name("lbl-train"), "--quiet"]
 class Cost(NamedTuple):
     seconds: float
     anonymous_mb: float  # the peak, sampled every 20 ms; 0 where there is no /proc
-    resident_mb: float  # the exact peak, which includes mapped libraries
 
 
 def flags(settings: dict[str, object]) -> list[str]:
@@ -37,16 +35,14 @@ def seconds(model: Model) -> float:
 def run(command: Sequence[object]) -> Cost:
     began, anonymous = time.perf_counter(), 0
     process = subprocess.Popen(list(map(str, command)))
-    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+    while process.poll() is None:
         with suppress(OSError, TypeError):
             status = Path(f"/proc/{process.pid}/status").read_text()
             anonymous = max(anonymous, int(re.search(r"RssAnon:\s*(\d+)", status)[1]))
         time.sleep(0.02)
-    process.returncode = os.waitstatus_to_exitcode(ended[1])
     if process.returncode:
         raise SystemExit(f"failed: {' '.join(map(str, command))}")
-    resident = ended[2].ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Cost(time.perf_counter() - began, anonymous * 1024 / 1e6, resident / 1e6)
+    return Cost(time.perf_counter() - began, anonymous * 1024 / 1e6)
 
 
 SCORES = ["Google", "semantic", "syntactic", "MSR", "WS-353", "SimLex-999"]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import difflib
 import importlib
+import inspect
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from types import ModuleType
@@ -74,6 +76,14 @@ def file_errors(what: str, mend: str = "") -> Iterator[None]:
         kind = next((kind for kind in kinds if isinstance(error, kind.__bases__[1])), FileError)
         message = f"{what}: {error.strerror or error}" + (f"; {mend}" if mend else "")
         raise kind(error.errno, message) from error
+
+
+def warn(message: str) -> None:
+    """An `InputWarning` that points at the user's own line."""
+    frame, depth = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "lbl":
+        frame, depth = frame.f_back, depth + 1
+    warnings.warn(message, InputWarning, stacklevel=depth)
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

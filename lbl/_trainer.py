@@ -11,7 +11,7 @@ import numpy as np
 
 from lbl import _options
 from lbl._corpus import Corpus, as_corpus
-from lbl._errors import DataError, UsageTypeError
+from lbl._errors import DataError, UsageTypeError, warn
 from lbl._files.counts import read_vocabulary
 from lbl._model import Model
 from lbl._progress import Progress
@@ -90,7 +90,7 @@ class Trainer:
         if not tokens.n_words:
             raise DataError("no word of the given vocabulary is in the corpus")
         if not has_documents and not tokens.has_neighbours():
-            raise DataError(
+            warn(
                 "no document has two words of the vocabulary, so no word has a context; for files "
                 'with a word on each line, set documents="file" or "paragraph" (--documents)'
             )
@@ -109,18 +109,16 @@ class Trainer:
         )
         ids = reading.ids if has_documents else DocumentIds()
         rules = corpus.options.rules
-        return State(
-            settings, recipe, rules, vocabulary, rare_tokens, ids, parameters, tally
-        ), tokens
+        state = State(settings, recipe, rules, vocabulary, rare_tokens, ids, parameters, tally)
+        return state, tokens
 
     def _fit(
         self, model: Model, tokens: TokenStream, callbacks: list[Callback], threads: int
     ) -> None:
         state = model._state
         settings, counts = state.settings, state.vocabulary.counts
-        run = Run(
-            Plan(settings, state.recipe, counts, len(tokens)), state.parameters, tokens, threads
-        )
+        plan = Plan(settings, state.recipe, counts, len(tokens))
+        run = Run(plan, state.parameters, tokens, threads)
         logger.info(
             f"training {settings.model} on {tokens.n_words:,} words, {len(counts):,} of them "
             f"distinct; dim {settings.dim}, {settings.optimizer} at lr {settings.lr:g}, sample "
@@ -129,16 +127,15 @@ class Trainer:
         health = Health(settings, counts)
         with Progress(self.progress, "training", settings.epochs * tokens.n_words) as progress:
 
-            def watch(epoch_ended: bool = False) -> bool:
+            def watch(epoch_ended: bool = False) -> None:
                 health.check_loss(run.loss, epoch_ended)
                 title = f"epoch {run.epoch + 1}/{settings.epochs}"
                 progress.update(
                     run.epoch * tokens.n_words + run.words, title, run.loss, epoch_ended
                 )
-                return False
 
             while run.epoch < settings.epochs:
-                run.advance(watch)
+                run.train_epoch(watch)
                 watch(epoch_ended=True)
                 health.check_parameters(state.parameters, threads)
                 state.history.append(report := run.end_epoch())

@@ -123,10 +123,7 @@ def test_a_completions_score_adds_up_log_probabilities(name):
     rows = [model.words.index(word) for word in ("cat", "cow", "dog")]
     r, q = model.vectors("context")[rows], model.vectors("target")[rows]
     b = model._state.parameters.biases(model.settings, model.counts)[rows]
-    if name == "vlbl":
-        expected = r[0] @ q[1] + b[1] + r[1] / 2 @ q[2]
-    else:
-        expected = r[1] @ q[0] + b[0]
+    expected = {"vlbl": r[0] @ q[1] + b[1] + r[1] / 2 @ q[2], "ivlbl": r[1] @ q[0] + b[0]}[name]
     assert model.complete("cat _____ dog", ["cow"])[0][1] == pytest.approx(expected, abs=1e-4)
 
 

@@ -1,3 +1,4 @@
+import gzip
 import os
 import subprocess
 import sys
@@ -138,3 +139,17 @@ def test_a_pipe_is_written_directly(model):
     reader.join()
     model.save_word2vec_format("file")
     assert received == [Path("file").read_bytes()] and Path("pipe").is_fifo()
+
+
+def test_a_url_is_written_directly(model, monkeypatch):
+    def open_url(address, mode, **_):
+        assert address == "store://bucket/v.txt.gz"
+        return open("uploaded.gz", mode)
+
+    with pytest.raises(LBLError, match="cannot write store://"):
+        model.save_word2vec_format("store://bucket/v.txt.gz")
+    monkeypatch.setattr("smart_open.transport.get_transport", lambda _: None)
+    with monkeypatch.context() as patch:
+        patch.setattr("smart_open.open", open_url)
+        model.save_word2vec_format("store://bucket/v.txt.gz")
+    assert gzip.decompress(Path("uploaded.gz").read_bytes()).startswith(b"18 7\n")

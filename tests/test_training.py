@@ -5,7 +5,7 @@ import threading
 import numpy as np
 import pytest
 
-from lbl import Corpus, LBLError, Model, Trainer
+from lbl import Corpus, InputWarning, LBLError, Model, Trainer
 from lbl._training import run
 from lbl._training._worker import Worker
 from lbl._training.plan import Plan
@@ -144,13 +144,17 @@ def test_divergence_is_an_error_that_names_the_rate(model, corpus):
         ([], {}, "corpus is empty"),
         (["", " ", None], {}, "corpus is empty"),
         (["a b b"], {"min_count": 3}, "min_count=3 leaves no word.* 2 times"),
-        (["a", "b", "a"], {"model": "skip-lbl"}, "no document has two words"),
-        (["a", "b", "a"], {}, "no document has two words"),
     ],
 )
 def test_nothing_to_train_on_says_so(data, settings, message):
     with pytest.raises(ValueError, match=message):
         trainer(**settings).train(data)
+
+
+@pytest.mark.parametrize("model", ["cbow-lbl", "skip-lbl"])
+def test_words_without_context_get_a_warning(model):
+    with pytest.warns(InputWarning, match="no document has two words"):
+        trainer(model).train(["a", "b", "a"])
 
 
 def test_the_vocabulary_and_the_tally(caplog):

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import inspect
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from lbl._errors import DataError, InputWarning
+from lbl._errors import DataError, warn
 from lbl._reading.tokenizer import LONGEST_TOKEN
 
 STRAY_BYTES = "bytes that are not UTF-8 were read as Windows-1252"
@@ -19,14 +17,6 @@ def _some(names: Iterable[str]) -> str:
     unique = list(dict.fromkeys(names))
     more = len(unique) - _MOST_NAMES
     return ", ".join(unique[:_MOST_NAMES]) + (f" and {more:,} more" if more > 0 else "")
-
-
-def _depth_of_caller() -> int:
-    """The `stacklevel` at which a warning from our caller points at the user's own line."""
-    frame, depth = inspect.currentframe(), 0
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "lbl":
-        frame, depth = frame.f_back, depth + 1
-    return depth
 
 
 class Notes:
@@ -75,7 +65,7 @@ class Notes:
 
     def warn(self) -> None:
         for message in self._messages():
-            warnings.warn(message, InputWarning, stacklevel=_depth_of_caller())
+            warn(message)
 
     def _messages(self) -> Iterator[str]:
         for kind, files in self.repairs.items():

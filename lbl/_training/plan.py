@@ -70,7 +70,6 @@ class Plan:
         assert settings.lr is not None and settings.sample is not None
         self.instruction_set = instruction_set()
         self.model = settings.kind
-        self.recipe = recipe
         self.seed, self.epochs = settings.seed, settings.epochs
         self.left, self.right = settings.sides
         self.window_weights = window_weights(settings)

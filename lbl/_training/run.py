@@ -16,7 +16,7 @@ from lbl._training._worker import Worker
 from lbl._training.parameters import Parameters
 from lbl._training.plan import Plan
 
-_NEXT, _STOP = range(2)  # places in the queue
+_STOP = 1  # the queue holds the next chunk's number, and this flag
 LOSS, WEIGHT, READ, TRAINED = range(4)  # places in the totals
 
 
@@ -38,8 +38,6 @@ class Report(Record):
 
 
 class Run:
-    """Between calls no thread runs, and (`epoch`, `place`) says exactly what has been done."""
-
     def __init__(
         self,
         plan: Plan,
@@ -48,14 +46,12 @@ class Run:
         threads: int,
     ) -> None:
         self.plan = plan
-        self.n_chunks = plan.n_chunks
-        self.epoch = self.place = 0
-        self.seconds = 0.0
+        self.epoch = 0
+        self._seconds = 0.0
         # Threads learn from each other between chunks, so each must get several.
-        self.threads = threads = max(1, min(threads, self.n_chunks // 16))
+        self.threads = threads = max(1, min(threads, self.plan.n_chunks // 16))
         self._totals = np.zeros((threads, 16))  # no two threads write one cache line
         self._workers = [Worker(plan, parameters, tokens, row) for row in self._totals]
-        self._queue = np.zeros(2, np.int64)
 
     def total(self, which: int) -> float:
         """Of this epoch so far."""
@@ -69,24 +65,18 @@ class Run:
     def loss(self) -> float:
         return self.total(LOSS) / (self.total(WEIGHT) or 1)
 
-    def advance(self, pause: Callable[[], bool] = lambda: False) -> bool:
-        """Train until the epoch's end, and then return True, or until `pause` says so."""
-        self._queue[:] = self.place, 0
-
-        def stop() -> None:
-            self._queue[_STOP] = 1
-
+    def train_epoch(self, watch: Callable[[], None]) -> None:
+        """`watch` is called now and then on this thread, and may raise to stop the others."""
+        queue = np.zeros(2, np.int64)
         began = time.perf_counter()
         with file_errors("cannot read the token cache"):
             run_threads(
-                lambda number: self._workers[number].run(self._queue, self.epoch, self.n_chunks),
-                len(self._workers),
-                cancel=stop,
-                tick=lambda: stop() if pause() else None,
+                lambda number: self._workers[number].run(queue, self.epoch, self.plan.n_chunks),
+                self.threads,
+                cancel=lambda: queue.put(_STOP, 1),
+                tick=watch,
             )
-        self.seconds += time.perf_counter() - began
-        self.place = min(int(self._queue[_NEXT]), self.n_chunks)
-        return self.place == self.n_chunks
+        self._seconds = time.perf_counter() - began
 
     def end_epoch(self) -> Report:
         report = Report(
@@ -94,11 +84,11 @@ class Run:
             loss=self.loss,
             validation_loss=None,
             lr=self.plan.rates.context
-            * (1 - (self.epoch + 1 - 0.5 / self.n_chunks) / self.plan.epochs),
+            * (1 - (self.epoch + 1 - 0.5 / self.plan.n_chunks) / self.plan.epochs),
             words=self.words,
             trained_words=int(self.total(TRAINED)),
-            seconds=self.seconds,
+            seconds=self._seconds,
         )
-        self.epoch, self.place, self.seconds = self.epoch + 1, 0, 0.0
+        self.epoch += 1
         self._totals[:] = 0
         return report

@@ -48,7 +48,7 @@ def test_stray_bytes_are_windows_1252_with_one_warning():
     assert "10 bytes" in str(warning.message) and "a.txt, line 3; in in/a.txt, in/c.txt" in str(
         warning.message
     )
-    assert "lbl/" not in warning.filename.rpartition("tests")[2]
+    assert warning.filename.endswith("helpers.py")
     with pytest.raises(ValueError, match=r"a\.txt, line 3: bytes that are not UTF-8"):
         texts("in/a.txt", errors="strict")
 
