@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from lbl._arrays import Doubles
-from lbl._errors import UsageError, UsageTypeError
+from lbl._errors import UsageError, UsageTypeError, warn
 from lbl._state import State
 from lbl._training.noise import keep_probabilities
 from lbl._training.plan import window_weights
@@ -85,7 +85,13 @@ class Completer:
         if isinstance(candidates, str) or not isinstance(candidates, Iterable):
             raise UsageTypeError("candidates must be a list of words")
         # As in training, unknown words drop out before windows are formed.
-        score = self._scorer(*([r for r in self._rows(side) if r is not None] for side in sides))
+        before, after = map(self._rows, sides)
+        if set(before + after) == {None}:
+            warn(
+                f"no word of {sentence!r} is in the vocabulary, so nothing tells the candidates "
+                "apart; it is read by the model's own tokenizer and lowercase settings"
+            )
+        score = self._scorer(*([r for r in rows if r is not None] for rows in (before, after)))
         scores = []
         for candidate in candidates:
             if not isinstance(text := key_text(candidate), str):

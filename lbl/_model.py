@@ -201,7 +201,8 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         """Write the whole model to one file, which replaces an old one only once it is whole."""
-        model_file.save(_options.path("path", path), self._state)
+        output.check_outputs({"path": (name := _options.path("path", path))})
+        model_file.save(name, self._state)
 
     @classmethod
     def load(cls, path: PathLike) -> Model:

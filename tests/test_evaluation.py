@@ -8,8 +8,9 @@ import pytest
 from gensim.models import KeyedVectors
 from gensim.test.utils import datapath
 
-from lbl import Corpus, LBLError, Model, evaluate
+from lbl import Corpus, InputWarning, LBLError, Model, evaluate
 from lbl._commands.evaluate import main
+from lbl._evaluation.similarity import read_ratings
 from lbl._evaluation.subject import open_subject
 from lbl._training.noise import keep_probabilities
 from tests.helpers import MODELS, put, topic_sentences, trainer
@@ -65,7 +66,7 @@ def test_similarity_agrees_with_gensim():
         assert evaluate.similarity(model, "other")["spearman"] == ours["spearman"]
 
 
-@pytest.mark.parametrize("dim", [1, 9])
+@pytest.mark.parametrize("dim", [2, 9])
 @pytest.mark.parametrize("writer", ["ours", "gensim", "headless"])
 @pytest.mark.parametrize("binary", [True, False])
 def test_any_word2vec_file_is_read_by_its_content(binary, writer, dim):
@@ -91,7 +92,14 @@ def test_any_word2vec_file_is_read_by_its_content(binary, writer, dim):
         ("vectors", "plain prose\n", "line 1"),
         ("vectors", "", "line 1"),
         ("questions", ": s\na b a b\na b c\n", "line 3: expected four words"),
+        ("vectors", b"2 2\nnew york " + bytes(8) + b"\nb " + bytes(8), "line 3.*has a space"),
+        ("vectors", "word 12\nother 7\n", "line 1"),
+        ("questions", "New York\tUSA\tParis\n", "line 1"),
         ("ratings", "a b 1\na b many\n", "line 2"),
+        ("ratings", "a b NaN\na b 1\n", "line 1"),
+        ("ratings", "a b 1\nNew York city 7.5\n", "line 2"),
+        ("ratings", "a,b,7.0,0.5\nc,d,1,2.5\nc,d,,0.3\n", "line 3"),
+        ("ratings", "a,b,7,5\nc,d,1,25\n", "line 1.*decimal"),
     ],
 )
 def test_a_broken_file_gets_an_error_that_names_the_line(broken, content, message):
@@ -145,6 +153,43 @@ def test_a_completions_score_is_the_expectation_over_subsampling(name):
         )
     assert keep.max() < 0.9
     assert model.complete("cat über _____ dog goat 北京", ["cow"])[0][1] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'a,b,"7,5"\nc,d,"1,0"\n',
+        ",w1,w2,s\n0,a,b,7.5\n1,c,d,1\n",
+        "Word 1,Word 2,Human (mean),1,2\na,b,7.5,7,8\nc,d,1,1,1\n",
+        "word1\tword2\tPOS\tSimLex999\tconc\na\tb\tA\t7.5\t2\nc\td\tN\t1\t3\n",
+        "a  b  7,5 \r\n\r\nc d 1\r\n",
+    ],
+)
+def test_ratings_as_people_have_them(content):
+    assert read_ratings(str(put("r", content))) == [("a", "b", 7.5), ("c", "d", 1)]
+
+
+def test_other_tools_text_vectors():
+    assert open_subject(put("v", "2 2\na\t1\t2\nb\t3\t4\n")).vectors.tolist() == [[1, 2], [3, 4]]
+    assert open_subject(put("v", "PKK 1 2\n. . . 3 4\n")).words == ["PKK", ". . ."]
+    with pytest.warns(InputWarning, match="line 2 has no line end"):
+        open_subject(put("v", "1 2\na 1 0.1"))
+
+
+def test_a_completions_columns_cannot_shift():
+    model = trainer("ivlbl").train(topic_sentences())
+    (
+        put("a", "id,answer\n1,a"),
+        put("q", "id,question,source,a),b),notes\n1,cat _____,x,cow,café,dog"),
+    )
+    assert evaluate.completion(model, "q", "a")["accuracy"] == 100
+    put("q", "1,cat _____,cow,cow")
+    assert evaluate.completion(model, "q", "a")["accuracy"] == 0
+    for row in ("1,cat _____, said he,cow,café", "1,cat _____,cow", '1,cat _____,cow,"café\n2,'):
+        with pytest.raises(ValueError, match="q, line 2"):
+            evaluate.completion(model, put("q", "id,question,a),b)\n" + row), "a")
+    with pytest.warns(InputWarning, match="no word of"):
+        model.complete("Cat, _____.", ["cow"])
 
 
 def test_the_command(capsys):

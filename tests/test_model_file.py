@@ -86,7 +86,7 @@ def test_any_changed_byte_and_any_cut_is_noticed():
     for at in [*range(0, len(data), 23), *range(len(data) - 100, len(data))]:
         with pytest.raises(LBLError, match="altered" if at < len(data) - 100 else "altered|cut"):
             Model.load(put("bad", data[:at] + bytes([data[at] ^ 0x10]) + data[at + 1 :]))
-        with pytest.raises(LBLError, match="cut off" if at > 40 else "not an lbl model"):
+        with pytest.raises(LBLError, match="cut off"):
             Model.load(put("bad", data[:at]))
 
 

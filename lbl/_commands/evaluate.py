@@ -54,7 +54,8 @@ def _table(results: dict[str, Any]) -> Iterator[str]:
     if result := results.get("completion"):
         yield (
             f"Completion: {result['file']}: {result['accuracy']:.1f}% ({result['correct']} of "
-            f"{result['total']}; the right word is in the vocabulary for {result['known']})"
+            f"{result['total']}); the vocabulary has {result['known']} of the answers, and "
+            f"{_figure(result['context_coverage'])}% of the words around them"
         )
 
 

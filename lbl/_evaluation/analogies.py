@@ -23,9 +23,11 @@ def read_questions(name: str) -> Sections:
     section = _NO_SECTION
     for place, line in read_lines(name):
         words = line.split()
+        if "\t" in line.strip():
+            words = [word.strip() for word in line.split("\t") if word.strip()]
         if line.lstrip().startswith(":"):
             section = line.strip()[1:].strip()
-        elif words and words[0] != "#":
+        elif words and not words[0].startswith("#"):
             if len(words) != 4:
                 raise DataError(f"{place}: expected four words, not {len(words)}")
             sections.setdefault(section, []).append(words)

@@ -2,65 +2,58 @@
 
 from __future__ import annotations
 
-import csv
 import math
 import string
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from lbl._completion import GAP
-from lbl._errors import DataError, UsageError
+from lbl._errors import DataError, UsageError, warn
 from lbl._evaluation.subject import Subject
-from lbl._files.text import read_lines
+from lbl._files.text import read_lines, split_rows
 
 
 class Question(NamedTuple):
     sentence: str
-    candidates: list[str]
     answer: str
+    impostors: list[str]
 
 
-def _rows(name: str) -> Iterator[tuple[str, list[str]]]:
-    """The rows of a table whose first column is `id`, with or without that header."""
+def _table(name: str) -> tuple[list[str], dict[str, tuple[str, list[str]]]]:
+    """The header, if there is one, and each row with its place under its id."""
     lines = list(read_lines(name))
     first = next((line for _, line in lines if line.strip()), "")
-    reader = csv.reader(
-        (line for _, line in lines), delimiter=max(",\t;", key=first.count), skipinitialspace=True
-    )
-    seen: set[str] = set()
-    try:
-        for cells in reader:
-            place, row = lines[reader.line_num - 1][0], [cell.strip() for cell in cells]
-            while row and not row[-1]:
-                row.pop()
-            if row and row[0] in seen:
-                raise DataError(f"{place}: the id {row[0]!r} is used twice")
-            if row and (seen or row[0].lower() != "id"):
-                seen.add(row[0])
-                yield place, row
-    except csv.Error as error:
-        raise DataError(f"{lines[reader.line_num - 1][0]}: {error}") from error
+    header: list[str] = []
+    rows: dict[str, tuple[str, list[str]]] = {}
+    for place, row in split_rows(lines, max(",\t;", key=first.count)):
+        if not rows and not header and row[0].lower() == "id":
+            header = [cell.lower().strip("()") for cell in row]
+        elif rows.setdefault(row[0], (place, row))[0] != place:
+            raise DataError(f"{place}: the id {row[0]!r} is used twice")
+    return header, rows
 
 
 def read_questions(questions_name: str, answers_name: str) -> list[Question]:
-    answers = {}
-    for place, row in _rows(answers_name):
-        if len(row) != 2:
-            raise DataError(f"{place}: expected an id and a letter")
-        answers[row[0]] = place, row[1].lower().strip("()")
+    (header, rows), (_, answers) = _table(questions_name), _table(answers_name)
     questions = []
-    for place, row in _rows(questions_name):
-        if len(row) < 4 or len(GAP.findall(row[1])) != 1:
-            raise DataError(f"{place}: expected an id, a sentence with one _____, and candidates")
-        if row[0] not in answers:
-            raise DataError(f"{place}: {answers_name} has no answer for the id {row[0]!r}")
-        answer_place, letter = answers[row[0]]
-        choices = dict(zip(string.ascii_lowercase, row[2:], strict=False))
-        if letter not in choices:
-            raise DataError(f"{answer_place}: the answer must be one of {', '.join(choices)}")
-        questions.append(Question(row[1], row[2:], choices[letter]))
+    for id, (place, row) in rows.items():
+        letters = header[2:] or string.ascii_lowercase
+        choices = {
+            k: cell for k, cell in zip(letters, row[2:], strict=False) if len(k) == 1 and cell
+        }
+        if len(choices) < 2 or len(GAP.findall(row[1])) != 1:
+            raise DataError(
+                f"{place}: expected an id, a sentence with one _____, and candidates a), b), ..."
+            )
+        if id not in answers:
+            raise DataError(f"{place}: {answers_name} has no answer for the id {id!r}")
+        answer_place, answer = answers.pop(id)
+        if len(answer) != 2 or (letter := answer[1].lower().strip("()")) not in choices:
+            raise DataError(f"{answer_place}: expected an id and one of {', '.join(choices)}")
+        questions.append(Question(row[1], choices.pop(letter), list(choices.values())))
     if not questions:
         raise DataError(f"{questions_name} has no questions")
+    if answers:
+        warn(f"{len(answers):,} answer(s) in {answers_name} have no question in {questions_name}")
     return questions
 
 
@@ -72,10 +65,16 @@ def score(subject: Subject, questions: list[Question]) -> dict[str, Any]:
             "the file that --save-model or Model.save writes"
         )
     correct = known = 0
-    for sentence, candidates, answer in questions:
-        scores = dict(subject.model.complete(sentence, candidates))
-        right = scores.pop(answer)
-        known += right > -math.inf
-        correct += right > max(scores.values(), default=-math.inf)
-    total = len(questions)
-    return {"accuracy": 100 * correct / total, "correct": correct, "total": total, "known": known}
+    context: list[bool] = []
+    for sentence, answer, impostors in questions:
+        scores = dict(subject.model.complete(sentence, [answer, *impostors]))
+        known += scores[answer] > -math.inf
+        correct += scores[answer] > max(scores[impostor] for impostor in impostors)
+        context += (word in subject.model for word in subject.rules.split(GAP.sub(" ", sentence)))
+    return {
+        "accuracy": 100 * correct / len(questions),
+        "correct": correct,
+        "total": len(questions),
+        "known": known,
+        "context_coverage": 100 * sum(context) / len(context) if context else None,
+    }

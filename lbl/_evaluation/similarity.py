@@ -10,10 +10,12 @@ import numpy as np
 
 from lbl._errors import DataError
 from lbl._evaluation.subject import Subject
-from lbl._files.text import read_lines
+from lbl._files.text import read_lines, split_rows
 from lbl._neighbours import normalized
 
 Ratings = list[tuple[str, str, float]]
+_COLUMN_NAME = re.compile(r"(?!(nan?|inf|null|none)$)[^\W\d]", re.IGNORECASE)
+_SPLIT_RATING = re.compile(r"[^,\t;]+,[^,]+,\d+,\d+")
 
 
 def _number(field: str) -> float | None:
@@ -23,23 +25,30 @@ def _number(field: str) -> float | None:
         return None
 
 
+def _columns(rows: list[list[str]]) -> tuple[int, int]:
+    """Where the two words start, after any row numbers, and the first numbers after them."""
+    sample = rows[1:50] or rows
+    numeric = [any(_number(row[c]) is not None for row in sample) for c in range(len(rows[0]))]
+    is_numbered = len(numeric) > 3 and all(row[0].isdecimal() for row in sample)
+    words = int(is_numbered and (not rows[0][0] or not numeric[2]))
+    return words, next((c for c in range(words + 2, len(numeric)) if numeric[c]), words + 2)
+
+
 def read_ratings(name: str) -> Ratings:
-    """Two words, and the first number after them. One line of column names may come first."""
+    lines = [line for line in read_lines(name) if line[1].strip() and line[1].lstrip()[0] != "#"]
+    first = lines[0][1].strip() if lines else ""
+    separator = next((s for s in "\t;" if s in first), "," if first.count(",") > 1 else " ")
+    if lines and all(_SPLIT_RATING.fullmatch(line.strip()) for _, line in lines):
+        raise DataError(f"{lines[0][0]}: is the last comma a decimal mark? Separate fields by tabs")
     ratings: Ratings = []
-    may_be_header = True
-    for place, line in read_lines(name):
-        if not (line := line.strip()) or line.startswith("#"):
-            continue
-        separator = next((s for s in "\t;" if s in line), "," if line.count(",") > 1 else " +")
-        fields = [field.strip().strip('"') for field in re.split(separator, line)]
-        numbers = [number for number in map(_number, fields[2:]) if number is not None]
-        if numbers and separator == "," and re.fullmatch(r"[^,]+,[^,]+,\d+,\d+", line):
-            raise DataError(f"{place}: is the last comma a decimal mark? Separate fields by tabs")
-        if numbers:
-            ratings.append((fields[0], fields[1], numbers[0]))
-        elif any(fields) and not (may_be_header and len(fields) > 2):
-            raise DataError(f"{place}: expected two words and a rating, not {line[:60]!r}")
-        may_be_header = False
+    rows = list(split_rows(lines, separator))
+    words, column = _columns([row for _, row in rows]) if rows else (0, 2)
+    for number, (place, row) in enumerate(rows):
+        pair, cell = row[words : words + 2], row[column] if column < len(row) else ""
+        if (rating := _number(cell)) is not None and all(pair):
+            ratings.append((pair[0], pair[1], rating))
+        elif number or not _COLUMN_NAME.match(cell):
+            raise DataError(f"{place}: expected two words and a rating, not {row[:6]}")
     if not ratings:
         raise DataError(f"{name} has no ratings")
     return ratings

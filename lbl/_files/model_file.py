@@ -35,10 +35,7 @@ from lbl._vocabulary import RareTokens, Vocabulary
 
 FORMAT_VERSION = 1
 _HEADER = "lbl"  # the first member
-
-
-def starts_like_a_model(head: bytes) -> bool:
-    return head.startswith(b"PK\x03\x04") and head[30:].startswith(f"{_HEADER}.npy".encode())
+_START = b"PK\x03\x04"
 
 
 def _packed(key: str, strings: Sequence[str]) -> dict[str, NDArray[Any]]:
@@ -99,16 +96,18 @@ def load(name: str) -> State:
 
 
 def read(file: IO[bytes], name: str) -> State:
-    ours = starts_like_a_model(file.read(64))
+    head = file.read(64)
+    ours = head.startswith(_START) and head[30:].startswith(f"{_HEADER}.npy".encode())
     altered = DataError(f"{name} has been altered or damaged: its checksum does not match")
     try:
         archive = zipfile.ZipFile(file)
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
         if not ours:
-            raise _foreign(name) from None
+            is_stub = len(head) < 64 and _START.startswith(head[:4])
+            raise (_cut_off(name) if is_stub else _foreign(name)) from None
         raise (altered if has_checksum(file) else _cut_off(name)) from None
     if not ours and f"{_HEADER}.npy" not in archive.namelist():
-        raise _foreign(name)
+        raise DataError(f"{name} is not an lbl model, but some other zip archive")
     try:
         header = json.loads(read_array(archive, _HEADER).tobytes())
         if (version := header["format_version"]) > FORMAT_VERSION:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import csv
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from lbl._errors import DataError
 from lbl._locations import is_url, local_path, shown
@@ -42,3 +43,26 @@ def read_lines(name: str) -> Iterator[tuple[str, str]]:
             raise DataError(f"{place}: the line is too long")
         yield place, line.decode()
     notes.warn()
+
+
+def split_rows(lines: Sequence[tuple[str, str]], separator: str) -> Iterator[tuple[str, list[str]]]:
+    """The rows of a table that are not empty, each with its place, and all of one width."""
+    reader = csv.reader(
+        (line.strip("\r\n ") + "\n" for _, line in lines),
+        delimiter=separator,
+        skipinitialspace=True,
+        strict=True,
+        quoting=csv.QUOTE_NONE if separator == " " else csv.QUOTE_MINIMAL,
+    )
+    width = taken = 0
+    try:
+        for cells in reader:
+            place, row, taken = lines[taken][0], [cell.strip() for cell in cells], reader.line_num
+            while len(row) > width and not row[-1]:
+                row.pop()
+            if any(row):
+                if len(row) != (width := width or len(row)):
+                    raise DataError(f"{place}: {len(row)} fields, but the first row has {width}")
+                yield place, row
+    except csv.Error as error:
+        raise DataError(f"{lines[taken][0]}: a quote is not closed as it should be") from error

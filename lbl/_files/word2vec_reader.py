@@ -12,17 +12,18 @@ from typing import IO
 import numpy as np
 
 from lbl._arrays import Floats
-from lbl._errors import DataError
+from lbl._errors import DataError, warn
 from lbl._reading.blocks import BlockFile, Blocks, peek
 
 _HEADER = re.compile(rb"[ \t]*(\d{1,15})[ \t]+(\d{1,7})[ \t]*\r?\n")
+_NUMBER = re.compile(rb"[+-]?\.?\d[\d.eE+-]*")
 _LONGEST_LINE = 1 << 24
 Rows = Iterator[tuple[str, bytes, Floats]]  # place, key, vector
 
 
 def _looks_like_text(start: bytes, dim: int) -> bool:
     """Raw floats do not stay printable for long."""
-    first = start.partition(b" ")[2]
+    first = re.split(rb"[ \t]", start, maxsplit=1)[-1]
     numbers = first.partition(b"\n")[0]
     if len(numbers.split()) == dim and re.fullmatch(rb"[\d\s.eE+-]{3,}", numbers):
         return True
@@ -35,13 +36,17 @@ def _text_rows(file: IO[bytes], name: str, first_line: int, dim: int) -> Rows:
         if not (fields := line.split()):
             continue
         place = f"{name}, line {number}"
+        if first_line > 1 and not line.endswith(b"\n"):
+            warn(f"{place} has no line end, so its last number may be cut short")
+        if len(fields) > dim + 1 and not any(map(_NUMBER.fullmatch, fields[1:-dim])):
+            fields[:-dim] = [b" ".join(fields[:-dim])]  # a key with spaces, as GloVe has some
         if len(fields) != dim + 1:
             raise DataError(f"{place}: expected a word and {dim} numbers, not {len(fields) - 1}")
         try:
             with np.errstate(over="ignore"):
                 vector = np.array(fields[1:], np.float32)
-        except ValueError as error:
-            raise DataError(f"{place}: {error}") from None
+        except ValueError:
+            raise DataError(f"{place}: one of its {dim} values is not a number") from None
         yield place, fields[0], vector
 
 
@@ -55,7 +60,10 @@ def _binary_rows(file: io.BufferedReader[BlockFile], name: str, dim: int) -> Row
         data = file.read(4 * dim)
         if len(data) < 4 * dim or not key.endswith(b" "):
             raise DataError(f"{place}: the file is cut off or damaged")
-        yield place, key[:-1].lstrip(b"\r\n"), np.frombuffer(data, "<f4")
+        key = key[:-1].removeprefix(b"\n")
+        if b"\n" in key:
+            raise DataError(f"{place}: the file is damaged, or the key before this one has a space")
+        yield place, key, np.frombuffer(data, "<f4")
 
 
 def read_vectors(name: str, blocks: Blocks) -> tuple[list[str], Floats]:
@@ -73,7 +81,7 @@ def read_vectors(name: str, blocks: Blocks) -> tuple[list[str], Floats]:
     else:
         fields = head.partition(b"\n")[0].split()
         dim = len(fields) - 1
-        if dim < 1 or not re.fullmatch(rb"[\d.eE+-]+", fields[-1]):
+        if dim < 2 or not _NUMBER.fullmatch(fields[-1]):
             raise DataError(f"{name}, line 1: this is neither a word2vec file nor an lbl model")
         rows = _text_rows(file, name, 1, dim)
 
