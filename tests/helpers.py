@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -61,6 +62,16 @@ def put(name, content):
 
 def command(name, *args):
     return [str(Path(sys.executable).with_name(name)), *map(str, args)]
+
+
+@contextmanager
+def started(line, **options):
+    """A process that does not outlive a failed assertion."""
+    with subprocess.Popen(line, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def run(name, *args, **options):

@@ -11,7 +11,7 @@ from gensim.models import KeyedVectors
 
 from lbl._commands.train import main
 from lbl._training import _kernels
-from tests.helpers import command, put, run, trainer
+from tests.helpers import command, put, run, started, trainer
 
 QUICK = ["--dim", "12", "--epochs", "2", "--min-count", "1", "--threads", "1", "--sample", "0"]
 
@@ -115,7 +115,7 @@ def test_a_broken_log_costs_nothing(redirection, corpus):
 def test_a_stalled_pipe_does_not_hold_up_a_signal(corpus):
     os.mkfifo("pipe.gz")
     line = command("lbl-train", corpus, "-o", "pipe.gz", *QUICK, "--dim", 4000, "--quiet")
-    with open("pipe.gz", "rb+", buffering=0) as pipe, subprocess.Popen(line) as process:
+    with open("pipe.gz", "rb+", buffering=0) as pipe, started(line) as process:
         while not select.select([pipe], [], [], 0.1)[0]:
             assert process.poll() is None
         process.terminate()
@@ -133,7 +133,7 @@ def test_a_full_disk_is_one_line(corpus, capsys):
 @pytest.mark.parametrize("stage", ["reading", "training"])
 def test_signals_stop_the_run_and_leave_nothing(stage, number, corpus):
     line = command("lbl-train", "-", "-o", "v", "--epochs", 10**8, "--work-dir", ".")
-    with subprocess.Popen(line, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with started(line, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdin.write(corpus.read_bytes() * 100)
         process.stdin.flush()
         if stage == "training":

@@ -50,16 +50,17 @@ def _shares(settings: Settings, counts: Counts) -> Doubles:
     return np.maximum(observed, noise.noise_distribution(counts, settings.noise_power))
 
 
-def _run_length(settings: Settings, recipe: Recipe, counts: Counts) -> int:
-    """Centres that a block takes from each strip: fewer where the same words keep recurring."""
-    crowding = float((_shares(settings, counts) ** 2).sum())
-    return max(1, min(recipe.run, int(_MOST_CROWDING / (recipe.strips * crowding))))
+def _block_shape(settings: Settings, recipe: Recipe, counts: Counts) -> tuple[int, int]:
+    """Strips in a block, and centres from each: fewer where the same words keep recurring."""
+    centres = max(8, int(_MOST_CROWDING / (_shares(settings, counts) ** 2).sum()))
+    strips = min(recipe.strips, centres)
+    return strips, min(recipe.run, centres // strips)
 
 
 def paces(settings: Settings, recipe: Recipe, counts: Counts) -> Doubles:
     """Under SGD, the share of the rate that each word gets. A block adds up the gradients of a
     word's occurrences, which overshoots if they are many, so the most frequent words go slower."""
-    block = recipe.strips * _run_length(settings, recipe, counts)
+    block = math.prod(_block_shape(settings, recipe, counts))
     return np.minimum(1, _MOST_REPEATS / (block * _shares(settings, counts)))
 
 
@@ -97,9 +98,10 @@ class Plan:
         work = (settings.dim + 32) * (taps + predictions * noise_work)  # for one centre
         # A chunk is a small part of a second's work, and of an epoch.
         most = max(1, min(1_000_000_000 // work, max(n_tokens // 256, 256)))
-        self.strips = min(recipe.strips, most)
+        strips, run = _block_shape(settings, recipe, counts)
+        self.strips = min(strips, most)
         self.strip_size = min(recipe.strip_size, most // self.strips)
-        self.run = min(_run_length(settings, recipe, counts), self.strip_size)
+        self.run = min(run, self.strip_size)
         self.block = self.strips * self.run
         self.n_strips = -(-n_tokens // self.strip_size)
         self.n_chunks = -(-self.n_strips // self.strips)

@@ -50,7 +50,7 @@ _RECIPES = {
     ("skip-lbl", "sgd"): replace(_SKIP_LBL, lr=0.025, position_rate=0.01, noise_ratio=1.2),
     ("skip-lbl", "adagrad"): replace(_SKIP_LBL, position_rate=0.001),
     ("vlbl", "sgd"): Recipe(0.4, target_rate=0.3, bias_rate=0.03, position_rate=0.0005),
-    ("vlbl", "adagrad"): Recipe(0.5, 0.6, bias_rate=0.1, position_rate=0.0005, sum_start=0.3),
+    ("vlbl", "adagrad"): Recipe(0.5, 0.4, bias_rate=0.1, position_rate=0.001, sum_start=1),
     ("ivlbl", "sgd"): replace(_IVLBL, lr=0.05, bias_rate=0.1, position_rate=0.002),
     ("ivlbl", "adagrad"): replace(
         _IVLBL, target_rate=0.5, bias_rate=0.2, position_rate=0.0003, sum_start=1
