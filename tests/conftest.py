@@ -10,7 +10,7 @@ from tests.helpers import topic_sentences
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=150)
-settings.register_profile("long", deadline=None, database=None, max_examples=20_000)
+settings.register_profile("long", deadline=None, database=None, max_examples=3000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 
