@@ -52,6 +52,9 @@ class Case:
         for matrix in self.parameters.matrices()[: None if self.settings.position_weights else -1]:
             matrix[:, :dim] = rng.normal(0, 0.6 / dim**0.25, (len(matrix), dim))
         self.parameters.positions[self.settings.sides[0]] = 0
+        if self.settings.optimizer == "sgd":
+            paces = rng.uniform(0.1, 0.4, len(noise))
+            self.parameters.context[:, PACE] = self.parameters.target[:, PACE] = paces
 
     def snapshot(self):
         matrices, dim, tied = self.parameters, self.settings.dim, self.settings.kind.tied

@@ -78,8 +78,9 @@ class Parameters:
             self._fill(self.target, 0, recipe.sum_start, settings.seed, threads)
         self._fill(self.documents, 0, recipe.document_sum_start, settings.seed, threads)
         self.target[:, OFFSET] = starting_offsets(settings, counts)
-        if settings.optimizer == "sgd":
-            self.context[:, PACE] = self.target[:, PACE] = paces(settings, recipe, counts)
+        pace = paces(settings, recipe, counts)
+        steps = pace if settings.optimizer == "sgd" else recipe.sum_start / pace
+        self.context[:, PACE] = self.target[:, PACE] = steps
 
         window = window_weights(settings)[:, None]
         weights = self.positions[: len(window), : self.dim]

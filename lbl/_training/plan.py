@@ -58,8 +58,8 @@ def _block_shape(settings: Settings, recipe: Recipe, counts: Counts) -> tuple[in
 
 
 def paces(settings: Settings, recipe: Recipe, counts: Counts) -> Doubles:
-    """Under SGD, the share of the rate that each word gets. A block adds up the gradients of a
-    word's occurrences, which overshoots if they are many, so the most frequent words go slower."""
+    """The share of SGD's rate that each word gets; AdaGrad's starting sum is divided by it. A block
+    adds up a word's gradients, which overshoots if they are many, so frequent words go slower."""
     block = math.prod(_block_shape(settings, recipe, counts))
     return np.minimum(1, _MOST_REPEATS / (block * _shares(settings, counts)))
 

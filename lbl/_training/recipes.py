@@ -75,15 +75,36 @@ def _for_dim(recipe: Recipe, dim: int, optimizer: str) -> Recipe:
     )
 
 
-def recipe_for(settings: Settings) -> Recipe:
+def _for_repeats(recipe: Recipe, epochs: int, n_words: int) -> Recipe:
+    """Over several epochs, document vectors and rare words learn each other by heart. Gentler first
+    steps and more noise words hold that back. A small corpus needs its full steps all the same."""
+    repeats = max(1, min(epochs, epochs * n_words / 60e6, 5))
+    slower = repeats**-0.3
+    return replace(
+        recipe,
+        lr=recipe.lr * slower,
+        position_rate=recipe.position_rate / slower,
+        position_spread=recipe.position_spread * repeats**0.25,
+        sum_start=recipe.sum_start * repeats,
+        document_sum_start=recipe.document_sum_start * repeats**1.5,
+        noise_ratio=recipe.noise_ratio * repeats**0.4,
+    )
+
+
+def recipe_for(settings: Settings, n_words: int) -> Recipe:
     assert settings.optimizer is not None
     recipe, kind = _RECIPES[settings.model, settings.optimizer], settings.kind
     taps = sum(settings.sides)
     recipe = _for_dim(recipe, settings.dim, settings.optimizer)
+    if kind.has_documents and settings.optimizer == "adagrad":
+        recipe = _for_repeats(recipe, settings.epochs, n_words)
+    if settings.prior == "none":
+        # Every score must sink to a log probability, which takes weights of both signs.
+        recipe = replace(recipe, position_start=0.2, position_spread=3)
     if kind.predicts_word:
         # Whatever the window, a prediction starts about as long as those that were tuned on.
         total = 10 if kind.tied else 2
-        return replace(recipe, position_start=min(1, total / taps))
+        return replace(recipe, position_start=recipe.position_start * min(1, total / taps))
     if not kind.tied and settings.position_weights:  # it then predicts as skip-lbl does
         shape = ("strips", "strip_size", "run", "group", "noise_ratio")
         return replace(recipe, **{name: getattr(_SKIP_LBL, name) for name in shape})
@@ -96,6 +117,6 @@ def tune(settings: Settings, counts: Counts) -> tuple[Settings, Recipe]:
     settings = replace(
         settings, **{name: getattr(settings.kind, name) for name in names if settings[name] is None}
     )
-    recipe = recipe_for(settings)
+    recipe = recipe_for(settings, int(counts.sum()))
     sample = default_sample(counts) if settings.sample is None else settings.sample
     return replace(settings, lr=settings.lr or recipe.lr, sample=sample), recipe
