@@ -8,7 +8,8 @@ from setuptools import Extension, setup
 
 SANITIZE = os.environ.get("LBL_SANITIZE")
 CHECKS = [f"-fsanitize={SANITIZE}", "-fno-sanitize-recover=all", "-g"] if SANITIZE else []
-FLAGS = ["-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-fvisibility=hidden", *CHECKS]
+SPEED = ["-O3", "-ffp-contract=fast", "-fno-math-errno", "-fno-wrapv", "-fvisibility=hidden"]
+FLAGS = ["-g0", *SPEED, *CHECKS]
 
 
 def extension(source: Path) -> Extension:

@@ -1,25 +1,28 @@
 /* All kernels for one instruction set. The including file also defines NAME and TABLE. */
 #include "vector.h"
 
-#include "predict.h"
+#include "logistic.h"
+#include "merge.h"
+#include "rows.h"
+#include "rule.h"
+
 #include "nce.h"
-#include "update.h"
+#include "predict.h"
 
 const lbl_kernels TABLE = {
     .name = NAME,
     .lanes = LANES,
+    .find_rows = find_rows,
+    .send_for_rows = send_for_rows,
     .convolve = convolve,
     .convolve_back = convolve_back,
     .multiply = multiply,
     .multiply_back = multiply_back,
+    .correlate = correlate,
     .scale = scale,
-    .score_observed = score_observed,
-    .score_noise = score_noise,
-    .logistic = logistic,
-    .noise_back = noise_back,
-    .observed_back = observed_back,
-    .update_noise = update_noise,
-    .update = update,
-    .update_weights = update_weights,
+    .score = score,
+    .score_back = score_back,
+    .step_targets = step_targets,
+    .step_weights = step_weights,
     .merge = merge,
 };

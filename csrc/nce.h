@@ -1,167 +1,221 @@
-/* Scores, the logistic loss, and their gradients. */
+/* The NCE step of one group: scores, the gradients of the predictions, and the targets' steps.
+ * A group is small enough to stay in the first-level cache through all three. */
 
-KERNEL void score_observed(lbl_layout *layout, float *logits, const float *predictions,
-                           const int *which, float *const *targets, const int *slots, int n) {
-    BEGIN(layout);
-    for (int i = 0; i < n; i += 4) {
-        const float *h[4], *q[4];
-        vec dots[4];
-        EACH(p, 4) {
-            int pair = i + p < n ? i + p : i;
-            h[p] = predictions + which[pair] * stride;
-            q[p] = targets[slots[pair]];
-            dots[p] = splat(0);
-        }
-        for (int d = 0; d < l.width; d += LANES) {
-            EACH(p, 4) dots[p] += AT(h[p] + d) * AT(q[p] + d);
-        }
-        PREFETCH(l);
-        vec scores = four_sums(dots);
-        EACH(p, 4) logits[i + p] = scores[p] + q[p][stride - LBL_OFFSET];
-    }
-    END(layout);
+/* The factors of the own words follow those of the shared ones. */
+INLINE int own_place(const lbl_group *g) { return round_up_4(g->n) * round_up_4(g->n_shared); }
+
+/* The own words of predictions i to i + 3. The padding repeats the first. */
+INLINE void own_rows(const lbl_group *g, int i, float *rows[4]) {
+    EACH(r, 4) rows[r] = g->own[(i + r < g->n ? i + r : i) * g->step];
 }
 
-KERNEL void observed_back(lbl_layout *layout, const float *factors, const float *predictions,
-                          const int *which, float *const *targets, const int *slots, int n,
-                          float *d_predictions, float *d_targets, float *d_biases) {
-    BEGIN(layout);
-    for (int i = 0; i < n; i++) {
-        const float g = factors[i], *h = predictions + which[i] * stride, *q = targets[slots[i]];
-        float *d_h = d_predictions + which[i] * stride, *d_q = d_targets + slots[i] * stride;
-        for (int d = 0; d < l.width; d += LANES) {
-            AT(d_h + d) += g * AT(q + d);
-            AT(d_q + d) += g * AT(h + d);
+INLINE void score_own(lbl_layout *l, const lbl_group *g, float *logits) {
+    const ptrdiff_t pitch = g->step * (ptrdiff_t)l->stride;
+    for (ptrdiff_t i = 0; i < g->n; i += 4) {
+        const float *h = g->predictions + i * pitch;
+        float *q[4];
+        vec dots[4] = {0};
+        own_rows(g, i, q);
+        for (ptrdiff_t d = 0; d < l->width; d += LANES) {
+            EACH(r, 4) dots[r] += AT(h + r * pitch + d) * AT(q[r] + d);
         }
-        d_biases[slots[i]] += g;
-        PREFETCH(l);
+        const vec sums = four_sums(dots);
+        const quad offsets = column(q, l->stride - LBL_OFFSET);
+        *(quad *)(logits + i) = (quad){sums[0], sums[1], sums[2], sums[3]} + offsets;
     }
-    END(layout);
 }
 
-/* Predictions in a tile of scores, which is four noise words wide. */
+/* Predictions in a tile of scores, which is four shared words wide. */
 #define SCORE_ROWS (REGISTERS / 8)
 
-KERNEL void score_noise(lbl_layout *layout, float *logits, float *weights,
-                        const float *predictions, const float *noise_weights, int n, int step,
-                        float *const *noise, int n_noise) {
-    BEGIN(layout);
-    const ptrdiff_t pitch = step * stride;
-    const ivec column_of_lane = {IN_QUADS(FIRST_QUAD, 0)};
-    const float *row_weights = weights; /* those of the first four noise words serve for all */
-    for (int i = 0; i < round_up_4(n); i++) {
-        const float weight = i < n ? -noise_weights[i * step] : 0;
-        EACH(c, 4) weights[4 * i + c] = weight;
-    }
-    for (int j = 0; j < n_noise; j += 4) {
-        const float *q[4];
-        EACH(c, 4) q[c] = noise[j + c];
-        vec offsets = {q[0][stride - LBL_OFFSET], q[1][stride - LBL_OFFSET],
-                       q[2][stride - LBL_OFFSET], q[3][stride - LBL_OFFSET]};
+INLINE void score_shared(lbl_layout *l, const lbl_group *g, float *logits) {
+    const ptrdiff_t pitch = g->step * (ptrdiff_t)l->stride;
+    for (ptrdiff_t j = 0; j < g->n_shared; j += 4) {
+        float *q[4];
+        EACH(c, 4) q[c] = g->shared[j + c];
+        const quad four = column(q, l->stride - LBL_OFFSET);
+        vec offsets = {four[0], four[1], four[2], four[3]};
         offsets = SHUFFLE(offsets, offsets, IN_QUADS(FIRST_QUAD, 0));
-        for (int i = 0; i < round_up_4(n); i += SCORE_ROWS) {
-            const float *h = predictions + i * pitch;
+        for (ptrdiff_t i = 0; i < round_up_4(g->n); i += SCORE_ROWS) {
+            const float *h = g->predictions + i * pitch;
             vec dots[SCORE_ROWS][4], sums[SCORE_ROWS];
             EACH(r, SCORE_ROWS) EACH(c, 4) dots[r][c] = splat(0);
-            for (int d = 0; d < l.width; d += LANES) {
-                vec column[4];
-                EACH(c, 4) column[c] = AT(q[c] + d);
+            for (ptrdiff_t d = 0; d < l->width; d += LANES) {
+                vec target[4];
+                EACH(c, 4) target[c] = AT(q[c] + d);
                 EACH(r, SCORE_ROWS) {
                     vec row = AT(h + r * pitch + d);
-                    EACH(c, 4) dots[r][c] += row * column[c];
+                    EACH(c, 4) dots[r][c] += row * target[c];
                 }
-                PREFETCH(l);
+                PREFETCH(*l);
             }
             EACH(r, SCORE_ROWS) sums[r] = quad_sums(dots[r]);
             EACH(level, QUADS / 2) EACH(r, SCORE_ROWS >> (level + 1)) {
                 sums[r] = add_quads(sums[2 * r], sums[2 * r + 1]);
             }
             EACH(r, SCORE_ROWS / QUADS) {
-                ivec real = column_of_lane < n_noise - j;
                 AT(logits) = sums[r] + offsets;
-                AT(weights) = (vec)(real & (ivec)AT(row_weights + 4 * (i + r * QUADS)));
                 logits += LANES;
-                weights += LANES;
             }
         }
+    }
+}
+
+/* Returns how many weights there are, padded to a multiple of 16. */
+INLINE int lay_out_weights(const lbl_group *g) {
+    const int block = 4 * round_up_4(g->n);
+    float *weights = g->weights;
+    int count = own_place(g);
+    if (g->noise_weights) {
+        for (ptrdiff_t i = 0; i < round_up_4(g->n); i++) {
+            *(quad *)(weights + 4 * i) = (quad){0} - (i < g->n ? g->noise_weights[i * g->step] : 0);
+        }
+        for (ptrdiff_t at = block; at < count; at += LANES) AT(weights + at) = AT(weights + at - block);
+        for (ptrdiff_t j = g->n_shared % 4; j % 4; j++) {
+            for (ptrdiff_t at = count - block + j; at < count; at += 4) weights[at] = 0;
+        }
+    }
+    for (ptrdiff_t i = 0; g->own && i < g->n; i += 16, count += 16) {
+        EACH(r, 16) weights[count + r] = r < g->n - i;
+    }
+    return count;
+}
+
+KERNEL float score(lbl_layout *layout, const lbl_group *group) {
+    lbl_layout l = *layout;
+    const lbl_group g = *group;
+    const int count = lay_out_weights(&g);
+    if (g.own) score_own(&l, &g, g.factors + own_place(&g));
+    score_shared(&l, &g, g.factors);
+    END(layout);
+    return logistic(g.factors, g.weights, count);
+}
+
+/* Both gradients are products of the factors with a list of rows. They are worked out in tiles of
+ * four rows of the result by a few registers. */
+#define TILE_WIDTH (REGISTERS / 8)
+#define ACROSS_ROW(width, tile, ...)                                                               \
+    do {                                                                                           \
+        ptrdiff_t d = 0;                                                                           \
+        for (; d + TILE_WIDTH * LANES <= (width); d += TILE_WIDTH * LANES) {                       \
+            tile(d, TILE_WIDTH, __VA_ARGS__);                                                      \
+        }                                                                                          \
+        EACH(rest, TILE_WIDTH) if (rest && d + rest * LANES == (width)) tile(d, rest, __VA_ARGS__); \
+    } while (0)
+
+INLINE void back_tile(ptrdiff_t d, int vectors, lbl_layout *l, const lbl_group *g, int i,
+                      float *const own[4]) {
+    const ptrdiff_t pitch = g->step * (ptrdiff_t)l->stride;
+    float *out = g->d_predictions + i * pitch + d;
+    vec total[4][TILE_WIDTH];
+    if (g->own) {
+        const float *factors = g->factors + own_place(g) + i;
+        EACH(r, 4) EACH(v, vectors) total[r][v] = factors[r] * AT(own[r] + d + v * LANES);
+    } else {
+        EACH(r, 4) EACH(v, vectors) total[r][v] = g->adds ? AT(out + r * pitch + v * LANES) : splat(0);
+    }
+    const float *factors = g->factors + 4 * i;
+    for (ptrdiff_t j = 0; j < g->n_shared; j += 4, factors += 4 * round_up_4(g->n)) EACH(c, 4) {
+        vec q[TILE_WIDTH];
+        EACH(v, vectors) q[v] = AT(g->shared[j + c] + d + v * LANES);
+        EACH(r, 4) EACH(v, vectors) total[r][v] += factors[4 * r + c] * q[v];
+        if (c % 2) PREFETCH(*l);
+    }
+    EACH(r, 4) EACH(v, vectors) AT(out + r * pitch + v * LANES) = total[r][v];
+}
+
+KERNEL void score_back(lbl_layout *layout, const lbl_group *group) {
+    lbl_layout l = *layout;
+    const lbl_group g = *group;
+    for (ptrdiff_t i = 0; i < g.n; i += 4) {
+        float *own[4] = {0};
+        if (g.own) own_rows(&g, i, own);
+        ACROSS_ROW(l.width, back_tile, &l, &g, i, own);
     }
     END(layout);
 }
 
-/* exp(-x) for x >= 0, as 2^k times a Taylor polynomial. Past 20 it stays at exp(-20), which keeps
- * the squares of gradients clear of slow subnormal numbers. */
-INLINE vec exp_minus(vec x) {
-    const float round_to_integer = 0x1.8p23f, ln2 = 0.69314718f;
-    x = choose(x > 20, splat(20), x);
-    vec k = x * (-1 / ln2) + round_to_integer;
-    vec r = (round_to_integer - k) * ln2 - x;
-    vec p = 1 + r * (1 + r * (1.f / 2 + r * (1.f / 6 + r * (1.f / 24 + r * (1.f / 120 + r * (1.f / 720))))));
-    return p * (vec)((((ivec)k + 127) & 255) << 23);
-}
+/* The rates are those of the shared rows, of the own rows, and then of their biases likewise. */
+INLINE int bias_place(const lbl_group *g) { return round_up_4(g->n_shared) + round_up_4(g->n); }
 
-KERNEL float logistic(float *logits, const float *weights, int n) {
-    vec loss = splat(0);
-    for (int i = 0; i < n; i += LANES) {
-        vec w = AT(weights + i);
-        /* `error` is the logit, signed so that it is positive when the label would be missed. */
-        vec error = (vec)((ivec)AT(logits + i) ^ (~(ivec)w & INT32_MIN));
-        vec size = (vec)((ivec)error & INT32_MAX), e = exp_minus(size);
-        /* One division gives both 1 / (1 + e) and z, where log(1 + e) = 2 atanh z. */
-        vec both = 1 / ((1 + e) * (2 + e)), z = e * (1 + e) * both, z2 = z * z;
-        vec log1p = z * (2 + z2 * (2.f / 3 + z2 * (2.f / 5 + z2 * (2.f / 7 + z2 * (2.f / 9)))));
-        ivec missed = error > 0;
-        AT(logits + i) = w * choose(missed, splat(1), e) * (2 + e) * both;
-        loss += (vec)((ivec)w & INT32_MAX) * (log1p + (vec)(missed & (ivec)size));
+INLINE void step_tile(ptrdiff_t d, int vectors, lbl_layout *l, const lbl_group *g, int j, vec squares[4]) {
+    const ptrdiff_t pitch = g->step * (ptrdiff_t)l->stride;
+    const float *factors = g->factors + j * round_up_4(g->n), *row = g->predictions + d;
+    vec total[4][TILE_WIDTH];
+    EACH(c, 4) EACH(v, vectors) total[c][v] = splat(0);
+    for (ptrdiff_t i = 0; i < g->n; i += 2) {
+        EACH(r, 2) {
+            vec h[TILE_WIDTH];
+            EACH(v, vectors) h[v] = AT(row + v * LANES);
+            EACH(c, 4) EACH(v, vectors) total[c][v] += factors[c] * h[v];
+            row += pitch, factors += 4;
+        }
+        PREFETCH(*l);
     }
-    return sum(loss);
-}
-
-/* Both gradients of the noise scores are products of the factors with a list of rows, four rows of
- * the result at a time: over the noise words for d_predictions, over the predictions for d_noise. */
-typedef struct {
-    float *out[4];
-    const float *factors;
-    float *const *noise;      /* the rows to combine are these ... */
-    const float *predictions; /* ... or these */
-    ptrdiff_t pitch;
-    int count, column_block;
-    float rates[4];
-} combination;
-
-INLINE void combine_tile(lbl_layout *l, const combination *c, int over_noise, int d, int vectors) {
-    vec total[4][4];
-    EACH(r, 4) EACH(v, vectors) total[r][v] = splat(0);
-    for (int k = 0; k < c->count; k++) {
-        const float *row = over_noise ? c->noise[k] : c->predictions + k * c->pitch;
-        const float *g = c->factors + (over_noise ? (k >> 2) * c->column_block + (k & 3) : 4 * k);
-        vec x[4];
-        EACH(v, vectors) x[v] = AT(row + d + v * LANES);
-        EACH(r, 4) EACH(v, vectors) total[r][v] += g[over_noise ? 4 * r : r] * x[v];
-        if (k % 2) PREFETCH(*l);
-    }
-    EACH(r, 4) EACH(v, vectors) {
-        if (over_noise) AT(c->out[r] + d + v * LANES) = total[r][v];
-        else AT(c->out[r] + d + v * LANES) += c->rates[r] * total[r][v];
+    EACH(c, 4) {
+        float *q = g->shared[j + c] + d;
+        const float rate = g->rates[j + c];
+        EACH(v, vectors) {
+            AT(q + v * LANES) += rate * total[c][v];
+            squares[c] += total[c][v] * total[c][v];
+        }
     }
 }
 
-INLINE void combine(lbl_layout *l, const combination *c, int over_noise) {
-    const int most = REGISTERS == 32 ? 4 : 2;
-    int d = 0;
-    for (; d + most * LANES <= l->width; d += most * LANES) combine_tile(l, c, over_noise, d, most);
-    EACH(rest, most) {
-        if (rest && d + rest * LANES == l->width) combine_tile(l, c, over_noise, d, rest);
+INLINE void step_shared(lbl_layout *l, const lbl_rule *rule, const lbl_group *g) {
+    for (ptrdiff_t j = 0; j < g->n_shared; j += 4) {
+        vec squares[4] = {0};
+        ACROSS_ROW(l->width, step_tile, l, g, j, squares);
+        if (rule->adagrad) add_squares(l, g->shared + j, squares, 4);
+        if (!rule->bias_rate) continue;
+        const quad *factors = (const quad *)(g->factors + j * round_up_4(g->n));
+        quad d_biases = {0};
+        for (ptrdiff_t i = 0; i < g->n; i += 4) {
+            d_biases += (factors[i] + factors[i + 1]) + (factors[i + 2] + factors[i + 3]);
+        }
+        step_biases(rule, g->shared + j, l->stride, g->rates + bias_place(g) + j, d_biases);
     }
 }
 
-KERNEL void noise_back(lbl_layout *layout, float *d_predictions, const float *factors, int n,
-                       int step, float *const *noise, int n_noise) {
+INLINE void step_own(lbl_layout *l, const lbl_rule *rule, const lbl_group *g, const float *rates) {
+    const ptrdiff_t pitch = g->step * (ptrdiff_t)l->stride;
+    for (ptrdiff_t i = 0; i < g->n; i += 4) {
+        const float *h = g->predictions + i * pitch;
+        const quad factors = *(const quad *)(g->factors + own_place(g) + i);
+        const quad steps = factors * *(const quad *)(rates + i);
+        float *q[4];
+        vec squares[4] = {0};
+        own_rows(g, i, q);
+        for (ptrdiff_t d = 0; d < l->width; d += LANES) {
+            EACH(r, 4) {
+                const vec x = AT(h + r * pitch + d);
+                AT(q[r] + d) += steps[r] * x;
+                squares[r] += x * x;
+            }
+            PREFETCH(*l);
+        }
+        EACH(r, 4) squares[r] *= factors[r] * factors[r];
+        if (rule->adagrad) add_squares(l, q, squares, 4);
+        if (rule->bias_rate) step_biases(rule, q, l->stride, rates + bias_place(g) + i, factors);
+    }
+}
+
+KERNEL void step_targets(lbl_layout *layout, const lbl_rule *given, const lbl_group *group) {
     BEGIN(layout);
-    for (int i = 0; i < n; i += 4) {
-        combination c = {.factors = factors + 4 * i, .noise = noise, .count = n_noise,
-                         .column_block = 4 * round_up_4(n)};
-        EACH(r, 4) c.out[r] = d_predictions + (i + r) * step * stride;
-        combine(&l, &c, 1);
+    const lbl_group g = *group;
+    const lbl_rule rule = *given;
+    float *own_rates = g.rates + round_up_4(g.n_shared);
+    for (ptrdiff_t j = 0; j < g.n_shared; j += 4) {
+        rates_of(&rule, g.shared + j, stride, g.rates + j);
+        if (rule.bias_rate) bias_rates_of(&rule, g.shared + j, stride, g.rates + bias_place(&g) + j);
     }
+    for (ptrdiff_t i = 0; g.own && i < g.n; i += 4) {
+        float *own[4];
+        own_rows(&g, i, own);
+        rates_of(&rule, own, stride, own_rates + i);
+        if (rule.bias_rate) bias_rates_of(&rule, own, stride, own_rates + bias_place(&g) + i);
+    }
+    step_shared(&l, &rule, &g);
+    if (g.own) step_own(&l, &rule, &g, own_rates);
     END(layout);
 }

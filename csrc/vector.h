@@ -5,6 +5,7 @@
 
 typedef float vec __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef int32_t ivec __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
 
 #define KERNEL static TARGET
 #define INLINE static inline __attribute__((always_inline)) TARGET
@@ -32,6 +33,19 @@ typedef int32_t ivec __attribute__((vector_size(4 * LANES), aligned(4), may_alia
 #define FIRST_QUAD(q, k) 0, 1, 2, 3
 
 INLINE vec splat(float x) { return x - (vec){0}; }
+
+INLINE quad quad_sqrt(quad x) {
+#if defined(__x86_64__)
+    return __builtin_ia32_sqrtps(x);
+#else
+    EACH(i, 4) x[i] = __builtin_sqrtf(x[i]);
+    return x;
+#endif
+}
+
+INLINE quad column(float *const rows[4], ptrdiff_t at) {
+    return (quad){rows[0][at], rows[1][at], rows[2][at], rows[3][at]};
+}
 
 INLINE vec choose(ivec mask, vec yes, vec no) {
     return (vec)((mask & (ivec)yes) | (~mask & (ivec)no));

@@ -40,10 +40,10 @@ class Case:
         self.nce = self.settings.noise, np.log(self.settings.noise * noise / noise.sum())
 
         # One chunk of three strips, whose margins take in the whole corpus.
-        recipe = dataclasses.replace(state.recipe, strips=3, strip_size=17)
+        recipe = dataclasses.replace(state.recipe, strips=3, strip_size=17, position_sampling=2)
         self.plan = Plan(self.settings, recipe, state.vocabulary.counts, len(tokens))
         self.plan.margin, self.plan.private_rows = len(tokens), 3
-        self.plan.run, self.plan.block = 9, 27
+        self.plan.run, self.plan.block = 7, 21
         assert self.plan.n_chunks == 1
         self.totals = np.zeros(4)
         self.worker = Worker(self.plan, self.parameters, tokens, self.totals)
@@ -98,23 +98,27 @@ class Case:
         return inputs
 
     def blocks(self):
-        """Runs the compiled loop, and gives each block's examples and (centre, observed) pairs."""
+        """Runs the compiled loop, and gives each block's examples, (centre, observed) pairs and
+        number of runs."""
         self.worker.open(0, 0)
         assert self.worker.words() == self.words * 3
         while self.worker.step():
-            pairs, noise = self.worker.last_block()
+            pairs, noise, runs = self.worker.last_block()
             groups = np.reshape(list(enumerate(noise)), (-1, self.plan.group_noise, 2)).tolist()
             weighted = not (self.settings.kind.predicts_word or self.plan.predicts_positions)
             examples = [
                 reference.Example(
                     self.inputs(centre, observed),
-                    self.word(observed),
+                    (observed if weighted else (2, prediction), self.words[observed % N]),
                     [((0, n), word) for n, word in groups[prediction % len(groups)]],
                     self.window(centre)[observed] if weighted else 1,
+                    prediction % len(groups),
+                    run,
+                    centre,
                 )
-                for centre, observed, prediction in pairs
+                for run, centre, observed, prediction in pairs
             ]
-            yield examples, [(centre % N, observed % N) for centre, observed, _ in pairs]
+            yield examples, [(centre % N, observed % N) for _, centre, observed, _ in pairs], runs
         self.worker.close()
 
 
@@ -126,13 +130,10 @@ def check_against_reference(model, **settings):
     if case.settings.optimizer == "sgd":
         pace = case.parameters.context[:, PACE].astype(float)
         rates |= {name: rates[name] * pace for name in "rqb"}
-    loss, all_pairs, three_roles = 0, [], False
-    for examples, pairs in case.blocks():
-        loss -= reference.objective(p, examples, *case.nce)
-        gradients = reference.gradients(p, examples, *case.nce)
-        if case.settings.kind.tied:
-            gradients = {key: value for key, value in gradients.items() if key[1] != "b"}
-        reference.step(p, sums, gradients, rates)
+    learner = reference.Learner(p, sums, rates, case.nce, case.plan)
+    all_pairs, three_roles = [], False
+    for examples, pairs, runs in case.blocks():
+        learner.learn(examples, runs)
         all_pairs += pairs
         three_roles |= bool(
             {e.observed[1] for e in examples}
@@ -150,7 +151,7 @@ def check_against_reference(model, **settings):
         )
     for name in sums:
         np.testing.assert_allclose(got_sums[name], sums[name], rtol=1e-3, err_msg=name)
-    assert case.totals[0] == pytest.approx(loss, rel=1e-4)
+    assert case.totals[0] == pytest.approx(learner.loss, rel=1e-4)
     for matrix in case.parameters.matrices():
         assert not matrix[:, case.settings.dim : VECTOR_SUM].any()
 
@@ -210,7 +211,7 @@ def test_instruction_sets_agree_with_the_baseline(model, switches, instruction_s
 def test_reference_gradients_are_the_objectives(model, switches):
     case = Case(model, dim=3, window=2, noise=2, window_weights="linear", **switches)
     p, _ = case.snapshot()
-    examples, _ = next(case.blocks())
+    examples, *_ = next(case.blocks())
     examples = examples[::3]
     summed = {name: np.zeros_like(matrix) for name, matrix in p.items()}
     summed["q"] = summed["r"] if p["q"] is p["r"] else summed["q"]

@@ -39,4 +39,5 @@ cdef class Chunk(Arena):
     cdef int add_strip(self, int64_t start, int64_t stop, uint64_t key) noexcept nogil
     cdef int _fill(self, int64_t extent, int64_t start, int64_t stop) noexcept nogil
     cdef int _subsample(self, const uint32_t* tokens, int count, uint64_t key) noexcept nogil
+    cdef bint is_spent(self) noexcept nogil
     cdef int next_block(self, Segment* segments, int run) noexcept nogil

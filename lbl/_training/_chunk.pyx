@@ -116,6 +116,13 @@ cdef class Chunk(Arena):
         self.n_words = kept
         return count - (self.n_records - records)
 
+    cdef bint is_spent(self) noexcept nogil:
+        cdef int s
+        for s in range(self.n_strips):
+            if self.strips[s].start < self.strips[s].stop:
+                return False
+        return True
+
     cdef int next_block(self, Segment* segments, int run) noexcept nogil:
         """Take up to `run` centres from each strip, and return how many segments they fall in."""
         cdef int s, stop, count = 0

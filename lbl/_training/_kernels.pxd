@@ -1,50 +1,61 @@
+cimport cython
+from libc.stdint cimport uint32_t
+
+from lbl._arena cimport Arena
+
 cdef extern from "kernels.h" nogil:
     enum:
         LBL_SLACK
+        LBL_RUN
+        LBL_VECTOR_SUM
+        LBL_BIAS_SUM
 
     ctypedef struct Layout "lbl_layout":
-        int dim, width, stride
+        int width, stride
+        float per_component
         const char** prefetch
         const char** prefetch_end
+        const char** prefetch_limit
 
     ctypedef struct Rule "lbl_rule":
         float rate, bias_rate
         bint adagrad
 
+    ctypedef struct Group "lbl_group":
+        int n, step
+        const float* predictions
+        float* d_predictions
+        bint adds
+        float** own
+        float** shared
+        int n_shared
+        const float* noise_weights
+        float* weights
+        float* factors
+        float* rates
+
     ctypedef struct Kernels "lbl_kernels":
         const char* name
         int lanes
+        void find_rows(
+            Layout*, float**, const uint32_t*, int, float*, float*, uint32_t) noexcept nogil
+        void send_for_rows(Layout*, const uint32_t*, int, const float*, uint32_t) noexcept nogil
         void convolve(Layout*, float*, float**, const float*, int, int, const float*) noexcept nogil
         void convolve_back(
-            Layout*, const float*, float**, const float*, int, int, float*, float*, float*) noexcept nogil
-        void multiply(
-            Layout*, float*, float**, const int*, const float*, const int*, int) noexcept nogil
+            Layout*, const Rule*, const float*, float**, const float*, int, int, int,
+            int) noexcept nogil
+        void multiply(Layout*, float*, const float*, const float*, const int*, int) noexcept nogil
         void multiply_back(
-            Layout*, const float*, float**, const int*, const float*, const int*, int, float*,
-            float*) noexcept nogil
+            Layout*, const Rule*, const float*, float*, const float*, const int*, int) noexcept nogil
+        void correlate(Layout*, float*, const float*, float**, int) noexcept nogil
         void scale(Layout*, float*, float) noexcept nogil
-        void score_observed(
-            Layout*, float*, const float*, const int*, float**, const int*, int) noexcept nogil
-        void score_noise(
-            Layout*, float*, float*, const float*, const float*, int, int, float**, int) noexcept nogil
-        float logistic(float*, const float*, int) noexcept nogil
-        void noise_back(Layout*, float*, const float*, int, int, float**, int) noexcept nogil
-        void observed_back(
-            Layout*, const float*, const float*, const int*, float**, const int*, int, float*,
-            float*, float*) noexcept nogil
-        void update_noise(
-            Layout*, const Rule*, const float*, const float*, int, int, float**, int, float*) noexcept nogil
-        void update(Layout*, const Rule*, float**, float*, float*, int) noexcept nogil
-        void update_weights(Layout*, float*, float*, const float*, float, int) noexcept nogil
+        float score(Layout*, const Group*) noexcept nogil
+        void score_back(Layout*, const Group*) noexcept nogil
+        void step_targets(Layout*, const Rule*, const Group*) noexcept nogil
+        void step_weights(Layout*, float*, float*, const float*, float, int) noexcept nogil
         void merge(Layout*, float*, const float*, const float*, const float*, int) noexcept nogil
 
     const Kernels* lbl_supported_kernels(int)
-
-
-from lbl._arena cimport Arena
-
-
-cimport cython
 
 
 @cython.final
@@ -57,5 +68,6 @@ cdef class Workspace(Arena):
 
     cdef float* rows(self, int count) except NULL
     cdef float** row_pointers(self, int count) except NULL
-    cdef void start_prefetching(self) noexcept nogil
-    cdef void prefetch(self, const float* row) noexcept nogil
+
+    cdef inline void start_prefetching(self) noexcept nogil:
+        self.layout.prefetch = self.layout.prefetch_end = self._lines

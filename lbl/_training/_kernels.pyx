@@ -3,7 +3,7 @@
 cimport cython
 
 cdef enum:
-    MOST_LINES = 4096  # a quarter of a megabyte; more would push each other out of the cache
+    MOST_LINES = 12288  # 768 kB; more would push each other out of the cache
 
 
 def supported():
@@ -18,14 +18,17 @@ def supported():
 cdef class Workspace(Arena):
     def __init__(self, str instruction_set, int dim, int stride):
         self.kernels = lbl_supported_kernels(supported().index(instruction_set))
-        self.layout.dim = dim
+        self.layout.per_component = 1.0 / dim
         self.layout.stride = stride
         self.layout.width = (dim + self.kernels.lanes - 1) // self.kernels.lanes * self.kernels.lanes
         self.zero_row = self.rows(1)
+        # Padding is stepped by nothing at all, but at a rate that must be finite.
+        self.zero_row[stride - LBL_VECTOR_SUM] = self.zero_row[stride - LBL_BIAS_SUM] = 1
         self.ones_row = self.rows(1)
         for d in range(dim):
             self.ones_row[d] = 1
         self._lines = <const char**>self.zeros(MOST_LINES + stride, sizeof(char*))
+        self.layout.prefetch_limit = self._lines + MOST_LINES
         self.start_prefetching()
 
     cdef float* rows(self, int count) except NULL:
@@ -36,15 +39,3 @@ cdef class Workspace(Arena):
         for i in range(count + LBL_SLACK):
             pointers[i] = self.zero_row
         return pointers
-
-    cdef void start_prefetching(self) noexcept nogil:
-        self.layout.prefetch = self.layout.prefetch_end = self._lines
-
-    cdef void prefetch(self, const float* row) noexcept nogil:
-        """Have the kernels fetch this row while they work on the present block."""
-        cdef const char** end = self.layout.prefetch_end
-        cdef int line, lines = self.layout.stride // 16
-        if end - self._lines < MOST_LINES:
-            for line in range(lines):
-                end[line] = <const char*>(row + 16 * line)
-            self.layout.prefetch_end = end + lines

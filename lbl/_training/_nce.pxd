@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport uint32_t, uint64_t
 
-from lbl._training._kernels cimport Rule, Workspace
+from lbl._training._kernels cimport Group, Rule, Workspace
 from lbl._training._replica cimport FirstRows
 from lbl._training._sampler cimport NoiseSampler
 
@@ -11,50 +11,31 @@ cdef class NceStep:
     cdef Workspace space
     cdef FirstRows targets
     cdef NoiseSampler sampler
-    cdef int group, group_noise, padded_noise, lookahead
+    cdef Rule rule
+    cdef Group group
+    cdef int group_size, group_noise, stock
     cdef float noise_share
+    cdef double loss, total_weight
 
-    cdef int n_predictions, n_observed, n_groups
+    cdef int n_predictions, n_noise_words
     cdef float* predictions
     cdef float* d_predictions
     cdef float* noise_weights
-    cdef int* observed_predictions
-    cdef int* observed_slots
-    cdef float* weights
-    cdef double total_weight
-
-    cdef float* factors
-    cdef float* noise_factors
+    cdef float** observed
     cdef uint32_t* noise_words
-    cdef int n_noise_words
-    cdef float** noise_rows
-    cdef float* scratch
 
     cdef void restart(self, uint64_t key) noexcept nogil
-    cdef void _take_noise(self) noexcept nogil
-    cdef float forward(self, float** targets) noexcept nogil
-    cdef void backward(self, float** targets, float* d_targets, float* d_biases) noexcept nogil
-    cdef void update_noise(self, const Rule* rule) noexcept nogil
+    cdef void begin_block(self) noexcept nogil
+    cdef void against_noise(self, bint each_has_observed) noexcept nogil
+    cdef void open_shared(self, int first, int n, float** rows, int n_rows) noexcept nogil
+    cdef void step(self) noexcept nogil
 
-    cdef inline void clear(self) noexcept nogil:
-        self.n_predictions = self.n_observed = 0
-        self.total_weight = 0
-
-    cdef inline void add_prediction(self) noexcept nogil:
-        self.noise_weights[self.n_predictions] = 0
+    cdef inline void add(self, float* observed, float weight) noexcept nogil:
+        """One more prediction, with its own observed word if any, and all that it observes weighs."""
+        self.observed[self.n_predictions] = observed
+        self.noise_weights[self.n_predictions] = weight * self.noise_share
         self.n_predictions += 1
 
-    cdef inline void observe(self, int slot, float weight) noexcept nogil:
-        """The last prediction should have given the word in this slot."""
-        self.observed_predictions[self.n_observed] = self.n_predictions - 1
-        self.observed_slots[self.n_observed] = slot
-        self.weights[self.n_observed] = weight
-        self.n_observed += 1
-        self.noise_weights[self.n_predictions - 1] += weight * self.noise_share
-        self.total_weight += weight
-
-    cdef inline int _group_size(self, int g) noexcept nogil:
-        return (self.n_predictions - g + self.n_groups - 1) // self.n_groups
-
-    cdef inline int _factors_in_group(self, int size) noexcept nogil:
-        return ((size + 3) & ~3) * self.padded_noise
+    cdef inline void weigh(self, int prediction, int word, float weight) noexcept nogil:
+        """Between `open_shared` and `step`."""
+        self.group.weights[(word & ~3) * ((self.group.n + 3) & ~3) + 4 * prediction + (word & 3)] = weight

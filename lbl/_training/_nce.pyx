@@ -4,14 +4,15 @@ With x(w) = h . q_w + offset_w, a prediction h and its observed word w have the 
 
     log sigmoid(x(w)) + (k / m) * sum over m noise words n of log(1 - sigmoid(x(n)))
 
-Up to `group` predictions share their m = `group_noise` noise words. A group is every n-th
-prediction of the block, so that its members lie as far apart in the text as can be.
+Up to `group_size` predictions share their m = `group_noise` noise words. A group is every n-th
+prediction of the block, so that its members lie as far apart in the text as can be. Each group is
+one minibatch step for its target rows, and leaves the gradients of its predictions.
 """
 
 cimport cython
-from libc.string cimport memmove
+from libc.string cimport memmove, memset
 
-from lbl._training._kernels cimport LBL_SLACK
+from lbl._training._kernels cimport LBL_RUN, LBL_SLACK
 
 
 @cython.final
@@ -20,94 +21,72 @@ cdef class NceStep:
         self.space = space
         self.targets = targets
         self.sampler = NoiseSampler(plan.alias_table)
-        self.group = plan.group
+        self.rule.adagrad = plan.adagrad
+        self.group_size = plan.group
         self.group_noise = plan.group_noise
-        self.padded_noise = (self.group_noise + 3) & ~3
         self.noise_share = plan.noise / plan.group_noise
 
-        cdef int groups = (most_predictions + self.group - 1) // self.group
-        cdef int pairs = plan.block * (plan.left + plan.right) + LBL_SLACK
-        cdef int factors = pairs + groups * self._factors_in_group(self.group)
-        self.lookahead = min(groups * self.group_noise, 256)
-        self.predictions = space.rows(groups * ((self.group + 3) & ~3))
-        self.d_predictions = space.rows(groups * ((self.group + 3) & ~3))
+        cdef int groups = (most_predictions + self.group_size - 1) // self.group_size
+        cdef int shared = max(self.group_noise, LBL_RUN + plan.left + plan.right)
+        cdef int scratch = (max(self.group_size, LBL_RUN) + 3) * (shared + 4) + 16
+        self.stock = (groups + 1) * self.group_noise
+        self.predictions = space.rows(groups * ((self.group_size + 3) & ~3))
+        self.d_predictions = space.rows(groups * ((self.group_size + 3) & ~3))
         self.noise_weights = <float*>space.zeros(most_predictions + LBL_SLACK, sizeof(float))
-        self.observed_predictions = <int*>space.zeros(pairs, sizeof(int))
-        self.observed_slots = <int*>space.zeros(pairs, sizeof(int))
-        self.weights = <float*>space.zeros(factors, sizeof(float))
-        self.factors = <float*>space.zeros(factors, sizeof(float))
-        self.noise_words = <uint32_t*>space.zeros(
-            groups * self.group_noise + self.lookahead, sizeof(uint32_t))
-        self.noise_rows = space.row_pointers(groups * self.padded_noise)
-        self.scratch = space.rows(4)
+        self.observed = space.row_pointers(most_predictions)
+        self.noise_words = <uint32_t*>space.zeros(self.stock, sizeof(uint32_t))
+        self.group.shared = space.row_pointers(shared)
+        self.group.weights = <float*>space.zeros(scratch, sizeof(float))
+        self.group.factors = <float*>space.zeros(scratch, sizeof(float))
+        self.group.rates = <float*>space.zeros(scratch, sizeof(float))
 
     cdef void restart(self, uint64_t key) noexcept nogil:
+        self.loss = self.total_weight = 0
         self.sampler.state = key
-        self.n_noise_words = 0
-        self.sampler.draw(self.noise_words, self.lookahead)
+        self.n_noise_words = self.stock
 
-    cdef void _take_noise(self) noexcept nogil:
-        """Words are drawn `lookahead` before their turn, so that their rows arrive in time."""
-        self.n_groups = (self.n_predictions + self.group - 1) // self.group
-        cdef int g, i, count = self.n_groups * self.group_noise
+    cdef void begin_block(self) noexcept nogil:
+        """Replace the noise words that the last block used, and send for their rows."""
+        cdef int i, left = self.stock - self.n_noise_words
         cdef uint32_t* words = self.noise_words
-        memmove(words, words + self.n_noise_words, self.lookahead * sizeof(uint32_t))
-        self.sampler.draw(words + self.lookahead, count)
-        self.n_noise_words = count
-        for i in range(self.lookahead, self.lookahead + count):
-            self.space.prefetch(self.targets.row(words[i]))
-        for g in range(self.n_groups):
-            for i in range(self.group_noise):
-                self.noise_rows[g * self.padded_noise + i] = self.targets.row(words[i])
-            words += self.group_noise
+        memmove(words, words + self.n_noise_words, left * sizeof(uint32_t))
+        self.sampler.draw(words + left, self.n_noise_words)
+        self.targets.prefetch(words + left, self.n_noise_words)
+        self.n_predictions = self.n_noise_words = 0
 
-    cdef float forward(self, float** targets) noexcept nogil:
-        """Score the block, leave the gradient factors in `factors`, and return the loss."""
-        self._take_noise()
-        self.space.kernels.score_observed(
-            &self.space.layout, self.factors, self.predictions, self.observed_predictions, targets,
-            self.observed_slots, self.n_observed)
-        cdef int size, g, at = self.n_observed
-        while at % 16:
-            self.factors[at] = self.weights[at] = 0
-            at += 1
-        self.noise_factors = self.factors + at
-        cdef float** noise = self.noise_rows
-        for g in range(self.n_groups):
-            size = self._group_size(g)
-            self.space.kernels.score_noise(
-                &self.space.layout, self.factors + at, self.weights + at,
-                self.predictions + g * self.space.layout.stride, self.noise_weights + g,
-                size, self.n_groups, noise, self.group_noise)
-            at += self._factors_in_group(size)
-            noise += self.padded_noise
-        return self.space.kernels.logistic(self.factors, self.weights, at)
+    cdef void against_noise(self, bint each_has_observed) noexcept nogil:
+        """Step all groups of the block, and set `d_predictions`."""
+        cdef int groups = (self.n_predictions + self.group_size - 1) // self.group_size
+        cdef int g, i, m = self.group_noise, stride = self.space.layout.stride
+        cdef uint32_t* words = self.noise_words
+        self.n_noise_words = groups * m
+        self.group.step, self.group.n_shared, self.group.adds = groups, m, False
+        for i in range(m, m + 3):
+            self.group.shared[i] = self.space.zero_row
+        for g in range(groups):
+            self.targets.rows(words + g * m, m, self.group.shared)
+            self.group.n = (self.n_predictions - g + groups - 1) // groups
+            self.group.predictions = self.predictions + g * stride
+            self.group.d_predictions = self.d_predictions + g * stride
+            self.group.own = self.observed + g if each_has_observed else NULL
+            self.group.noise_weights = self.noise_weights + g
+            self.step()
 
-    cdef void backward(self, float** targets, float* d_targets, float* d_biases) noexcept nogil:
-        """Set `d_predictions`, and add the observed words' gradients to their slots."""
-        cdef const float* factors = self.noise_factors
-        cdef float** noise = self.noise_rows
-        cdef int size, g
-        for g in range(self.n_groups):
-            size = self._group_size(g)
-            self.space.kernels.noise_back(
-                &self.space.layout, self.d_predictions + g * self.space.layout.stride, factors,
-                size, self.n_groups, noise, self.group_noise)
-            factors += self._factors_in_group(size)
-            noise += self.padded_noise
-        self.space.kernels.observed_back(
-            &self.space.layout, self.factors, self.predictions, self.observed_predictions, targets,
-            self.observed_slots, self.n_observed, self.d_predictions, d_targets, d_biases)
+    cdef void open_shared(self, int first, int n, float** rows, int n_rows) noexcept nogil:
+        """Begin a group of neighbouring predictions that observe these target rows. Its step adds
+        to `d_predictions`."""
+        cdef int i, stride = self.space.layout.stride
+        for i in range(n_rows + 3):
+            self.group.shared[i] = rows[i] if i < n_rows else self.space.zero_row
+        self.group.n, self.group.step, self.group.n_shared, self.group.adds = n, 1, n_rows, True
+        self.group.predictions = self.predictions + first * stride
+        self.group.d_predictions = self.d_predictions + first * stride
+        self.group.own = NULL
+        self.group.noise_weights = NULL
+        memset(self.group.weights, 0, ((n + 3) & ~3) * ((n_rows + 3) & ~3) * sizeof(float))
 
-    cdef void update_noise(self, const Rule* rule) noexcept nogil:
-        cdef const float* factors = self.noise_factors
-        cdef float** noise = self.noise_rows
-        cdef int size, g
-        for g in range(self.n_groups):
-            size = self._group_size(g)
-            self.space.kernels.update_noise(
-                &self.space.layout, rule, factors,
-                self.predictions + g * self.space.layout.stride, size, self.n_groups, noise,
-                self.group_noise, self.scratch)
-            factors += self._factors_in_group(size)
-            noise += self.padded_noise
+    cdef void step(self) noexcept nogil:
+        self.loss += self.space.kernels.score(&self.space.layout, &self.group)
+        self.space.kernels.score_back(&self.space.layout, &self.group)
+        if self.rule.rate:
+            self.space.kernels.step_targets(&self.space.layout, &self.rule, &self.group)

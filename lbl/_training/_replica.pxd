@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint32_t
 
 from lbl._training._kernels cimport Workspace
 
@@ -17,10 +17,13 @@ cdef class FirstRows(Replica):
     cdef void load(self) noexcept nogil
     cdef void merge(self) noexcept nogil
 
-    cdef inline float* row(self, int64_t index) noexcept nogil:
-        # Without a branch, which would be a coin's toss.
-        cdef size_t own = <size_t>self.local, common = <size_t>self.shared
-        return <float*>(common ^ ((common ^ own) & -<size_t>(index < self.count))) + index * self.stride
+    cdef inline void rows(self, const uint32_t* words, int n, float** rows) noexcept nogil:
+        self.space.kernels.find_rows(
+            &self.space.layout, rows, words, n, self.shared, self.local, self.count)
+
+    cdef inline void prefetch(self, const uint32_t* words, int n) noexcept nogil:
+        """Have the kernels fetch these rows while they work. Private ones are near already."""
+        self.space.kernels.send_for_rows(&self.space.layout, words, n, self.shared, self.count)
 
 
 @cython.final

@@ -1,15 +1,11 @@
-"""The rows that a block's windows cover, and the gradients that gather for them."""
+"""The rows that a block's windows cover."""
 
 cimport cython
-from libc.string cimport memset
-
-from lbl._training._kernels cimport LBL_SLACK
 
 
 @cython.final
 cdef class Span:
-    """Each word of a block has one slot, however many windows it is in, so its row is written
-    once. In a tied model the slot's context and target gradients are one."""
+    """Each word of a segment has one slot, however many windows it is in."""
 
     def __init__(self, Workspace space, parameters, plan):
         self.space = space
@@ -24,15 +20,11 @@ cdef class Span:
         # Only the documents at a strip's two ends can be in another thread's hands too.
         self.documents = ChosenRows(space, parameters.documents, 2 * plan.strips)
 
-        cdef int slots = plan.block * (self.left + self.right + 2)
+        cdef int slots = plan.block * (self.left + self.right + 1)
         self.segments = <Segment*>space.zeros(plan.block, sizeof(Segment))
         self.slots = <Slots*>space.zeros(plan.block, sizeof(Slots))
         self.context_rows = space.row_pointers(slots)
         self.target_rows = self.context_rows if self.tied else space.row_pointers(slots)
-        self.d_context = space.rows(slots)
-        self.d_target = self.d_context if self.tied else space.rows(slots)
-        self.d_biases = <float*>space.zeros(slots + LBL_SLACK, sizeof(float))
-        self.d_positions = space.rows(len(parameters.positions))
 
     cdef void load(self, Chunk chunk) noexcept nogil:
         self.context.load()
@@ -55,8 +47,8 @@ cdef class Span:
         """Lay out the chunk's next block, and return its number of centres."""
         cdef Segment* segment
         cdef Slots* slots
-        cdef int s, slot = 0, place, centres = 0
-        cdef uint32_t word
+        cdef int s, n, slot = 0, place, centres = 0
+        cdef const uint32_t* words
         self.n_segments = chunk.next_block(self.segments, run)
         for s in range(self.n_segments):
             segment, slots = self.segments + s, self.slots + s
@@ -67,70 +59,31 @@ cdef class Span:
             slots.start = slots.centre - min(self.left, segment.start - segment.record_start)
             slots.stop = (
                 slots.centre + slots.centres + min(self.right, segment.record_stop - segment.stop))
-            for place in range(segment.start - self.left, segment.stop + self.right):
-                if slots.start <= slot < slots.stop:
-                    word = chunk.words[place]
-                    self.context_rows[slot] = self.context.row(word)
-                    if not self.tied:
-                        self.target_rows[slot] = self.target.row(word)
-                else:
-                    self.context_rows[slot] = self.space.zero_row
-                slot += 1
-            slots.document = slot
+            words = chunk.words + segment.start - (slots.centre - slots.start)
+            n = slots.stop - slots.start
+            if self.tied or self.predicts_word:
+                self.context.rows(words, n, self.context_rows + slots.start)
+            else:
+                self.context.rows(
+                    chunk.words + segment.start, slots.centres, self.context_rows + slots.centre)
+            if not self.tied and self.predicts_word:
+                self.target.rows(
+                    chunk.words + segment.start, slots.centres, self.target_rows + slots.centre)
+                self.target.prefetch(chunk.words + segment.start, slots.centres)
+            elif not self.tied:
+                self.target.rows(words, n, self.target_rows + slots.start)
+                self.target.prefetch(words, n)
+            slot = slots.centre + slots.centres + self.right
+            for place in range(slots.first, slots.start):
+                self.context_rows[place] = self.space.zero_row
+            for place in range(slots.stop, slot):
+                self.context_rows[place] = self.space.zero_row
             if self.has_documents:
-                self.context_rows[slot] = self.documents.row(segment.document)
-            slot += 1
+                slots.document = self.documents.row(segment.document)
 
         cdef Strip* strip
-        self.space.start_prefetching()
         for s in range(chunk.n_strips):
             strip = chunk.strips + s
-            place = strip.start + self.right
-            for place in range(place, min(place + run, strip.end)):
-                self.space.prefetch(self.context.row(chunk.words[place]))
-                if not self.tied:
-                    self.space.prefetch(self.target.row(chunk.words[place]))
+            place = strip.start + (self.right if self.tied or self.predicts_word else 0)
+            self.context.prefetch(chunk.words + place, min(run, strip.end - place))
         return centres
-
-    cdef void _clear(self, int start, int stop) noexcept nogil:
-        cdef size_t stride = self.space.layout.stride
-        if start < stop:
-            memset(self.d_context + start * stride, 0, (stop - start) * stride * sizeof(float))
-
-    cdef void update_words(self, const Rule* context, const Rule* target) noexcept nogil:
-        cdef Slots* slots
-        cdef int s, start, count, stride = self.space.layout.stride
-        for s in range(self.n_segments):
-            slots = self.slots + s
-            start, count = slots.start, slots.stop - slots.start
-            if not self.tied and not self.predicts_word:
-                start, count = slots.centre, slots.centres
-            self.space.kernels.update(
-                &self.space.layout, context, self.context_rows + start,
-                self.d_context + start * stride, self.d_biases + start if self.tied else NULL, count)
-            if not self.tied:
-                start, count = slots.start, slots.stop - slots.start
-                if self.predicts_word:
-                    start, count = slots.centre, slots.centres
-                self.space.kernels.update(
-                    &self.space.layout, target, self.target_rows + start,
-                    self.d_target + start * stride, self.d_biases + start, count)
-            if self.predicts_word:
-                self._clear(slots.first, slots.start)
-                self._clear(slots.stop, slots.document)
-
-    cdef void update_documents(self, const Rule* rule) noexcept nogil:
-        cdef int s, slot
-        for s in range(self.n_segments if self.has_documents else 0):
-            slot = self.slots[s].document
-            self.space.kernels.update(
-                &self.space.layout, rule, self.context_rows + slot,
-                self.d_context + slot * self.space.layout.stride, NULL, 1)
-
-    cdef void update_positions(self, float rate) noexcept nogil:
-        cdef int stride = self.space.layout.stride
-        # The centre is no part of its own context: its weights stay zero.
-        memset(self.d_positions + self.left * stride, 0, stride * sizeof(float))
-        self.space.kernels.update_weights(
-            &self.space.layout, self.positions.local, self.d_positions, self.space.ones_row, rate,
-            self.positions.count)

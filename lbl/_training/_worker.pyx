@@ -5,7 +5,7 @@ from libc.stdint cimport int64_t, uint64_t
 
 from lbl._training._builders cimport Builder
 from lbl._training._chunk cimport Chunk
-from lbl._training._kernels cimport Rule, Workspace
+from lbl._training._kernels cimport Workspace
 from lbl._training._nce cimport NceStep
 from lbl._training._random cimport derive, shuffled
 from lbl._training._span cimport Span
@@ -38,14 +38,11 @@ cdef class Worker:
     cdef Span span
     cdef Builder builder
     cdef NceStep nce
-    cdef Rule context, target, document
-    cdef float position_rate
     cdef float context_lr, target_lr, bias_lr, document_lr, position_lr
     cdef int run_length, strips, strip_size
     cdef int64_t n_tokens, n_strips, n_chunks, epochs
     cdef uint64_t seed
     cdef double* totals
-    cdef double loss, weight
     cdef int trained
 
     def __init__(self, plan, parameters, tokens, totals):
@@ -54,8 +51,6 @@ cdef class Worker:
         self.span = Span(self.space, parameters, plan)
         self.builder = builder_for(self.span, plan)
         self.nce = self.builder.nce
-        self.context.adagrad = self.target.adagrad = plan.adagrad
-        self.document.adagrad = True  # one rate could not suit both a sentence and a novel
         self.context_lr, self.target_lr, self.bias_lr, self.position_lr, self.document_lr = (
             plan.rates)
         self.run_length, self.strips, self.strip_size = plan.run, plan.strips, plan.strip_size
@@ -82,38 +77,31 @@ cdef class Worker:
     cdef void _begin(self, uint64_t key, float rate) noexcept nogil:
         self.nce.restart(derive(key, 0))
         self.builder.random = derive(key, 1)
-        self.context.rate = rate * self.context_lr
-        self.target.rate = rate * self.target_lr
-        self.target.bias_rate = rate * self.bias_lr
-        self.document.rate = rate * self.document_lr
-        self.position_rate = rate * self.position_lr
-        self.loss = self.weight = self.trained = 0
+        self.builder.context_rule.rate = rate * self.context_lr
+        self.nce.rule.rate = rate * self.target_lr
+        self.nce.rule.bias_rate = rate * self.bias_lr
+        self.builder.document_rule.rate = rate * self.document_lr
+        self.builder.position_rate = rate * self.position_lr if self.builder.d_positions else 0
+        self.builder.turn = self.trained = 0
         self.span.load(self.chunk)
 
     cdef bint _step(self) noexcept nogil:
-        """Train on the next block, if any. All reads come before the first write, so this is one
-        step along the block's minibatch gradient."""
-        cdef int centres = self.span.next_block(self.chunk, self.run_length)
-        if not centres:
+        """Train on the next block, if any."""
+        if self.chunk.is_spent():
             return False
-        self.nce.clear()
+        self.space.start_prefetching()
+        self.nce.begin_block()
+        self.trained += self.span.next_block(self.chunk, self.run_length)
         self.builder.forward()
-        self.loss += self.nce.forward(self.span.target_rows)
-        self.weight += self.nce.total_weight
-        self.trained += centres
-        self.nce.backward(self.span.target_rows, self.span.d_target, self.span.d_biases)
         self.builder.backward()
-        self.nce.update_noise(&self.target)
-        self.span.update_words(&self.context, &self.target)
-        self.span.update_documents(&self.document)
-        if self.builder.d_positions:
-            self.span.update_positions(self.position_rate)
+        if self.builder.position_rate:
+            self.builder.step_positions()
         return True
 
     cdef void _close(self) noexcept nogil:
         self.span.merge()
-        self.totals[<int>LOSS] += self.loss
-        self.totals[<int>WEIGHT] += self.weight
+        self.totals[<int>LOSS] += self.nce.loss
+        self.totals[<int>WEIGHT] += self.nce.total_weight
         self.totals[<int>READ] += self.chunk.n_read
         self.totals[<int>TRAINED] += self.trained
 
@@ -148,19 +136,14 @@ cdef class Worker:
         self._close()
 
     def last_block(self):
-        """The last step's (centre, observed) places among the chunk's words, with the number of
-        the prediction that each belongs to, and its noise words."""
-        places = {}
-        for s in range(self.span.n_segments):
-            shift = self.span.segments[s].start - self.span.slots[s].centre
-            for slot in range(self.span.slots[s].start, self.span.slots[s].stop):
-                places[slot] = slot + shift
+        """The last step's (segment, centre, observed word, prediction), with words given by their
+        places among the chunk's; its noise words; and its number of segments."""
         pairs = []
-        for i in range(self.nce.n_observed):
-            prediction, slot = self.nce.observed_predictions[i], self.nce.observed_slots[i]
-            centre = slot if self.span.predicts_word else self.builder.slots[prediction]
-            pairs.append((places[centre], places[slot], prediction))
-        return pairs, [self.nce.noise_words[i] for i in range(self.nce.n_noise_words)]
+        for s, centre, observed, prediction in self.builder.pairs():
+            shift = self.span.segments[<int>s].start - self.span.slots[<int>s].centre
+            pairs.append((s, centre + shift, observed + shift, prediction))
+        noise = [self.nce.noise_words[i] for i in range(self.nce.n_noise_words)]
+        return pairs, noise, self.span.n_segments
 
     def words(self):
         """The open chunk's words after subsampling, margins included."""

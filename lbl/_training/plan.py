@@ -109,3 +109,4 @@ class Plan:
             round((3 * max(settings.sides) + 16) / noise.kept_share(counts, settings.sample)), 8192
         )
         self.private_rows = _PRIVATE_ROWS
+        self.position_sampling = recipe.position_sampling

@@ -34,6 +34,7 @@ class Recipe:
     run: int = 8
     group: int = 8  # predictions that share noise words ...
     noise_ratio: float = 1.2  # ... of which there are k times this, rounded up to 4
+    position_sampling: int = 7  # position weights learn from one run in so many
 
 
 _TIED_SGD = Recipe(0.025, position_rate=0.03, document_rate=12)
