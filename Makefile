@@ -4,13 +4,20 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 SOURCES := pyproject.toml setup.py $(wildcard csrc/*) $(shell find lbl -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: demo test lint clean
+.PHONY: demo test test-kernels lint clean
 
 demo: $(VENV)/.built
 	$(BIN)/lbl-train --demo
 
-test: $(VENV)/.built $(VENV)/.test
+test: $(VENV)/.built $(VENV)/.test test-kernels
 	$(BIN)/pytest
+
+# For another CPU, set CC to a cross compiler and EMULATOR to what runs its programs.
+test-kernels:
+	mkdir -p build
+	$(CC) -O2 -Wall -ffp-contract=fast -fno-math-errno -Icsrc $(CFLAGS) csrc/*.c tests/csrc/*.c \
+	    -lm -o build/test_kernels
+	$(EMULATOR) build/test_kernels
 
 lint: $(VENV)/.built $(VENV)/.lint
 	$(BIN)/ruff check .

@@ -58,12 +58,12 @@ class Corpora:
             for novel in file:
                 yield " ".join(_TOKEN.findall(novel.lower())).encode() + b"\n"
 
-    def peer_vectors(self, corpus: Path, peer: str, dim: int | None = None) -> Path:
+    def peer_vectors(self, corpus: Path, peer: str) -> Path:
         """A peer's vectors take long and do not change with lbl, so they are kept too."""
-        file = self.work / f"{corpus.stem}-{peer}{f'-{dim}' if dim else ''}.bin"
+        file = self.work / f"{corpus.stem}-{peer}.bin"
         if not file.exists():
             unfinished = file.with_suffix(".part")
-            run([*PEER, peer, corpus, "-o", unfinished, *(["--dim", dim] if dim else [])])
+            run([*PEER, peer, corpus, "-o", unfinished])
             unfinished.rename(file)
         return file
 

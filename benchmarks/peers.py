@@ -1,16 +1,20 @@
-"""Train one peer from a plain corpus to a binary vector file, as a whole command.
+"""Train one peer from a plain corpus to a vector file, as a whole command.
 
 gensim gets the input path and the rate that serve each of its models best. `corpus_file` is its
 fastest path, but lowers the rate only part of the way in an epoch, which costs skip-gram about
 ten points of accuracy. So CBOW reads through `corpus_file` and skip-gram through `LineSentence`,
 both at alpha 0.05. `gensim-default` is `Word2Vec` with nothing set but the threads.
+
+fastText is the `fasttext` program, with subwords off and its default rate. It always writes both
+its own model and text vectors.
 """
 
 from __future__ import annotations
 
 import argparse
+import os
 
-PEERS = ("gensim-cbow", "gensim-skipgram", "gensim-default")
+PEERS = ("gensim-cbow", "gensim-skipgram", "gensim-default", "fasttext-cbow", "fasttext-skipgram")
 
 
 def train_gensim(args: argparse.Namespace) -> None:
@@ -37,6 +41,16 @@ def train_gensim(args: argparse.Namespace) -> None:
     model.wv.save_word2vec_format(args.output, binary=True)
 
 
+def train_fasttext(args: argparse.Namespace) -> None:
+    """This process becomes fastText, so that its memory is what is measured."""
+    options = {"input": args.corpus, "output": args.output, "dim": args.dim, "ws": args.window}
+    options |= {"neg": args.noise, "t": args.sample, "minCount": args.min_count, "maxn": 0}
+    options |= {"epoch": args.epochs, "thread": args.threads, "seed": args.seed, "verbose": 0}
+    line = [text for name, value in options.items() for text in (f"-{name}", str(value))]
+    os.symlink(os.path.abspath(f"{args.output}.vec"), args.output)
+    os.execvp("fasttext", ["fasttext", args.peer.partition("-")[2], *line])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", choices=PEERS)
@@ -45,7 +59,8 @@ def main() -> None:
     defaults = {"dim": 100, "window": 5, "noise": 10, "min-count": 5, "epochs": 1, "threads": 2}
     for name, default in {**defaults, "seed": 1, "sample": 1e-4}.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
-    train_gensim(parser.parse_args())
+    args = parser.parse_args()
+    (train_fasttext if args.peer.startswith("fasttext") else train_gensim)(args)
 
 
 if __name__ == "__main__":

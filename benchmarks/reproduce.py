@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import itertools
 
+from compare import add_arguments, compare
 from corpora import Corpora, parse_with_corpora
 from measure import REFERENCE, SCORES, print_header, print_row, scores, seconds
 
@@ -24,7 +25,6 @@ def completion(corpora: Corpora, args: argparse.Namespace) -> None:
             "ivlbl", dim=dim, noise=5, window_weights="flat", epochs=args.epochs or 3, sample=1e-4
         )
         model = trainer.train(novels(corpora))
-        model.save(corpora.work / f"completion-{dim}.lbl")
         accuracy = evaluate.completion(model, *tables)["accuracy"]
         print_row([dim, len(model.history), accuracy])
 
@@ -53,12 +53,8 @@ def gutenberg(corpora: Corpora, args: argparse.Namespace) -> None:
 
 def luo_xu(corpora: Corpora, args: argparse.Namespace) -> None:
     (dim,) = args.dims or (300,)
-    print_header(["model", *SCORES])
-    for name in MODELS:
-        model = Trainer(name, dim=dim, epochs=1, **REFERENCE).train(corpora.wiki)
-        print_row([name, *scores(model, corpora.data)])
-    for peer in ("gensim-cbow", "gensim-skipgram"):
-        print_row([peer, *scores(corpora.peer_vectors(corpora.wiki, peer, dim), corpora.data)])
+    settings = REFERENCE | {"dim": dim, "epochs": 1, "threads": 2}
+    compare(corpora.wiki, list(MODELS), ["gensim-cbow", "gensim-skipgram"], settings, args)
 
 
 def main() -> None:
@@ -67,6 +63,7 @@ def main() -> None:
     parser.add_argument("table", choices=tables)
     parser.add_argument("--epochs", type=int, help="for all tables but luo-xu, which has one")
     parser.add_argument("--dims", type=int, nargs="+", help="for completion, or one for luo-xu")
+    add_arguments(parser.add_argument_group("luo-xu"))
     args, corpora = parse_with_corpora(parser)
     tables[args.table](corpora, args)
 

@@ -5,6 +5,8 @@ from libc.string cimport memcpy
 
 from lbl._tokens cimport DROPPED, END_DOCUMENT, END_RECORD
 
+import numpy as np
+
 
 def is_utf8(const uint8_t[::1] data):
     cdef Py_ssize_t at = 0, n = data.shape[0]
@@ -61,7 +63,9 @@ def count_line_ends(const uint8_t[::1] data, bint after_cr=False):
 def renumber(uint32_t[::1] ids, const uint32_t[::1] id_map, Py_ssize_t step):
     """Replace token ids by word ids in place, closing the gaps that dropped tokens leave.
     Returns the number of ids left, of words among them, and of document ends in each `step`."""
-    cdef Py_ssize_t i, start, kept = 0, boundaries = 0, ends
+    documents = np.zeros(ids.shape[0] // step + 1, np.int64)
+    cdef int64_t[::1] ends = documents
+    cdef Py_ssize_t i, kept = 0, boundaries = 0
     cdef uint32_t id
     with nogil:
         for i in range(ids.shape[0]):
@@ -70,13 +74,7 @@ def renumber(uint32_t[::1] ids, const uint32_t[::1] id_map, Py_ssize_t step):
                 id = id_map[id]
             else:
                 boundaries += 1
+                ends[kept // step] += id == END_DOCUMENT
             ids[kept] = id
             kept += id != DROPPED
-    documents = []
-    for start in range(0, kept, step):
-        ends = 0
-        with nogil:
-            for i in range(start, min(start + step, kept)):
-                ends += ids[i] == END_DOCUMENT
-        documents.append(ends)
-    return kept, kept - boundaries, documents
+    return kept, kept - boundaries, documents[:(kept + step - 1) // step]

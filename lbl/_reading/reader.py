@@ -68,7 +68,7 @@ class Reader:
     ) -> None:
         self.options, self.work_dir = options, work_dir
         self._threads, self._keep_ids, self._on_progress = threads, keep_ids, on_progress
-        self._cache = CacheFile(work_dir)
+        self._cache = CacheFile(work_dir, threads)
         self._budget = free_memory() * 3 // 4
         self._table = TokenTable(self._budget)
         self._scanners: list[Scanner] = []

@@ -19,9 +19,9 @@ cdef struct Segment:
 
 @cython.final
 cdef class Chunk(Arena):
-    cdef int descriptor
+    cdef const int* descriptors
     cdef const int64_t* extent_starts
-    cdef const int64_t* extent_offsets
+    cdef const int64_t* extent_addresses
     cdef const int64_t* extent_documents
     cdef int64_t n_extents
     cdef const uint32_t* keep

@@ -7,6 +7,9 @@ from posix.unistd cimport pread
 from lbl._tokens cimport END_DOCUMENT, END_RECORD
 from lbl._training._random cimport GOLDEN, mix
 
+cdef enum:
+    OFFSET_BITS = 56  # as in cache.py
+
 
 @cython.final
 cdef class Chunk(Arena):
@@ -20,11 +23,11 @@ cdef class Chunk(Arena):
 
     def __init__(self, tokens, plan):
         self._kept.append(tokens)
-        self.descriptor = tokens.fileno()
+        self.descriptors = <const int*>self.borrow(tokens.descriptors, "int32")
         self.extent_starts = <const int64_t*>self.borrow(tokens.starts, "int64")
-        self.extent_offsets = <const int64_t*>self.borrow(tokens.offsets, "int64")
+        self.extent_addresses = <const int64_t*>self.borrow(tokens.addresses, "int64")
         self.extent_documents = <const int64_t*>self.borrow(tokens.documents_before, "int64")
-        self.n_extents = len(tokens.offsets)
+        self.n_extents = len(tokens.addresses)
         self.keep = <const uint32_t*>self.borrow(plan.keep, "uint32")
         self.last_keep = len(plan.keep) - 1
         self.margin = plan.margin
@@ -79,13 +82,16 @@ cdef class Chunk(Arena):
     cdef int _fill(self, int64_t extent, int64_t start, int64_t stop) noexcept nogil:
         cdef char* out = <char*>self.tokens
         cdef int64_t offset, left, got
+        cdef int descriptor
         while start < stop:
-            offset = self.extent_offsets[extent] + 4 * (start - self.extent_starts[extent])
+            offset = self.extent_addresses[extent] + 4 * (start - self.extent_starts[extent])
+            descriptor = self.descriptors[offset >> OFFSET_BITS]
+            offset &= (1LL << OFFSET_BITS) - 1
             extent += 1
             left = 4 * (min(stop, self.extent_starts[extent]) - start)
             start += left // 4
             while left:
-                got = pread(self.descriptor, out, left, offset)
+                got = pread(descriptor, out, left, offset)
                 if got > 0:
                     out += got
                     offset += got

@@ -1,0 +1,58 @@
+"""Training speed and accuracy against the number of threads. Run it on the server that you have.
+
+Each thread count trains its own model for one epoch. They take turns, a tenth of the epoch at a
+time, so that a slow spell of the machine falls on all. `--interleave N` adds the accuracy that N
+real cores would reach, on a machine that has fewer.
+"""
+
+from __future__ import annotations
+
+import argparse
+import statistics
+import time
+
+from gensim.test.utils import datapath
+from measure import print_header, print_row
+from workbench import Epoch, Workbench
+
+from lbl import evaluate
+from lbl._models import MODELS
+from lbl._system import usable_cpus
+
+TURNS = 10
+
+
+def main() -> None:
+    cpus = usable_cpus()
+    counts = sorted({1, cpus, *(4**power for power in range(1, 6) if 4**power < cpus)})
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus")
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=["cbow-lbl"])
+    parser.add_argument("--threads", type=int, nargs="*", default=counts)
+    parser.add_argument("--interleave", type=int, nargs="*", default=[], metavar="N")
+    parser.add_argument("--analogies", default=datapath("questions-words.txt"))
+    parser.add_argument("--seed", type=int, default=1)
+    args = parser.parse_args()
+
+    def accuracy(epoch: Epoch) -> float:
+        return evaluate.analogies(epoch.model, args.analogies)["overall"]["accuracy"] or 0.0
+
+    began = time.perf_counter()
+    bench = Workbench(args.corpus, cpus)
+    print(f"reading took {time.perf_counter() - began:.1f} seconds on {cpus} threads")
+    print_header(["model", "threads", "million words a second", "times the first", "accuracy"])
+    for model in args.models:
+        epochs = [Epoch(bench, model, threads, seed=args.seed) for threads in args.threads]
+        turns = [[e.advance(-(-e.plan.n_chunks // TURNS)) for e in epochs] for _ in range(TURNS)]
+        for i, epoch in enumerate(epochs):
+            speed = bench.tokens.n_words / sum(turn[i] for turn in turns) / 1e6
+            gain = statistics.median(turn[0] / turn[i] for turn in turns)
+            print_row([model, len(epoch.workers), speed, f"{gain:.2f}", accuracy(epoch)])
+        for workers in args.interleave:
+            epoch = Epoch(bench, model, workers, seed=args.seed)
+            epoch.interleave()
+            print_row([model, f"{workers}, interleaved", "", "", accuracy(epoch)])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+"""A corpus that is read once, for benchmarks that drive the training threads themselves."""
+
+from __future__ import annotations
+
+import dataclasses
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+from measure import REFERENCE
+
+from lbl import Corpus, Model, Trainer
+from lbl._training._worker import Worker
+from lbl._training.parameters import Parameters
+from lbl._training.plan import Plan
+from lbl._training.recipes import tune
+from lbl._training.run import TRAINED
+
+
+class Workbench:
+    def __init__(self, corpus: str | Path, threads: int) -> None:
+        trainer = Trainer(dim=1, **REFERENCE)
+        self.state, self.tokens = trainer._prepare(Corpus(corpus), None, threads)
+        self.counts = self.state.vocabulary.counts
+
+
+class Epoch:
+    """One epoch of an untrained model, with the reference run's settings."""
+
+    def __init__(self, bench: Workbench, model: str, workers: int, **settings: object) -> None:
+        asked = Trainer(model, epochs=1, **REFERENCE | settings).settings
+        self.settings, recipe = tune(asked, bench.counts)
+        self.parameters = Parameters(self.settings, len(bench.counts), bench.tokens.n_documents)
+        self.parameters.start(self.settings, recipe, bench.counts, workers)
+        self.plan = Plan(self.settings, recipe, bench.counts, len(bench.tokens))
+        self._totals = np.zeros((workers, 16))
+        self.workers = [Worker(self.plan, self.parameters, bench.tokens, t) for t in self._totals]
+        changed = {"settings": self.settings, "recipe": recipe, "parameters": self.parameters}
+        self.model = Model(dataclasses.replace(bench.state, **changed))
+        self.next_chunk = 0
+
+    @property
+    def trained_words(self) -> int:
+        return int(self._totals[:, TRAINED].sum())
+
+    def advance(self, chunks: int) -> float:
+        """Train on so many more chunks with a thread for each worker, and return the seconds."""
+        queue = np.array([self.next_chunk, 0])
+        self.next_chunk = min(self.next_chunk + chunks, self.plan.n_chunks)
+        return timed([(worker.run, queue, 0, self.next_chunk) for worker in self.workers])
+
+    def interleave(self) -> None:
+        """Train on this thread alone, with the workers taking turns block by block. Each sees the
+        others' work as late as it would on a machine with a core for each."""
+        chunks = iter(range(self.plan.n_chunks))
+        busy = [worker for worker, _ in zip(self.workers, range(self.plan.n_chunks), strict=False)]
+        for worker in busy:
+            worker.open(0, next(chunks))
+        while busy:
+            for worker in [worker for worker in busy if not worker.step()]:
+                worker.close()
+                if (chunk := next(chunks, None)) is None:
+                    busy.remove(worker)
+                else:
+                    worker.open(0, chunk)
+
+
+def timed(calls: list[tuple]) -> float:
+    """The seconds that (function, *arguments) calls take, each on its own thread."""
+    threads = [threading.Thread(target=call[0], args=call[1:]) for call in calls]
+    began = time.perf_counter()
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    return time.perf_counter() - began
