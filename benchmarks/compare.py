@@ -46,7 +46,11 @@ def add_arguments(parser: argparse._ActionsContainer) -> None:
 
 
 def compare(
-    corpus: Path, models: Sequence[str], peers: Sequence[str], settings: dict, args: argparse.Namespace
+    corpus: Path,
+    models: Sequence[str],
+    peers: Sequence[str],
+    settings: dict,
+    args: argparse.Namespace,
 ) -> None:
     tests = SCORES if args.data else SCORES[:1]
     columns, results = ["seconds", "anonymous MB", *tests], defaultdict(list)
@@ -75,7 +79,9 @@ def compare(
         _, memory, *accuracies = zip(*rows, strict=True)
         theirs = seconds.get(peer_of(name)) if name in MODELS else None
         costs = seconds[name], statistics.median(memory)
-        print_row([name, *costs, *map(statistics.mean, accuracies), theirs / costs[0] if theirs else ""])
+        print_row(
+            [name, *costs, *map(statistics.mean, accuracies), theirs / costs[0] if theirs else ""]
+        )
 
 
 def main() -> None:

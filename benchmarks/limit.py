@@ -57,9 +57,13 @@ def multiply_adds(plan: Plan, dim: int) -> int:
 def touched_rows(epoch: Epoch, counts: np.ndarray, seed: int) -> np.ndarray:
     """The addresses for WORDS trained words, drawn by their frequencies, and for their noise."""
     plan, parameters, rng = epoch.plan, epoch.parameters, np.random.default_rng(seed)
-    words = rng.choice(len(counts), WORDS, p=noise.observed_distribution(counts, epoch.settings.sample))
+    words = rng.choice(
+        len(counts), WORDS, p=noise.observed_distribution(counts, epoch.settings.sample)
+    )
     n_noise = round(WORDS * predictions(plan) * plan.group_noise / plan.group)
-    drawn = rng.choice(len(counts), n_noise, p=noise.noise_distribution(counts, epoch.settings.noise_power))
+    drawn = rng.choice(
+        len(counts), n_noise, p=noise.noise_distribution(counts, epoch.settings.noise_power)
+    )
     uses = [(parameters.context, words), (parameters.target, drawn)]
     uses += [] if plan.model.tied else [(parameters.target, words)]
     rows = [matrix.ctypes.data + matrix.strides[0] * ids for matrix, ids in uses]

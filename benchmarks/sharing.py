@@ -49,7 +49,9 @@ def main() -> None:
 
     bench = Workbench(args.corpus, 2)
     print("Writes for each million trained words")
-    print_header(["model", "busiest row", "busiest Hogwild row", "each merged line, and the counter"])
+    print_header(
+        ["model", "busiest row", "busiest Hogwild row", "each merged line, and the counter"]
+    )
     for model in MODELS:
         epoch = Epoch(bench, model, 1)
         writes = count_writes(epoch, args.chunks)

@@ -20,8 +20,8 @@ from lbl._training.run import TRAINED
 
 class Workbench:
     def __init__(self, corpus: str | Path, threads: int) -> None:
-        trainer = Trainer(dim=1, **REFERENCE)
-        self.state, self.tokens = trainer._prepare(Corpus(corpus), None, threads)
+        trainer, text = Trainer(dim=1, **REFERENCE), Corpus(corpus)
+        self.state, self.tokens, _ = trainer._start(trainer._origin(text), text, threads, False)
         self.counts = self.state.vocabulary.counts
 
 

@@ -7,7 +7,8 @@
  * with position weights, whose padding is zero.
  *
  * A kernel that steps rows reads all their rates first, and then adds each gradient to its row
- * straight from the registers. So AdaGrad's rate follows from the sum before this step's square.
+ * straight from the registers. AdaGrad divides the rate by the root of the sum so far, or of this
+ * step's own square if that is larger.
  */
 #ifndef LBL_KERNELS_H
 #define LBL_KERNELS_H

@@ -164,9 +164,14 @@ INLINE void step_tile(ptrdiff_t d, int vectors, lbl_layout *l, const lbl_group *
 
 INLINE void step_shared(lbl_layout *l, const lbl_rule *rule, const lbl_group *g) {
     for (ptrdiff_t j = 0; j < g->n_shared; j += 4) {
-        vec squares[4] = {0};
-        ACROSS_ROW(l->width, step_tile, l, g, j, squares);
-        if (rule->adagrad) add_squares(l, g->shared + j, squares, 4);
+        for (int corrects = 0;; corrects = 1) {
+            vec squares[4] = {0};
+            ACROSS_ROW(l->width, step_tile, l, g, j, squares);
+            if (corrects || !rule->adagrad) break;
+            const quad means = add_squares(l, g->shared + j, squares, 4);
+            if (!went_too_far(rule->rate, g->rates + j, means)) break;
+            to_corrections(rule->rate, g->rates + j, means);
+        }
         if (!rule->bias_rate) continue;
         const quad *factors = (const quad *)(g->factors + j * round_up_4(g->n));
         quad d_biases = {0};
@@ -177,25 +182,30 @@ INLINE void step_shared(lbl_layout *l, const lbl_rule *rule, const lbl_group *g)
     }
 }
 
-INLINE void step_own(lbl_layout *l, const lbl_rule *rule, const lbl_group *g, const float *rates) {
+INLINE void step_own(lbl_layout *l, const lbl_rule *rule, const lbl_group *g, float *rates) {
     const ptrdiff_t pitch = g->step * (ptrdiff_t)l->stride;
     for (ptrdiff_t i = 0; i < g->n; i += 4) {
         const float *h = g->predictions + i * pitch;
         const quad factors = *(const quad *)(g->factors + own_place(g) + i);
-        const quad steps = factors * *(const quad *)(rates + i);
         float *q[4];
-        vec squares[4] = {0};
         own_rows(g, i, q);
-        for (ptrdiff_t d = 0; d < l->width; d += LANES) {
-            EACH(r, 4) {
-                const vec x = AT(h + r * pitch + d);
-                AT(q[r] + d) += steps[r] * x;
-                squares[r] += x * x;
+        for (int corrects = 0;; corrects = 1) {
+            const quad steps = factors * *(const quad *)(rates + i);
+            vec squares[4] = {0};
+            for (ptrdiff_t d = 0; d < l->width; d += LANES) {
+                EACH(r, 4) {
+                    const vec x = AT(h + r * pitch + d);
+                    AT(q[r] + d) += steps[r] * x;
+                    squares[r] += x * x;
+                }
+                PREFETCH(*l);
             }
-            PREFETCH(*l);
+            if (corrects || !rule->adagrad) break;
+            EACH(r, 4) squares[r] *= factors[r] * factors[r];
+            const quad means = add_squares(l, q, squares, 4);
+            if (!went_too_far(rule->rate, rates + i, means)) break;
+            to_corrections(rule->rate, rates + i, means);
         }
-        EACH(r, 4) squares[r] *= factors[r] * factors[r];
-        if (rule->adagrad) add_squares(l, q, squares, 4);
         if (rule->bias_rate) step_biases(rule, q, l->stride, rates + bias_place(g) + i, factors);
     }
 }

@@ -28,17 +28,11 @@ KERNEL void convolve(lbl_layout *layout, float *out, float *const *rows, const f
     END(layout);
 }
 
-KERNEL void convolve_back(lbl_layout *layout, const lbl_rule *rule, const float *d_out,
-                          float *const *rows, const float *weights, int taps, int n, int start,
-                          int stop) {
+/* rows[j] += rates[j] * its gradient, and squares[j] += the gradient squared. */
+KERNEL void spread_back(lbl_layout *layout, const float *d_out, float *const *rows,
+                        const float *weights, int taps, int n, int stop, const float *rates,
+                        vec *squares) {
     BEGIN(layout);
-    float rates[LBL_MOST_TAPS + LBL_RUN + 4];
-    vec squares[LBL_MOST_TAPS + LBL_RUN + 4] __attribute__((aligned(64)));
-    for (ptrdiff_t j = 0; j < stop; j += 4) {
-        rates_of(rule, rows + j, stride, rates + j);
-        EACH(r, 4) squares[j + r] = splat(0);
-    }
-    for (ptrdiff_t j = 0; j < start; j++) rates[j] = 0;
     for (ptrdiff_t d = 0; d < l.width; d += LANES) {
         vec d_h[LBL_RUN], d_r[LBL_RUN];
         EACH(p, LBL_RUN) {
@@ -59,11 +53,32 @@ KERNEL void convolve_back(lbl_layout *layout, const lbl_rule *rule, const float 
         }
     next:;
     }
-    for (ptrdiff_t j = 0; j < stop && rule->adagrad; j += 4) {
-        EACH(r, 4) if (j + r < start) squares[j + r] = splat(0);
-        add_squares(&l, rows + j, squares + j, stop - j);
-    }
     END(layout);
+}
+
+KERNEL void convolve_back(lbl_layout *layout, const lbl_rule *rule, const float *d_out,
+                          float *const *rows, const float *weights, int taps, int n, int start,
+                          int stop) {
+    enum { MOST = LBL_MOST_TAPS + LBL_RUN + 4 };
+    float rates[MOST];
+    quad means[MOST / 4];
+    vec squares[MOST] __attribute__((aligned(64)));
+    for (ptrdiff_t j = 0; j < stop; j += 4) {
+        rates_of(rule, rows + j, layout->stride, rates + j);
+        EACH(r, 4) squares[j + r] = splat(0);
+    }
+    for (ptrdiff_t j = 0; j < start; j++) rates[j] = 0;
+    spread_back(layout, d_out, rows, weights, taps, n, stop, rates, squares);
+    if (!rule->adagrad) return;
+    int too_far = 0;
+    for (ptrdiff_t j = 0; j < start; j++) squares[j] = splat(0);
+    for (ptrdiff_t j = 0; j < stop; j += 4) {
+        means[j / 4] = add_squares(layout, rows + j, squares + j, stop - j);
+        too_far |= went_too_far(rule->rate, rates + j, means[j / 4]);
+    }
+    if (!too_far) return;
+    for (ptrdiff_t j = 0; j < stop; j += 4) to_corrections(rule->rate, rates + j, means[j / 4]);
+    spread_back(layout, d_out, rows, weights, taps, n, stop, rates, squares);
 }
 
 KERNEL void multiply(lbl_layout *layout, float *out, const float *row, const float *weights,
@@ -80,18 +95,23 @@ KERNEL void multiply(lbl_layout *layout, float *out, const float *row, const flo
 KERNEL void multiply_back(lbl_layout *layout, const lbl_rule *rule, const float *d_out, float *row,
                           const float *weights, const int *taps, int n) {
     BEGIN(layout);
-    const float rate = rate_of(rule, row + stride);
-    vec squares = splat(0);
-    for (ptrdiff_t d = 0; d < l.width; d += LANES) {
-        vec d_r = splat(0);
-        for (ptrdiff_t i = 0; i < n; i++) {
-            d_r += AT(weights + taps[i] * stride + d) * AT(d_out + i * stride + d);
+    float rate = rate_of(rule, row + stride);
+    for (int corrects = 0; rate; corrects = 1) {
+        vec squares = splat(0);
+        for (ptrdiff_t d = 0; d < l.width; d += LANES) {
+            vec d_r = splat(0);
+            for (ptrdiff_t i = 0; i < n; i++) {
+                d_r += AT(weights + taps[i] * stride + d) * AT(d_out + i * stride + d);
+            }
+            AT(row + d) += rate * d_r;
+            squares += d_r * d_r;
+            PREFETCH(l);
         }
-        AT(row + d) += rate * d_r;
-        squares += d_r * d_r;
-        PREFETCH(l);
+        if (corrects || !rule->adagrad) break;
+        const float mean = sum(squares) * l.per_component;
+        row[stride - LBL_VECTOR_SUM] += mean;
+        rate = correction(rule->rate, rate, mean);
     }
-    if (rule->adagrad) row[stride - LBL_VECTOR_SUM] += sum(squares) * l.per_component;
     END(layout);
 }
 

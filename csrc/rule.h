@@ -1,5 +1,6 @@
 /* SGD and AdaGrad. AdaGrad keeps one sum for a vector, of the mean over its components of the
- * squared gradient. */
+ * squared gradient. That mean is known only once the step is made. If it exceeds the whole sum so
+ * far, which is rare, a second pass takes back as much as leaves the step at the rate itself. */
 
 INLINE float rate_of(const lbl_rule *rule, const float *row_end) {
     const float kept = row_end[-LBL_VECTOR_SUM];
@@ -17,14 +18,36 @@ INLINE void bias_rates_of(const lbl_rule *rule, float *const rows[4], ptrdiff_t 
     *(quad *)rates = rule->adagrad ? rule->bias_rate / quad_sqrt(kept) : rule->bias_rate * kept;
 }
 
-INLINE void add_squares(const lbl_layout *l, float *const rows[4], const vec squares[4], int n) {
-    const vec means = four_sums(squares) * l->per_component;
+/* Returns what it added. Rows past the first n must have squares of 0. */
+INLINE quad add_squares(const lbl_layout *l, float *const rows[4], const vec squares[4], int n) {
+    const vec sums = four_sums(squares);
+    const quad means = (quad){sums[0], sums[1], sums[2], sums[3]} * l->per_component;
     EACH(r, 4) if (r < n) rows[r][l->stride - LBL_VECTOR_SUM] += means[r];
+    return means;
+}
+
+INLINE int went_too_far(float rate, const float *rates, quad means) {
+    typedef int64_t pairs __attribute__((vector_size(16)));
+    const pairs over = (pairs)(*(const quad *)rates * *(const quad *)rates * means > rate * rate);
+    return __builtin_expect((over[0] | over[1]) != 0, 0);
+}
+
+/* What must be added to the rate that was `used`. */
+INLINE float correction(float rate, float used, float mean) {
+    return used * used * mean > rate * rate ? rate / __builtin_sqrtf(mean) - used : 0;
+}
+
+INLINE void to_corrections(float rate, float *rates, quad means) {
+    EACH(r, 4) rates[r] = correction(rate, rates[r], means[r]);
 }
 
 INLINE void step_biases(const lbl_rule *rule, float *const rows[4], ptrdiff_t stride,
                         const float *rates, quad gradients) {
-    const quad steps = *(const quad *)rates * gradients, squares = gradients * gradients;
+    const quad squares = gradients * gradients;
+    quad steps = *(const quad *)rates * gradients;
+    if (rule->adagrad && went_too_far(rule->bias_rate, rates, squares)) {
+        EACH(r, 4) steps[r] += correction(rule->bias_rate, rates[r], squares[r]) * gradients[r];
+    }
     EACH(r, 4) rows[r][stride - LBL_OFFSET] += steps[r];
     EACH(r, 4) if (rule->adagrad) rows[r][stride - LBL_BIAS_SUM] += squares[r];
 }

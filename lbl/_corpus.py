@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import Any
 
 from lbl._errors import UsageError, UsageTypeError
 from lbl._options import checked
 from lbl._reading.options import CorpusOptions
 from lbl._reading.sources import check_source
+from lbl._reading.tokenizer import Rules
 
 
 class Corpus:
@@ -41,6 +43,16 @@ class Corpus:
         parts = [repr(s) if isinstance(s, str) else f"<{type(s).__name__}>" for s in self.sources]
         parts += [f"{name}={self.options[name]!r}" for name in sorted(self._named)]
         return f"Corpus({', '.join(parts)})"
+
+
+def options_under(corpus: Corpus, rules: Rules) -> CorpusOptions:
+    """New text must be split as the model's was."""
+    for name, value in dataclasses.asdict(rules).items():
+        if name in corpus._named and corpus.options[name] != value:
+            raise UsageError(
+                f"{name} is {corpus.options[name]!r}, but the model's is {value!r}; leave it out"
+            )
+    return dataclasses.replace(corpus.options, **dataclasses.asdict(rules))
 
 
 def as_corpus(data: Any) -> Corpus:

@@ -15,6 +15,7 @@ from lbl._completion import Completer
 from lbl._errors import UnknownKeyError, UsageError, import_extra
 from lbl._files import model_file, output, word2vec
 from lbl._files.counts import write_counts
+from lbl._inference import EPOCHS, Inferrer
 from lbl._neighbours import Neighbours, normalized
 from lbl._settings import Settings
 from lbl._state import State, Tally
@@ -35,10 +36,11 @@ class Model:
 
     def __init__(self, state: State) -> None:
         self._state = state
+        self._checkpoint: str | None = None  # a file that holds its finished run
 
     def _forget_derived(self) -> None:
         """Training has changed the parameters."""
-        self.__dict__ = {"_state": self._state}
+        self.__dict__ = {"_state": self._state, "_checkpoint": None}
 
     def __repr__(self) -> str:
         return f"<lbl.Model {self.settings.model}: {len(self):,} words, dim {self.settings.dim}>"
@@ -107,6 +109,13 @@ class Model:
         matrix: Floats = _read_only(self._rows(kind, slice(None)))
         return matrix
 
+    @property
+    def position_weights(self) -> Floats:
+        """The papers' c_i, read-only: a row for each place from the window's left to its right,
+        with zeros for the centre, and for D-CBOW a last one for the document."""
+        weights: Floats = _read_only(self._state.parameters.positions[:, : self.settings.dim])
+        return weights
+
     @functools.cached_property
     def _word_neighbours(self) -> Neighbours:
         return Neighbours(self.vectors())
@@ -141,6 +150,27 @@ class Model:
         self.settings.kind.check_documents()
         matrix: Floats = _read_only(self._state.parameters.documents[:, : self.settings.dim])
         return matrix
+
+    @functools.cached_property
+    def _inferrer(self) -> Inferrer:
+        return Inferrer(self._state)
+
+    def infer(
+        self,
+        data: Any,
+        *,
+        epochs: int = EPOCHS,
+        threads: int | None = None,
+        work_dir: PathLike | None = None,
+        progress: bool | None = False,
+    ) -> Floats:
+        """A vector for each document of a `Corpus` or source, such as a list of strings.
+
+        The model does not change. A text gets the same vector whatever else is in `data`, and
+        zeros, with a warning, if it has no word of the vocabulary.
+        """
+        given = {"epochs": epochs, "threads": threads, "work_dir": work_dir}
+        return np.ascontiguousarray(self._inferrer.infer(data, progress, **given)[1])
 
     @functools.cached_property
     def _document_neighbours(self) -> Neighbours:

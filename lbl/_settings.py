@@ -97,6 +97,11 @@ class Settings(Record):
         return self.window if isinstance(self.window, tuple) else (self.window, self.window)
 
 
+def comparable(settings: Settings) -> dict[str, Any]:
+    """With one spelling for each window, which JSON keeps."""
+    return {**settings, "window": list(settings.sides)}
+
+
 def check_settings(given: Mapping[str, Any]) -> Settings:
     settings = checked(Settings, given, _ALIASES)
     if settings.kind.tied and settings.position_weights is False:

@@ -4,33 +4,39 @@ from __future__ import annotations
 
 import dataclasses
 import logging
-from collections.abc import Callable, Iterable
+import warnings
+from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from lbl import _options
-from lbl._corpus import Corpus, as_corpus
-from lbl._errors import DataError, UsageTypeError, warn
+from lbl._checkpoint import Checkpoint, Fingerprint
+from lbl._corpus import Corpus, as_corpus, options_under
+from lbl._errors import DataError, UsageError, UsageTypeError
 from lbl._files.counts import read_vocabulary
+from lbl._files.output import check_outputs
+from lbl._fitting import Callback, Fitting
 from lbl._model import Model
-from lbl._progress import Progress
-from lbl._reading.cache import TokenStream
-from lbl._reading.documents import DocumentIds
-from lbl._reading.reader import Reader
+from lbl._reading.options import CorpusOptions
+from lbl._reading.reader import Reading, read_corpus
 from lbl._reading.sources import resolve
 from lbl._settings import Settings, check_settings
-from lbl._state import State, Tally
-from lbl._system import default_work_dir, usable_cpus
-from lbl._training.health import Health
-from lbl._training.parameters import Parameters
-from lbl._training.plan import Plan, instruction_set
-from lbl._training.recipes import tune
-from lbl._training.run import Report, Run
-from lbl._vocabulary import Vocabulary, choose_vocabulary
+from lbl._starting.continued import Continued
+from lbl._starting.fresh import Fresh
+from lbl._starting.resumed import Resumed, asked_of
+from lbl._starting.start import Origin, Start
+from lbl._state import State
+from lbl._system import usable_cpus
+from lbl._training.plan import instruction_set
+from lbl._training.validation import Validation
 
-Callback = Callable[[Model, Report], object]
 logger = logging.getLogger("lbl")
+
+
+class _Unnamed(str):
+    """A default that can be told from the same choice, since `continue_from` overrides it."""
+
+
+_DEFAULT_MODEL = _Unnamed(Settings.model)
 
 
 class Trainer:
@@ -42,8 +48,12 @@ class Trainer:
     `progress=None` shows progress only on a terminal or in a notebook.
     """
 
-    def __init__(self, model: str = "cbow-lbl", *, progress: bool | None = None, **settings: Any):
-        self.settings = check_settings({"model": model, **settings})
+    def __init__(
+        self, model: str = _DEFAULT_MODEL, *, progress: bool | None = None, **settings: Any
+    ) -> None:
+        given = settings if model is _DEFAULT_MODEL else {"model": model, **settings}
+        self.settings = check_settings(given)
+        self._named = frozenset(name for name, value in given.items() if value is not None)
         self.progress = None if progress is None else _options.switch("progress", progress)
 
     def __repr__(self) -> str:
@@ -51,97 +61,122 @@ class Trainer:
         return f"Trainer({', '.join(f'{name}={value!r}' for name, value in changed.items())})"
 
     def train(
-        self, data: Any, *, vocabulary: Any = None, callbacks: Iterable[Callback] = ()
+        self,
+        data: Any,
+        *,
+        vocabulary: Any = None,
+        callbacks: Iterable[Callback] = (),
+        validation: Any = None,
+        checkpoint: Any = None,
+        checkpoint_every: float = 600,
+        resume: bool = False,
+        continue_from: Any = None,
+        init_vectors: Any = None,
     ) -> Model:
         """Train on a `Corpus`, or on one source for it.
 
-        `vocabulary` is a `word count` file or a mapping: exactly those words and counts are used,
-        and other tokens dropped. Each callback is called as `callback(model, report)` after an
-        epoch, and stops the run by returning `True`. The model that it gets is the live one.
+        Args:
+            vocabulary: a `word count` file or a mapping. Exactly those words and counts are used.
+            callbacks: each is called as `callback(model, report)` after an epoch, and stops the
+                run by returning `True`. The model that it gets is the live one.
+            validation: held-out text, whose loss is in each report. A plain source is read with
+                the options of `data`.
+            checkpoint: a file for the run's state, written every `checkpoint_every` seconds, on
+                Ctrl-C and SIGTERM, and at the end.
+            resume: go on from `checkpoint` if it exists, whatever the next two say.
+            continue_from: a `Model` or its file, of which a copy is trained further on `data`.
+            init_vectors: a word2vec file with starting values.
         """
         corpus = as_corpus(data)
         if not isinstance(callbacks, Iterable) or not all(map(callable, calls := list(callbacks))):
             raise UsageTypeError("callbacks must be a list of functions (model, report)")
         instruction_set()
         threads = self.settings.threads or usable_cpus()
-        given = None if vocabulary is None else read_vocabulary(vocabulary, corpus.options.rules)
-        state, tokens = self._prepare(corpus, given, threads)
-        self._fit(model := Model(state), tokens, calls, threads)
-        if not any(report.trained_words for report in state.history):
+        held_out = None if validation is None else as_corpus(validation)
+        sources = [*corpus.sources, *(held_out.sources if held_out else ())]
+        saved = _checkpoint(
+            checkpoint, checkpoint_every, _options.switch("resume", resume), sources
+        )
+        origin = self._origin(
+            corpus, vocabulary, saved if resume else None, continue_from, init_vectors
+        )
+        options = origin.options
+        if held_out:
+            resolve(sources)  # a missing file is named before the corpus is read
+            options = options_under(held_out, options.rules) if held_out is validation else options
+        start = self._start(origin, corpus, threads, saved is not None)
+        del origin  # and the earlier model with it
+        if start.course.finished and saved:
+            logger.info("the run in %s has finished, so nothing is left to train", saved.name)
+            model = Model(start.state)
+            model._checkpoint = saved.name
+        else:
+            scorer = self._validation(held_out, options, start.state, threads) if held_out else None
+            fitting = Fitting(start, threads, calls, scorer, saved)
+            fitting.fit(self.progress)
+            model = fitting.model
+        history = model.history[start.course.first_epoch :]
+        if not any(report.trained_words for report in history):
             raise DataError("subsampling left no word to train on; raise sample, or set it to 0")
-        logger.info("%s", state.tally.describe(state.history))
+        logger.info("%s", model.tally.describe(history))
         return model
 
-    def _prepare(
-        self, corpus: Corpus, given: Vocabulary | None, threads: int
-    ) -> tuple[State, TokenStream]:
-        settings, has_documents = self.settings, self.settings.kind.has_documents
-        sources = resolve(corpus.sources)
-        work_dir = settings.work_dir or default_work_dir()
-        with Progress(self.progress, "reading") as progress:
-            reader = Reader(corpus.options, work_dir, threads, has_documents, progress.update)
-            reading = reader.read(sources)
+    def _origin(
+        self,
+        corpus: Corpus,
+        vocabulary: Any = None,
+        to_resume: Checkpoint | None = None,
+        continue_from: Any = None,
+        init_vectors: Any = None,
+    ) -> Origin:
+        if continue_from is not None and not (vocabulary is None and init_vectors is None):
+            other = "vocabulary (--read-vocab)" if init_vectors is None else "init_vectors"
+            raise UsageError(f"continue_from brings its own words and vectors; leave {other} out")
+        given = None if vocabulary is None else read_vocabulary(vocabulary, corpus.options.rules)
+        if to_resume and to_resume.exists:
+            return Resumed(to_resume, self.settings, corpus.options, given)
+        if continue_from is not None:
+            return Continued(self.settings, self._named, corpus, continue_from)
+        return Fresh(self.settings, self._named, corpus.options, given, init_vectors)
+
+    def _read(self, corpus: Corpus, options: CorpusOptions, threads: int, ids: bool) -> Reading:
+        work_dir = self.settings.work_dir
+        return read_corpus(corpus.sources, options, work_dir, threads, ids, self.progress)
+
+    def _start(self, origin: Origin, corpus: Corpus, threads: int, fingerprint: bool) -> Start:
+        reading = self._read(corpus, origin.options, threads, origin.settings.kind.has_documents)
         reading.refuse_empty()
-        reading.ids.refuse_repeats()
-        vocabulary = given or choose_vocabulary(
-            reading.table, settings.min_count, settings.max_vocab
-        )
-        tokens, rare_tokens = reading.finish(vocabulary.words, threads)
+        if not fingerprint or isinstance(origin, Resumed):
+            return origin.start(reading, threads)
+        counts_digest = reading.table.digest()
+        state, tokens, course = origin.start(reading, threads)
+        asked = asked_of(self.settings, corpus.options)
+        text = Fingerprint.of(reading, counts_digest, tokens, threads)
+        return Start(state, tokens, dataclasses.replace(course, asked=asked, corpus=text))
+
+    def _validation(
+        self, corpus: Corpus, options: CorpusOptions, state: State, threads: int
+    ) -> Validation:
+        reading = self._read(corpus, options, threads, False)
+        reading.refuse_empty("the validation text")
+        tokens = reading.in_words_of(state.vocabulary, threads)
         if not tokens.n_words:
-            raise DataError("no word of the given vocabulary is in the corpus")
-        if not has_documents and not tokens.has_neighbours():
-            warn(
-                "no document has two words of the vocabulary, so no word has a context; for files "
-                'with a word on each line, set documents="file" or "paragraph" (--documents)'
-            )
+            raise DataError("no word of the vocabulary is in the validation text")
+        return Validation(state.settings, state.recipe, state.vocabulary.counts, tokens)
 
-        settings, recipe = tune(dataclasses.replace(settings, threads=threads), vocabulary.counts)
-        parameters = Parameters(settings, len(vocabulary), tokens.n_documents)
-        parameters.start(settings, recipe, vocabulary.counts, threads)
-        tally = Tally(
-            documents=tokens.n_documents,
-            words_read=reading.n_tokens,
-            words_too_long=reading.notes.too_long,
-            words_not_in_vocabulary=reading.n_tokens - reading.notes.too_long - tokens.n_words,
-            words_kept=tokens.n_words,
-            skipped_records=reading.notes.skipped["record"],
-            skipped_files=reading.notes.skipped["file"],
+
+def _checkpoint(path: Any, every: Any, resume: bool, sources: list[Any]) -> Checkpoint | None:
+    if path is None:
+        if resume:
+            raise UsageError("resume needs a checkpoint (--checkpoint) to go on from")
+        return None
+    checkpoint = Checkpoint(path, every)
+    check_outputs({"checkpoint": checkpoint.name}, sources)
+    if checkpoint.exists and not resume:
+        warnings.warn(
+            f"{checkpoint.name} exists, and this run's first checkpoint will replace it; to go on "
+            "from it, stop now and set resume (--resume)",
+            RuntimeWarning,
+            stacklevel=3,
         )
-        ids = reading.ids if has_documents else DocumentIds()
-        rules = corpus.options.rules
-        state = State(settings, recipe, rules, vocabulary, rare_tokens, ids, parameters, tally)
-        return state, tokens
-
-    def _fit(
-        self, model: Model, tokens: TokenStream, callbacks: list[Callback], threads: int
-    ) -> None:
-        state = model._state
-        settings, counts = state.settings, state.vocabulary.counts
-        plan = Plan(settings, state.recipe, counts, len(tokens))
-        run = Run(plan, state.parameters, tokens, threads)
-        logger.info(
-            f"training {settings.model} on {tokens.n_words:,} words, {len(counts):,} of them "
-            f"distinct; dim {settings.dim}, {settings.optimizer} at lr {settings.lr:g}, sample "
-            f"{settings.sample:g}, {run.threads} thread(s)"
-        )
-        health = Health(settings, counts)
-        with Progress(self.progress, "training", settings.epochs * tokens.n_words) as progress:
-
-            def watch(epoch_ended: bool = False) -> None:
-                health.check_loss(run.loss, epoch_ended)
-                title = f"epoch {run.epoch + 1}/{settings.epochs}"
-                progress.update(
-                    run.epoch * tokens.n_words + run.words, title, run.loss, epoch_ended
-                )
-
-            while run.epoch < settings.epochs:
-                run.train_epoch(watch)
-                watch(epoch_ended=True)
-                health.check_parameters(state.parameters, threads)
-                state.history.append(report := run.end_epoch())
-                model._forget_derived()
-                answers = [callback(model, report) for callback in callbacks]
-                if any(answer is True or answer is np.True_ for answer in answers):
-                    break
-        if not health.has_learned(state.history[-1].loss):
-            logger.info("the loss has hardly fallen; these vectors need more text or more epochs")
+    return checkpoint

@@ -35,12 +35,12 @@ class Vocabulary:
     counts: Counts
 
     @classmethod
-    def from_counts(cls, counts: Mapping[str, int], most: int | None = None) -> Vocabulary:
+    def from_counts(cls, counts: Mapping[str, int]) -> Vocabulary:
         """Most frequent first, and ties in order of spelling, so that nothing depends on the
         order in which the text was read."""
         words = sorted(counts)
         values = np.fromiter(map(counts.__getitem__, words), np.int64, len(words))
-        order = np.argsort(-values, kind="stable")[:most]
+        order = np.argsort(-values, kind="stable")
         return cls(Labels(words[i] for i in order.tolist()), values[order])
 
     def __len__(self) -> int:
@@ -64,7 +64,8 @@ def choose_vocabulary(table: TokenTable, min_count: int, max_vocab: int | None) 
     if max_vocab is not None and max_vocab < len(counts := table.counts()):
         counts.partition(-max_vocab)
         least = max(least, int(counts[-max_vocab]))
-    vocabulary = Vocabulary.from_counts(table.at_least(least), max_vocab)
+    words, counts = table.ranked(least)
+    vocabulary = Vocabulary(Labels(words[:max_vocab]), counts[:max_vocab])
     if not vocabulary:
         raise DataError(
             f"min_count={min_count} leaves no word: the most frequent is seen "

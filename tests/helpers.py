@@ -11,6 +11,7 @@ from lbl._reading.reader import Reader
 from lbl._reading.sources import resolve
 
 MODELS = ["vlbl", "ivlbl", "cbow-lbl", "skip-lbl", "d-cbow"]
+QUICK = ["--dim", "12", "--epochs", "2", "--min-count", "1", "--threads", "1", "--sample", "0"]
 TOPICS = [
     ["cat", "dog", "horse", "cow", "sheep", "goat"],
     ["café", "naïve", "über", "señor", "łódź", "smørrebrød"],
@@ -29,16 +30,21 @@ def trainer(model="cbow-lbl", **settings):
     return Trainer(model, **quick | settings)
 
 
+def started_state(trainer, data, threads=1):
+    """The untrained model's state, and the tokens that it would train on."""
+    corpus = Corpus(data)
+    return trainer._start(trainer._origin(corpus), corpus, threads, False)[:2]
+
+
 def read(*sources, threads=2, **options):
     """What training would see: {id: [word, ...]}, with "|" where a record ends in a document."""
     corpus = Corpus(*sources, **options)
     reading = Reader(corpus.options, ".", threads, keep_ids=True).read(resolve(corpus.sources))
     reading.ids.refuse_repeats()
-    counts = reading.table.at_least(1)
-    words = list(counts)
+    words, counts = reading.table.ranked(1)
     tokens, _ = reading.finish(words, threads)
     ids = tokens.read(0, len(tokens))
-    assert np.bincount(ids[ids < END_RECORD]).tolist() == list(counts.values())
+    assert np.bincount(ids[ids < END_RECORD]).tolist() == counts.tolist()
     documents = [[]]
     for id in ids.tolist():
         if id == END_DOCUMENT:

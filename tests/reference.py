@@ -87,12 +87,13 @@ class Learner:
         self.runs = self.loss = 0
 
     def step(self, gradients):
-        rates = {name: np.broadcast_to(r, len(self.p[name])) for name, r in self.rates.items()}
-        rates |= {name: rates[name] / np.sqrt(sums) for name, sums in self.sums.items()}
+        before = {name: sums.copy() for name, sums in self.sums.items()}
         for (_, matrix, row), gradient in gradients.items():
-            self.p[matrix][row] += rates[matrix][row] * gradient
-            if matrix in self.sums and rates[matrix][row]:
-                self.sums[matrix][row] += np.mean(gradient**2)
+            rate = np.broadcast_to(self.rates[matrix], len(self.p[matrix]))[row]
+            if matrix in self.sums and rate:
+                self.sums[matrix][row] += (square := np.mean(gradient**2))
+                rate = rate / np.sqrt(max(before[matrix][row], square))
+            self.p[matrix][row] += rate * gradient
 
     def step_targets(self, examples, hs, d_hs, by, part):
         for numbers in _grouped(examples, by):

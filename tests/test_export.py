@@ -13,8 +13,12 @@ from hypothesis import strategies as st
 
 from lbl import Corpus, LBLError
 from lbl._files import output
-from lbl._files._digits import format_rows
+from lbl._files._rows import format_rows
 from tests.helpers import put, topic_sentences, trainer
+
+
+def numbers_as_text(rows):
+    return bytes(format_rows(b"key\n", rows, False)).split(b" ")[1:]
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +81,7 @@ def test_a_missing_extra_is_named(model, monkeypatch):
 @given(st.lists(st.floats(width=32, allow_nan=False), min_size=1))
 def test_text_gives_float32_back_exactly(values):
     rows = np.array([values], np.float32)
-    assert np.array(format_rows(rows)[0].split(b" "), np.float32).tobytes() == rows.tobytes()
+    assert np.array(numbers_as_text(rows), np.float32).tobytes() == rows.tobytes()
 
 
 def test_text_gives_random_bit_patterns_back():
@@ -85,7 +89,7 @@ def test_text_gives_random_bit_patterns_back():
     values = np.concatenate(
         [values[np.isfinite(values)], np.float32(10) ** np.arange(-9, 9, dtype="f")]
     )
-    assert np.array_equal(np.array(format_rows(values[None])[0].split(), np.float32), values)
+    assert np.array_equal(np.array(numbers_as_text(values[None]), np.float32), values)
 
 
 def test_document_ids_are_escaped_on_export():

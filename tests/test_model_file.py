@@ -1,6 +1,7 @@
 import json
 import os
 import pickle
+import shutil
 import tracemalloc
 from pathlib import Path
 
@@ -104,3 +105,12 @@ def test_foreign_and_newer_files_say_so(monkeypatch):
         Model.load("m.lbl")
     with pytest.raises(FileNotFoundError):
         Model.load("absent")
+
+
+def test_a_version_1_checkpoint_resumes():
+    shutil.copy(STORED / "v1-checkpoint.lbl", "c")
+    stored = Model.load("c")
+    text = ["a b c a b", "c a rare b"] * 300
+    model = trainer("d-cbow", dim=3, min_count=400).train(text, checkpoint="c", resume=True)
+    assert (len(stored.history), len(model.history)) == (1, 2)
+    assert model.history[0] == stored.history[0] and model.history[1].words == 2400

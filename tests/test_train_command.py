@@ -1,4 +1,5 @@
 import os
+import re
 import select
 import shlex
 import signal
@@ -9,11 +10,10 @@ import numpy as np
 import pytest
 from gensim.models import KeyedVectors
 
+from lbl import Model
 from lbl._commands.train import main
 from lbl._training import _kernels
-from tests.helpers import command, put, run, started, trainer
-
-QUICK = ["--dim", "12", "--epochs", "2", "--min-count", "1", "--threads", "1", "--sample", "0"]
+from tests.helpers import QUICK, command, put, run, started, trainer
 
 
 def load(name, binary=False):
@@ -61,6 +61,15 @@ def test_word2vecs_own_flags(corpus, capsys):
         ("in -o v.zip", 2, ".gz"),
         ("in -o - --save-vocab /dev/stdout", 2, "both name"),
         ("in", 2, "-o"),
+        ("in -o v --resume", 2, "needs a checkpoint"),
+        ("in -o v --checkpoint-every 5", 2, "needs --checkpoint"),
+        ("in -o v --checkpoint c --checkpoint-every -1", 2, "checkpoint_every"),
+        ("in -o v --checkpoint v", 2, "both name"),
+        ("in -o v --plot p.doc", 2, ".png"),
+        ("in -o v --log absent/l", 1, "no folder"),
+        ("in -o v --validation absent", 1, "no file 'absent'"),
+        ("in -o v --continue-from absent", 1, "absent"),
+        ("in -o link --continue-from texts/a.txt", 2, "also an input"),
         ("-o v", 2, "INPUT"),
         ("in absent.txt -o v", 1, "no file 'absent.txt'"),
         ("in absent*.txt -o v", 1, "no file matches"),
@@ -123,10 +132,16 @@ def test_a_stalled_pipe_does_not_hold_up_a_signal(corpus):
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
-def test_a_full_disk_is_one_line(corpus, capsys):
-    assert main([str(corpus), "-o", "/dev/full", "--save-vocab", "n", "--quiet", *QUICK]) == 1
-    (error,) = capsys.readouterr().err.splitlines()
-    assert "/dev/full: No space left" in error and "wrote n" in error
+def test_a_full_disk_is_one_line_and_the_model_is_kept(corpus, capsys):
+    line = [str(corpus), "-o", "/dev/full", "--save-vocab", "n", "--work-dir", ".", *QUICK]
+    for more in ([], ["--save-model", "kept"], ["--checkpoint", "kept"]):
+        assert main([*line, *more, "--quiet"]) == 1
+        (error,) = capsys.readouterr().err.splitlines()
+        assert "/dev/full: No space left" in error and re.search(r"wrote (kept, )?n;", error)
+        kept = re.search(r"model is in (\S+),", error)[1]
+        assert np.array_equal(Model.load(kept).vectors(), trainer().train(corpus).vectors())
+        os.remove(kept)
+    assert sorted(os.listdir()) == ["corpus.txt", "n"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

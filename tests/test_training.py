@@ -9,7 +9,7 @@ from lbl import Corpus, InputWarning, LBLError, Model, Trainer
 from lbl._training import run
 from lbl._training._worker import Worker
 from lbl._training.plan import Plan
-from tests.helpers import MODELS, TOPICS, topic_sentences, trainer
+from tests.helpers import MODELS, TOPICS, started_state, topic_sentences, trainer
 
 
 @pytest.mark.parametrize("optimizer", ["sgd", "adagrad"])
@@ -39,7 +39,7 @@ def test_every_token_is_visited_once_an_epoch(threads, length):
 
 def test_chunks_cover_each_place_once_in_a_new_order_each_epoch():
     documents = np.split(np.arange(5000), [1, 1, 700, 703, 4000])
-    state, tokens = trainer()._prepare(Corpus(documents), None, 1)
+    state, tokens = started_state(trainer(), documents)
     plan = Plan(state.settings, state.recipe, state.vocabulary.counts, len(tokens))
     worker, epochs = Worker(plan, state.parameters, tokens, np.zeros(4)), [[], []]
     for epoch, visited in enumerate(epochs):
@@ -47,7 +47,7 @@ def test_chunks_cover_each_place_once_in_a_new_order_each_epoch():
             worker.open(epoch, number)
             words = worker.words()
             while worker.step():
-                visited += [words[centre] for centre, _, _ in worker.last_block()[0]]
+                visited += [words[centre] for _, centre, _, _ in worker.last_block()[0]]
             worker.close()
         assert sorted(visited) == list(range(5000))
     assert epochs[0] != epochs[1]

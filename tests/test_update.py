@@ -6,13 +6,12 @@ import itertools
 import numpy as np
 import pytest
 
-from lbl import Corpus
 from lbl._training import _kernels
 from lbl._training._worker import Worker
 from lbl._training.parameters import BIAS_SUM, OFFSET, PACE, VECTOR_SUM
 from lbl._training.plan import Plan
 from tests import reference
-from tests.helpers import trainer
+from tests.helpers import started_state, trainer
 
 # Few words, so that most blocks have one that is context, target and noise at once. Documents are
 # shorter and longer than the window, and than a tile.
@@ -33,7 +32,7 @@ VARIANTS = [
 
 class Case:
     def __init__(self, model, **settings):
-        state, tokens = trainer(model, epochs=1, **settings)._prepare(Corpus(DOCUMENTS), None, 1)
+        state, tokens = started_state(trainer(model, epochs=1, **settings), DOCUMENTS)
         self.settings, self.parameters = state.settings, state.parameters
         self.words = [state.vocabulary.index[word] for words in DOCUMENTS for word in words]
         noise = state.vocabulary.counts**self.settings.noise_power

@@ -14,6 +14,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, NoReturn
 
 from lbl._errors import InputWarning, LBLError, UsageError, suggestion
+from lbl._locations import shown
 from lbl._options import Record
 from lbl._progress import tell
 from lbl._training.plan import instruction_set
@@ -53,6 +54,16 @@ class Parser(argparse.ArgumentParser):
             default = "" if field.default is None else f" (default: {field.default})"
             flag = "--" + field.name.replace("_", "-")
             group.add_argument(flag, help=field.metadata["help"] + default, **how)
+
+
+def add_formats(parser: argparse._ActionsContainer) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--binary", action="store_const", const=True, help="the default for names with .bin")
+    add("--text", action="store_const", const=False, dest="binary", help="the default otherwise")
+
+
+def output_name(name: str) -> str:
+    return "standard output" if name == "-" else shown(name)
 
 
 def given(args: argparse.Namespace, options: type[Record]) -> dict[str, Any]:

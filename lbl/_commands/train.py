@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable, Mapping, Sequence
+import os
+from collections.abc import Sequence
 from functools import partial
 
 from lbl import _demo
 from lbl._commands import shell, word2vec_flags
+from lbl._commands.export import Output, export
+from lbl._commands.log import EpochLog
+from lbl._commands.plot import Plot
 from lbl._corpus import Corpus
-from lbl._errors import FileError
 from lbl._files.output import check_outputs
-from lbl._locations import shown
 from lbl._model import Model
 from lbl._progress import tell
 from lbl._reading.options import CorpusOptions
@@ -19,9 +21,11 @@ from lbl._settings import Settings
 from lbl._trainer import Trainer
 
 _OUTPUTS = {
-    "--save-model": "write the whole model, for lbl-eval and Model.load",
+    "--save-model": "write the whole model, for lbl-eval, lbl-infer and Model.load",
     "--save-vocab": "write a `word count` line for each word",
     "--document-vectors": "write d-cbow's document vectors, in the same format",
+    "--log": "write a line of JSON for each epoch",
+    "--plot": "draw the loss and the position weights; needs the extra lbl[plot]",
 }
 
 
@@ -41,14 +45,17 @@ def _parser() -> shell.Parser:
     outputs = parser.add_argument_group("output")
     add = outputs.add_argument
     add("-o", "--output", metavar="VECTORS", help="the word vectors; - is stdout")
-    formats = outputs.add_mutually_exclusive_group().add_argument
-    formats("--binary", action="store_const", const=True, help="the default for names with .bin")
-    formats(
-        "--text", action="store_const", const=False, dest="binary", help="the default otherwise"
-    )
+    shell.add_formats(outputs)
     add("--vectors", choices=("context", "target", "both"), help="which vectors of vlbl or ivlbl")
     for flag, help in _OUTPUTS.items():
         add(flag, metavar="F", help=help)
+    add = parser.add_argument_group("long runs").add_argument
+    add("--checkpoint", metavar="F", help="save the run here: on a timer, a signal, and at its end")
+    add("--checkpoint-every", metavar="SECONDS", type=float, help="the timer (default: 600)")
+    add("--resume", action="store_true", help="go on from the checkpoint, if there is one yet")
+    add("--validation", metavar="INPUT", help="report the loss on this text after each epoch")
+    add("--continue-from", metavar="F", help="train this saved model further, on new text")
+    add("--init-vectors", metavar="F", help="start from the vectors in this word2vec file")
     parser.add_options("settings", Settings)
     parser.add_options("reading", CorpusOptions)
     return parser
@@ -70,45 +77,58 @@ def _train(argv: Sequence[str]) -> None:
     outputs = {flag: getattr(args, flag[2:].replace("-", "_")) for flag in ("--output", *_OUTPUTS)}
     if not args.inputs:
         parser.error("name at least one INPUT, or try --demo")
-    if all(name is None for name in outputs.values()):
+    if not (args.output or args.save_model or args.save_vocab or args.document_vectors):
         parser.error("name the file for the vectors with -o")
     if args.read_vocab and args.max_vocab:
         parser.error("--read-vocab fixes the vocabulary, so --max-vocab cannot apply")
+    if args.checkpoint_every is not None and args.checkpoint is None:
+        parser.error("--checkpoint-every needs --checkpoint")
 
-    trainer = Trainer(progress=not args.quiet, **settings)
-    trainer.settings.kind.check_vectors(args.vectors)
-    if args.document_vectors is not None:
-        trainer.settings.kind.check_documents()
-    corpus = Corpus(*args.inputs, **options)
-    check_outputs(outputs, [*corpus.sources, *filter(None, [args.read_vocab])])
+    trainer, corpus = Trainer(progress=not args.quiet, **settings), Corpus(*args.inputs, **options)
+    _check_kind(trainer, args)
+    plot, log = args.plot and Plot(args.plot), args.log and EpochLog(args.log)
+    inputs = [*corpus.sources, *filter(None, [args.read_vocab, args.validation])]
+    check_outputs(outputs | {"--checkpoint": args.checkpoint}, inputs)
+    if args.continue_from and os.path.exists(args.continue_from):  # only a model may replace it
+        check_outputs(outputs | {"--save-model": None}, [args.continue_from])
+    names = ("validation", "checkpoint", "checkpoint_every", "resume", "continue_from")
+    passed = {name: getattr(args, name) for name in (*names, "init_vectors")}
     with shell.telling(args.quiet):
-        model = trainer.train(corpus, vocabulary=args.read_vocab)
-    _export(model, outputs, args)
+        model = trainer.train(
+            corpus,
+            vocabulary=args.read_vocab,
+            callbacks=[log] if log else [],
+            **{name: value for name, value in passed.items() if value is not None},
+        )
+    summary = _export(model, args, log, plot)
+    if not args.quiet:
+        tell(summary)
     if args.demo and args.output != "-":
         print(_demo.neighbours(model), flush=True)
 
 
-def _export(model: Model, outputs: Mapping[str, str | None], args: argparse.Namespace) -> None:
-    """One output that fails does not cost the others."""
-    writers: dict[str, Callable[[str], None]] = {
-        "--save-model": model.save,  # first, as all else can be had from it
-        "--output": partial(model.save_word2vec_format, binary=args.binary, kind=args.vectors),
-        "--document-vectors": partial(model.save_document_vectors, binary=args.binary),
-        "--save-vocab": model.save_counts,
-    }
-    written, failures = [], []
-    for flag, write in writers.items():
-        if name := outputs[flag]:
-            try:
-                write(name)
-                written.append("standard output" if name == "-" else shown(name))
-            except FileError as error:
-                failures.append(str(error))
-    summary = [f"wrote {', '.join(written)}"] if written else []
-    if failures:
-        raise FileError(None, "; ".join(failures + summary))
-    if not args.quiet:
-        tell(*summary)
+def _check_kind(trainer: Trainer, args: argparse.Namespace) -> None:
+    """Whether the model will have the vectors that are asked for."""
+    kind = trainer.settings.kind
+    if args.continue_from and not args.model and (args.vectors or args.document_vectors):
+        resumes = args.resume and args.checkpoint and os.path.exists(args.checkpoint)
+        kind = Model.load(args.checkpoint if resumes else args.continue_from).settings.kind
+    kind.check_vectors(args.vectors)
+    if args.document_vectors is not None:
+        kind.check_documents()
+
+
+def _export(model: Model, args: argparse.Namespace, log: EpochLog | None, plot: Plot | None) -> str:
+    writers: list[Output] = [
+        (args.output, partial(model.save_word2vec_format, binary=args.binary, kind=args.vectors)),
+        (args.document_vectors, partial(model.save_document_vectors, binary=args.binary)),
+        (args.save_vocab, model.save_counts),
+    ]
+    if log:
+        writers.append((args.log, lambda _: log.write(model)))
+    if plot:
+        writers.append((args.plot, lambda _: plot.write(model)))
+    return export(model, args.save_model, [output for output in writers if output[0]])
 
 
 def main(argv: Sequence[str] | None = None) -> int:

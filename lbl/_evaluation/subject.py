@@ -46,7 +46,7 @@ def open_subject(given: Any, kind: str | None = None) -> Subject:
             is_archive = file.read(4) == b"PK\x03\x04"
             file.seek(0)
             if is_archive:
-                given = Model(model_file.read(file, shown(name)))
+                given = Model(model_file.read(file, shown(name))[0])
             elif kind is None:
                 return Subject(*read_vectors(shown(name), from_file(name, file)), Rules())
     if isinstance(given, Model):

@@ -65,7 +65,8 @@ def _views(settings: Settings, parameters: Parameters) -> dict[str, NDArray[np.f
     return views
 
 
-def save(name: str, state: State) -> None:
+def save(name: str, state: State, run: dict[str, Any] | None = None) -> None:
+    """`run` makes the file a checkpoint."""
     header = {
         "format_version": FORMAT_VERSION,
         "written_by": VERSION,
@@ -75,6 +76,7 @@ def save(name: str, state: State) -> None:
         "tally": dict(state.tally),
         "history": [dict(report) for report in state.history],
         "documents": len(state.document_ids),
+        **({} if run is None else {"run": run}),
     }
     ids, counts = state.document_ids, state.vocabulary.counts
     arrays = {
@@ -91,11 +93,15 @@ def save(name: str, state: State) -> None:
 
 
 def load(name: str) -> State:
+    return load_with_run(name)[0]
+
+
+def load_with_run(name: str) -> tuple[State, dict[str, Any] | None]:
     with open_seekable(name) as file:
         return read(file, shown(name))
 
 
-def read(file: IO[bytes], name: str) -> State:
+def read(file: IO[bytes], name: str) -> tuple[State, dict[str, Any] | None]:
     head = file.read(64)
     ours = head.startswith(_START) and head[30:].startswith(f"{_HEADER}.npy".encode())
     altered = DataError(f"{name} has been altered or damaged: its checksum does not match")
@@ -117,7 +123,7 @@ def read(file: IO[bytes], name: str) -> State:
             )
         if not is_intact(file):
             raise _cut_off(name) if is_cut_in_checksum(file) else altered
-        return _state(archive, header)
+        return _state(archive, header), header.get("run")
     except (LBLError, MemoryError):
         raise
     except Exception as error:  # damage can surface anywhere in zipfile, numpy or json
@@ -137,6 +143,8 @@ def _state(archive: zipfile.ZipFile, header: dict[str, Any]) -> State:
     vocabulary = Vocabulary(Labels(_unpacked(archive, "words")), read_array(archive, "counts"))
     ids = DocumentIds([Batch("the model", header["documents"], _unpacked(archive, "document_ids"))])
     parameters = Parameters(settings, len(vocabulary), len(ids))
+    for matrix in (*parameters.word_matrices(), parameters.documents):
+        matrix[:, BIAS_SUM] = 1  # as it starts; only rows with a learned bias store theirs
     for key, view in _views(settings, parameters).items():
         read_array(archive, key, view)
     offsets = read_array(archive, "bias") - log_noise(settings, vocabulary.counts)

@@ -17,6 +17,7 @@ from typing import IO, Any, cast
 from lbl import _options
 from lbl._errors import UsageError, file_errors
 from lbl._locations import is_url, local_path, open_url, shown, url_errors
+from lbl._reading.compression import zstd_module
 from lbl._reading.sources import resolve, would_read
 
 _TEMPORARY = ".lbl-tmp"
@@ -141,6 +142,10 @@ def _replacing(path: str) -> Iterator[IO[bytes]]:
             os.close(folder)
 
 
+def is_compressed(name: str) -> bool:
+    return shown(name).lower().endswith((".gz", ".bz2", ".xz", ".zst"))
+
+
 def _compressor(name: str, file: IO[bytes]) -> IO[bytes] | None:
     suffix = os.path.splitext(shown(name))[1].lower()
     if suffix == ".gz":
@@ -157,11 +162,7 @@ def _compressor(name: str, file: IO[bytes]) -> IO[bytes] | None:
 
         return lzma.LZMAFile(file, "wb", preset=1)
     if suffix == ".zst":
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
-        return cast(IO[bytes], zstd.ZstdFile(file, "wb"))
+        return cast(IO[bytes], zstd_module().ZstdFile(file, "wb"))
     return None
 
 
@@ -180,7 +181,7 @@ class _Outlet(io.RawIOBase):
 
 
 @contextmanager
-def write(name: str) -> Iterator[IO[bytes]]:
+def write(name: str, append: bool = False) -> Iterator[IO[bytes]]:
     """A regular file is replaced, through any symlink, only once the new one is whole and synced.
     The name's suffix chooses a compression."""
     with ExitStack() as stack:
@@ -194,7 +195,7 @@ def write(name: str) -> Iterator[IO[bytes]]:
             file = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
         else:
             stack.enter_context(file_errors(f"cannot write {name}"))
-            if is_stream(name):
+            if append or is_stream(name):
                 file = stack.enter_context(open(local_path(name), "ab", buffering=0))
             else:
                 file = stack.enter_context(_replacing(_destination(name)))

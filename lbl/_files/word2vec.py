@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from lbl import _options
 from lbl._arrays import Floats
-from lbl._files._digits import format_rows
+from lbl._files._rows import format_rows
 from lbl._files.output import write
 from lbl._locations import suffix
 
@@ -36,11 +36,5 @@ def write_vectors(
     with write(name) as file:
         file.write(f"{count} {dim}\n".encode())
         for first in range(0, count, step):
-            block = rows(slice(first, first + step))
-            if binary:
-                data = block.astype("<f4").tobytes()
-                numbers = [data[at : at + 4 * dim] for at in range(0, len(data), 4 * dim)]
-            else:
-                numbers = format_rows(block)
-            pairs = zip(itertools.islice(waiting, step), numbers, strict=True)
-            file.write(b"".join([b"%b %b\n" % (key.encode(), row) for key, row in pairs]))
+            lines = "\n".join([*itertools.islice(waiting, step), ""]).encode()
+            file.write(format_rows(lines, rows(slice(first, first + step)), binary))

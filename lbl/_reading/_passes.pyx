@@ -3,6 +3,7 @@
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
+from lbl._reading._table cimport stir
 from lbl._tokens cimport DROPPED, END_DOCUMENT, END_RECORD
 
 import numpy as np
@@ -78,3 +79,14 @@ def renumber(uint32_t[::1] ids, const uint32_t[::1] id_map, Py_ssize_t step):
             ids[kept] = id
             kept += id != DROPPED
     return kept, kept - boundaries, documents[:(kept + step - 1) // step]
+
+
+def digest(const uint32_t[::1] ids, uint64_t place):
+    """A hash of ids that begin at this place in a stream. The pieces' hashes add up to the whole's.
+    Checkpoints keep it, so it must not change."""
+    cdef uint64_t total = 0
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(ids.shape[0]):
+            total += stir(stir(stir(place + i + 1, 0), ids[i]), 0)
+    return total

@@ -32,7 +32,7 @@ cdef struct Shard:
 @cython.final
 cdef class TokenTable:
     cdef Shard* shards
-    cdef int64_t shard_budget
+    cdef readonly int64_t budget
     cdef readonly bint full
 
     cdef uint32_t add(self, const char* token, size_t length, int64_t count) noexcept nogil

@@ -5,7 +5,7 @@ vocabulary is ordered by counts and spelling alone.
 """
 
 cimport cython
-from libc.stdlib cimport calloc, free
+from libc.stdlib cimport calloc, free, qsort
 from libc.string cimport memchr, memcmp, memcpy
 from posix.mman cimport MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE, mmap, munmap
 
@@ -39,6 +39,7 @@ cdef bint resize(Region* region, size_t size, size_t keep) noexcept nogil:
 
 
 cdef uint64_t hash_of(const char* token, size_t length) noexcept nogil:
+    """Checkpoints keep a digest made of these, so it must not change."""
     cdef uint64_t part, state = length
     cdef size_t at
     for at in range(0, length, 8):
@@ -63,6 +64,29 @@ cdef uint32_t* find(Shard* shard, const char* token, size_t length, uint32_t has
     return slots + at
 
 
+cdef size_t size_of(Shard* shard, size_t i) noexcept nogil:
+    """Of entry i's text, with its line feed."""
+    cdef Entry* entries = <Entry*>shard.entries.data
+    return (entries[i + 1].offset if i + 1 < shard.n_entries else shard.text_used) - entries[i].offset
+
+
+cdef struct Ranked:
+    int64_t count
+    uint64_t head  # the token's first bytes, which nearly always settle its order
+    const unsigned char* text
+    size_t size  # with the line feed, which sorts before every byte of a token
+
+
+cdef int by_rank(const void* first, const void* second) noexcept nogil:
+    cdef const Ranked* a = <const Ranked*>first
+    cdef const Ranked* b = <const Ranked*>second
+    if a.count != b.count:
+        return -1 if a.count > b.count else 1
+    if a.head != b.head:
+        return -1 if a.head < b.head else 1
+    return memcmp(a.text, b.text, min(a.size, b.size))
+
+
 @cython.final
 cdef class TokenTable:
     """Takes at most `budget` bytes. Past that, new tokens are refused and `full` is set."""
@@ -71,7 +95,7 @@ cdef class TokenTable:
         self.shards = <Shard*>calloc(SHARDS, sizeof(Shard))
         if not self.shards:
             raise MemoryError
-        self.shard_budget = budget // SHARDS
+        self.budget = budget
         for s in range(SHARDS):
             pthread_mutex_init(&self.shards[s].lock, NULL)
 
@@ -90,7 +114,7 @@ cdef class TokenTable:
         cdef size_t slots = shard.slots.size
         if 4 * n > slots * 3 // 4:
             slots = max(2 * slots, <size_t>4096)
-        if (<int64_t>(n * (sizeof(Entry) + LATER_BYTES) + text + slots) > self.shard_budget
+        if (<int64_t>(n * (sizeof(Entry) + LATER_BYTES) + text + slots) > self.budget // SHARDS
                 or n >= DROPPED // SHARDS or text >> 32):
             return False
         if n * sizeof(Entry) > shard.entries.size and not resize(
@@ -194,15 +218,64 @@ cdef class TokenTable:
                 n += 1
         return counts[:n]
 
-    def at_least(self, int64_t least):
-        """The tokens seen that often, with their counts."""
+    def ranked(self, int64_t least):
+        """The tokens seen that often and their counts: most frequent first, then by spelling."""
+        cdef Py_ssize_t i, used = 0, n = np.count_nonzero(self.counts() >= least), found = 0
+        cdef char[::1] room = bytearray((n + 1) * sizeof(Ranked))
+        cdef Ranked* token = <Ranked*>&room[0]
+        cdef Shard* shard
+        cdef Entry* entries
+        cdef size_t at
+        for s in range(SHARDS):
+            shard = &self.shards[s]
+            entries = <Entry*>shard.entries.data
+            for i in range(shard.n_entries):
+                if entries[i].count >= max(least, 1):
+                    token[found] = Ranked(
+                        entries[i].count, 0, <unsigned char*>shard.text.data + entries[i].offset,
+                        size_of(shard, i))
+                    for at in range(min(token[found].size, <size_t>8)):
+                        token[found].head |= <uint64_t>token[found].text[at] << (56 - 8 * at)
+                    used, found = used + token[found].size, found + 1
+        with nogil:
+            qsort(token, n, sizeof(Ranked), by_rank)
+        lines, counts = bytearray(used), np.empty(n, np.int64)
+        cdef char* out = lines
+        cdef int64_t[::1] counts_out = counts
+        for i in range(n):
+            memcpy(out, token[i].text, token[i].size)
+            out += token[i].size
+            counts_out[i] = token[i].count
+        return lines.decode().split("\n")[:n], counts
+
+    def add_lines(self, const unsigned char[::1] lines, const int64_t[::1] counts):
+        """Count tokens in normal form, each ended by a line feed. Returns their new counts."""
+        totals = np.zeros(len(counts), np.int64)
+        cdef int64_t[::1] out = totals
+        cdef Py_ssize_t at, start = 0, n = 0
         cdef uint32_t id
-        found = {}
-        for id in range(self._id_limit()):
-            if self._entry(id) and self._entry(id).count >= max(least, 1):
-                PyErr_CheckSignals()
-                found[self._text(id).decode()] = self._entry(id).count
-        return found
+        with nogil:
+            for at in range(lines.shape[0]):
+                if lines[at] == b"\n" and n < counts.shape[0]:
+                    id = self.add(<const char*>&lines[start], at - start, counts[n])
+                    out[n] = self._entry(id).count if id != DROPPED else 0
+                    start, n = at + 1, n + 1
+        return totals
+
+    def digest(self):
+        """A hash of the tokens in normal form and their counts, whatever their ids."""
+        cdef uint64_t total = 0
+        cdef Py_ssize_t i
+        cdef Shard* shard
+        cdef Entry* entries
+        for s in range(SHARDS):
+            shard = &self.shards[s]
+            entries = <Entry*>shard.entries.data
+            for i in range(shard.n_entries):
+                if entries[i].count > 0:
+                    total += <uint64_t>entries[i].count * hash_of(
+                        shard.text.data + entries[i].offset, size_of(shard, i) - 1)
+        return total
 
     def id_map(self, words):
         """For each token id, the place of its normal form among `words`, or DROPPED."""
@@ -240,8 +313,7 @@ cdef class TokenTable:
             release(&shard.slots)
             for i in range(shard.n_entries):
                 if entries[i].count > 0 and id_map[i * SHARDS + number] == DROPPED:
-                    size = entries[i + 1].offset if i + 1 < shard.n_entries else shard.text_used
-                    size -= entries[i].offset
+                    size = size_of(shard, i)
                     memcpy(&text_out[used], shard.text.data + entries[i].offset, size)
                     counts_out[n] = entries[i].count
                     used, n = used + size, n + 1

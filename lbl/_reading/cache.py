@@ -14,21 +14,22 @@ import tempfile
 import threading
 import weakref
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
-from typing import IO
+from typing import IO, TypeVar
 
 import numpy as np
 
-from lbl._arrays import Counts, Ids
+from lbl._arrays import Counts, Flags, Ids
 from lbl._errors import file_errors
-from lbl._reading._passes import renumber
+from lbl._reading._passes import digest, renumber
 from lbl._threads import parallel_map
 
-END_RECORD, END_DOCUMENT = 2**32 - 2, 2**32 - 1  # as in _tokens.pxd
+DROPPED, END_RECORD, END_DOCUMENT = range(2**32 - 3, 2**32)  # as in _tokens.pxd
 Extent = tuple[int, int]  # the address and the number of ids
 _OFFSET_BITS = 56  # an address is a file's number, then a byte offset; as in _chunk.pyx
 _MOST_FILES = 16
+T = TypeVar("T")
 
 
 class CacheFile:
@@ -124,6 +125,27 @@ class TokenStream:
             parts.append(self._file.read(address, end - start))
             start, extent = end, extent + 1
         return np.concatenate(parts)
+
+    def _map_pieces(self, function: Callable[[Ids, int], T], threads: int) -> list[T]:
+        """`function(ids, their place)` over the whole stream."""
+        step = 16 * self.longest_extent
+        places = range(0, len(self), step)
+        return parallel_map(lambda at: function(self.read(at, at + step), at), places, threads)
+
+    def digest(self, threads: int) -> int:
+        return sum(self._map_pieces(digest, threads)) % 2**64
+
+    def document_starts(self, threads: int) -> Counts:
+        """And the place after the last document."""
+        ends = self._map_pieces(
+            lambda ids, at: np.flatnonzero(ids == END_DOCUMENT) + at + 1, threads
+        )
+        return np.concatenate([[0], *ends])
+
+    def absent_words(self, n_words: int, threads: int) -> Flags:
+        absent = np.ones(n_words, bool)
+        self._map_pieces(lambda ids, _: absent.put(ids[ids < END_RECORD], False), threads)
+        return absent
 
     def has_neighbours(self) -> bool:
         """Whether any word follows another. Nearly always, the first look settles it."""

@@ -43,11 +43,16 @@ def _xz() -> Any:
     return lzma.LZMADecompressor(lzma.FORMAT_XZ)
 
 
-def _zstd() -> Any:
+def zstd_module() -> Any:
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
         from backports import zstd
+    return zstd
+
+
+def _zstd() -> Any:
+    zstd = zstd_module()
     # The limit admits files that `zstd --long=31` wrote, as large public corpora are.
     return zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: 31})
 

@@ -47,6 +47,11 @@ class DocumentIds:
     def are_numbers(self) -> bool:
         return not any(batch.ids for batch in self.batches)
 
+    def first(self, count: int) -> Batch:
+        """So many documents of a model that was loaded."""
+        (stored,) = self.batches
+        return Batch(stored.name, count, stored.ids[:count])
+
     @functools.cached_property
     def as_list(self) -> Labels:
         return Labels(self)

@@ -5,25 +5,38 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from lbl._errors import DataError, OutOfMemoryError
+from lbl._progress import Progress
 from lbl._reading._scanner import Scanner
 from lbl._reading._table import TokenTable
-from lbl._reading.cache import CacheFile, Extent, TokenStream
+from lbl._reading.cache import DROPPED, CacheFile, Extent, TokenStream
 from lbl._reading.documents import DocumentIds
 from lbl._reading.jobs import Job, Jobs
 from lbl._reading.notes import Notes
 from lbl._reading.options import CorpusOptions
 from lbl._reading.sink import Sink
-from lbl._reading.sources import Source
+from lbl._reading.sources import Source, resolve
 from lbl._reading.tokenizer import LONGEST_TOKEN
-from lbl._system import free_memory, size_text
+from lbl._system import default_work_dir, free_memory, size_text
 from lbl._threads import run_threads
-from lbl._vocabulary import RareTokens
+from lbl._vocabulary import RareTokens, Vocabulary
 
 
 class _Cancelled(Exception):
     pass
+
+
+def _refuse_overflow(table: TokenTable) -> None:
+    if table.full:
+        raise OutOfMemoryError(
+            f"the corpus has more distinct tokens than memory holds: {len(table):,} of them fill "
+            f'the {size_text(table.budget)} that can be spared; try tokenizer="words" and '
+            "lowercase, or take ids and hashes out of the text"
+        )
 
 
 @dataclass
@@ -42,6 +55,18 @@ class Reading:
         id_map = self.table.id_map(words)
         tokens = TokenStream(self.cache, self.extents, id_map, threads)
         return tokens, RareTokens(*self.table.drain(id_map))
+
+    def in_words_of(self, vocabulary: Vocabulary, threads: int) -> TokenStream:
+        """`finish` for a model's vocabulary, in a time that a short text does not feel."""
+        if len(self.table) >= len(vocabulary):
+            return self.finish(vocabulary.words, threads)[0]
+        known = [token for token in self.table.ranked(1)[0] if token in vocabulary.index]
+        places = np.array([*map(vocabulary.index.get, known), DROPPED], np.uint32)
+        id_map = places[np.minimum(self.table.id_map(known), len(known))]
+        return TokenStream(self.cache, self.extents, id_map, threads)
+
+    def refuse_overflow(self) -> None:
+        _refuse_overflow(self.table)
 
     def refuse_empty(self, what: str = "the corpus") -> None:
         if self.n_tokens > self.notes.too_long:
@@ -69,8 +94,7 @@ class Reader:
         self.options, self.work_dir = options, work_dir
         self._threads, self._keep_ids, self._on_progress = threads, keep_ids, on_progress
         self._cache = CacheFile(work_dir, threads)
-        self._budget = free_memory() * 3 // 4
-        self._table = TokenTable(self._budget)
+        self._table = TokenTable(free_memory() * 3 // 4)
         self._scanners: list[Scanner] = []
         self._cancelled = threading.Event()
 
@@ -105,12 +129,7 @@ class Reader:
         return sum(scanner.tokens for scanner in self._scanners)
 
     def _check(self) -> None:
-        if self._table.full:
-            raise OutOfMemoryError(
-                f"the corpus has more distinct tokens than memory holds: {len(self._table):,} of "
-                f"them fill the {size_text(self._budget)} that can be spared; try "
-                'tokenizer="words" and lowercase, or take ids and hashes out of the text'
-            )
+        _refuse_overflow(self._table)
         if self._cancelled.is_set():
             raise _Cancelled
 
@@ -151,3 +170,20 @@ class Reader:
             patience=0.5,
         )
         return [sinks[number] for number in range(len(jobs))]
+
+
+def read_corpus(
+    sources: Sequence[Any],
+    options: CorpusOptions,
+    work_dir: str | None,
+    threads: int,
+    keep_ids: bool,
+    show_progress: bool | None,
+) -> Reading:
+    """`sources` are as a `Corpus` holds them."""
+    resolved = resolve(sources)
+    with Progress(show_progress, "reading") as progress:
+        reader = Reader(options, work_dir or default_work_dir(), threads, keep_ids, progress.update)
+        reading = reader.read(resolved)
+    reading.ids.refuse_repeats()
+    return reading

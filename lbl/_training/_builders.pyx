@@ -171,7 +171,7 @@ cdef class FromWord(Builder):
         cdef const int* count = self.counts
         cdef int s, centre, i, first = 0, stride = self.space.layout.stride
         cdef bint sampled
-        for s in range(self.span.n_segments):
+        for s in range(self.span.n_segments if self.context_rule.rate else 0):
             slots, sampled = self.span.slots + s, self.samples_positions()
             for centre in range(slots.centre, slots.centre + slots.centres):
                 for i in range(first, first + count[0] if sampled else 0):

@@ -27,7 +27,8 @@ cdef class Chunk(Arena):
     cdef const uint32_t* keep
     cdef uint32_t last_keep
     cdef int margin
-    cdef bint has_documents
+    cdef bint subsamples, counts_documents
+    cdef int64_t low, high, first_document
     cdef uint32_t* tokens
     cdef uint32_t* words
     cdef int* record_starts
@@ -35,6 +36,7 @@ cdef class Chunk(Arena):
     cdef Strip* strips
     cdef int n_words, n_records, n_strips, n_read
 
+    cdef void confine(self, int64_t low, int64_t high, int64_t document) noexcept nogil
     cdef void clear(self) noexcept nogil
     cdef int add_strip(self, int64_t start, int64_t stop, uint64_t key) noexcept nogil
     cdef int _fill(self, int64_t extent, int64_t start, int64_t stop) noexcept nogil

@@ -31,7 +31,10 @@ cdef class Chunk(Arena):
         self.keep = <const uint32_t*>self.borrow(plan.keep, "uint32")
         self.last_keep = len(plan.keep) - 1
         self.margin = plan.margin
-        self.has_documents = plan.model.has_documents
+        self.counts_documents = plan.model.has_documents
+        self.first_document = plan.first_document
+        self.low, self.high = 0, len(tokens)
+        self.subsamples = True
         size = plan.strip_size + 2 * plan.margin + 2
         self.tokens = <uint32_t*>self.zeros(size + tokens.longest_extent, sizeof(uint32_t))
         self.strips = <Strip*>self.zeros(plan.strips, sizeof(Strip))
@@ -39,14 +42,19 @@ cdef class Chunk(Arena):
         self.record_starts = <int*>self.zeros(size * plan.strips + 1, sizeof(int))
         self.record_documents = <int64_t*>self.zeros(size * plan.strips + 1, sizeof(int64_t))
 
+    cdef void confine(self, int64_t low, int64_t high, int64_t document) noexcept nogil:
+        """From now on, strips and their margins lie between these places, in this document."""
+        self.low, self.high, self.first_document = low, high, document
+        self.counts_documents = False
+
     cdef void clear(self) noexcept nogil:
         self.n_words = self.n_records = self.n_strips = self.n_read = 0
 
     cdef int add_strip(self, int64_t start, int64_t stop, uint64_t key) noexcept nogil:
         """Returns 0 or an errno. A token's fate follows from `key` and its place alone, so
         neighbouring strips agree on their margins."""
-        cdef int64_t first = max(start - self.margin, 0)
-        cdef int64_t last = min(stop + self.margin, self.extent_starts[self.n_extents])
+        cdef int64_t first = max(start - self.margin, self.low)
+        cdef int64_t last = min(stop + self.margin, self.high)
         cdef int64_t middle, extent = 0, beyond = self.n_extents
         while beyond - extent > 1:
             middle = (extent + beyond) // 2
@@ -55,16 +63,18 @@ cdef class Chunk(Arena):
             else:
                 beyond = middle
         # The strip's first document is found by counting from the extent's start.
-        cdef int i, ends = 0, before = first - self.extent_starts[extent] if self.has_documents else 0
+        cdef int i, ends = 0, before = (first - self.extent_starts[extent]) * self.counts_documents
         cdef int error = self._fill(extent, first - before, last)
         if error:
             return error
         for i in range(before):
             ends += self.tokens[i] == END_DOCUMENT
-        self.record_documents[self.n_records] = self.extent_documents[extent] + ends
+        self.record_documents[self.n_records] = (
+            self.first_document + self.extent_documents[extent] * self.counts_documents + ends)
 
         cdef const uint32_t* tokens = self.tokens + before
         cdef Strip* strip = self.strips + self.n_strips
+        key -= self.low * GOLDEN
         self._subsample(tokens, start - first, key + first * GOLDEN)
         strip.start, strip.record = self.n_words, self.n_records
         self.n_read += self._subsample(tokens + (start - first), stop - start, key + start * GOLDEN)
@@ -105,8 +115,8 @@ cdef class Chunk(Arena):
     cdef int _subsample(self, const uint32_t* tokens, int count, uint64_t key) noexcept nogil:
         """Returns how many of the tokens were words."""
         cdef uint32_t* words = self.words
-        cdef const uint32_t* keep = self.keep
-        cdef uint32_t token, last_keep = self.last_keep
+        cdef uint32_t token, always = 0xFFFFFFFFU, last_keep = self.last_keep * self.subsamples
+        cdef const uint32_t* keep = self.keep if self.subsamples else &always
         cdef int i, kept = self.n_words, records = self.n_records
         for i in range(count):
             token = tokens[i]

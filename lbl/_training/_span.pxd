@@ -18,7 +18,7 @@ cdef class Span:
     cdef Workspace space
     cdef FirstRows context, target, positions
     cdef ChosenRows documents
-    cdef bint tied, has_documents, predicts_word
+    cdef bint tied, has_documents, predicts_word, learns_positions
     cdef int left, right
     cdef Segment* segments
     cdef Slots* slots
@@ -27,5 +27,6 @@ cdef class Span:
     cdef float** target_rows
 
     cdef void load(self, Chunk chunk) noexcept nogil
-    cdef void merge(self) noexcept nogil
+    cdef void load_busiest(self) noexcept nogil
+    cdef void merge_busiest(self) noexcept nogil
     cdef int next_block(self, Chunk chunk, int run) noexcept nogil

@@ -12,6 +12,7 @@ cdef class Span:
         self.left, self.right = plan.left, plan.right
         self.tied = plan.model.tied
         self.predicts_word = plan.model.predicts_word
+        self.learns_positions = plan.position_weights
         self.has_documents = plan.model.has_documents
         self.context = FirstRows(space, parameters.context, plan.private_rows)
         self.target = self.context if self.tied else FirstRows(
@@ -27,21 +28,24 @@ cdef class Span:
         self.target_rows = self.context_rows if self.tied else space.row_pointers(slots)
 
     cdef void load(self, Chunk chunk) noexcept nogil:
-        self.context.load()
-        if not self.tied:
-            self.target.load()
-        self.positions.load()
         cdef int s
+        self.load_busiest()
         for s in range(chunk.n_strips if self.has_documents else 0):
             self.documents.load(chunk.strips[s].first_document)
             self.documents.load(chunk.strips[s].last_document)
 
-    cdef void merge(self) noexcept nogil:
-        self.documents.merge()
+    cdef void load_busiest(self) noexcept nogil:
+        self.context.load()
+        if not self.tied:
+            self.target.load()
+        self.positions.load()
+
+    cdef void merge_busiest(self) noexcept nogil:
         self.context.merge()
         if not self.tied:
             self.target.merge()
-        self.positions.merge()
+        if self.learns_positions:
+            self.positions.merge()
 
     cdef int next_block(self, Chunk chunk, int run) noexcept nogil:
         """Lay out the chunk's next block, and return its number of centres."""

@@ -43,7 +43,8 @@ cdef class Worker:
     cdef int64_t n_tokens, n_strips, n_chunks, epochs
     cdef uint64_t seed
     cdef double* totals
-    cdef int trained
+    cdef int trained, merge_every, next_merge
+    cdef bint frozen
 
     def __init__(self, plan, parameters, tokens, totals):
         self.space = Workspace(plan.instruction_set, parameters.dim, parameters.stride)
@@ -55,7 +56,8 @@ cdef class Worker:
             plan.rates)
         self.run_length, self.strips, self.strip_size = plan.run, plan.strips, plan.strip_size
         self.n_tokens, self.n_strips, self.n_chunks = len(tokens), plan.n_strips, plan.n_chunks
-        self.seed, self.epochs = plan.seed, plan.epochs
+        self.seed, self.epochs, self.frozen = plan.seed, plan.epochs, plan.frozen
+        self.merge_every = plan.merge_every
         self.totals = <double*>self.space.borrow(totals, "float64")
 
     cdef int _open(self, int64_t epoch, int64_t number) noexcept nogil:
@@ -70,8 +72,8 @@ cdef class Worker:
                 start, min(start + self.strip_size, self.n_tokens), derive(key, 1))
             if error:
                 return error
-        self._begin(
-            derive(key, 2 + number), 1 - (epoch + (number + 0.5) / self.n_chunks) / self.epochs)
+        cdef double done = (epoch + (number + 0.5) / self.n_chunks) / self.epochs
+        self._begin(derive(key, 2 + number), 1 if self.frozen else 1 - done)
         return 0
 
     cdef void _begin(self, uint64_t key, float rate) noexcept nogil:
@@ -83,12 +85,17 @@ cdef class Worker:
         self.builder.document_rule.rate = rate * self.document_lr
         self.builder.position_rate = rate * self.position_lr if self.builder.d_positions else 0
         self.builder.turn = self.trained = 0
+        self.next_merge = self.merge_every
         self.span.load(self.chunk)
 
     cdef bint _step(self) noexcept nogil:
         """Train on the next block, if any."""
         if self.chunk.is_spent():
             return False
+        if self.trained >= self.next_merge and not self.frozen:
+            self.next_merge = self.trained + self.merge_every
+            self.span.merge_busiest()
+            self.span.load_busiest()
         self.space.start_prefetching()
         self.nce.begin_block()
         self.trained += self.span.next_block(self.chunk, self.run_length)
@@ -99,7 +106,11 @@ cdef class Worker:
         return True
 
     cdef void _close(self) noexcept nogil:
-        self.span.merge()
+        if self.frozen:
+            self.span.documents.count = 0  # what they learned must not reach another chunk
+        else:
+            self.span.documents.merge()
+            self.span.merge_busiest()
         self.totals[<int>LOSS] += self.nce.loss
         self.totals[<int>WEIGHT] += self.nce.total_weight
         self.totals[<int>READ] += self.chunk.n_read
@@ -122,6 +133,50 @@ cdef class Worker:
                 while self._step():
                     pass
                 self._close()
+        _check(error)
+
+    cdef int _fit_document(self, int64_t epochs, int64_t* trained, int64_t* queue) noexcept nogil:
+        """Train the document that the chunk is confined to. Nothing depends on where it lies."""
+        cdef int64_t epoch, start, stop, low = self.chunk.low, length = self.chunk.high - low
+        cdef uint64_t key
+        cdef int error
+        for epoch in range(epochs):
+            key, start = derive(self.seed, epoch), 0
+            while start < length:
+                if peek(queue + <int>STOP):
+                    return 0
+                stop = min(start + self.strip_size, length)
+                self.chunk.clear()
+                error = self.chunk.add_strip(low + start, low + stop, derive(key, 1))
+                if error:
+                    return error
+                self._begin(
+                    derive(key, 2 + start), 1 - (epoch + 0.5 * (start + stop) / length) / epochs)
+                while self._step():
+                    pass
+                self.span.documents.merge()
+                self._close()
+                trained[0] += self.trained
+                start = stop
+        return 0
+
+    def infer(self, queue, const int64_t[::1] starts, int64_t epochs):
+        """Fit the documents that this thread claims from the queue. The plan must be frozen."""
+        cdef int64_t[::1] shared = queue
+        cdef int64_t number, trained
+        cdef int error = 0
+        with nogil:
+            while not error and not peek(&shared[<int>STOP]):
+                number = claim(&shared[<int>NEXT])
+                if number + 1 >= starts.shape[0]:
+                    break
+                self.chunk.confine(starts[number], starts[number + 1] - 1, number)
+                trained = 0
+                error = self._fit_document(epochs, &trained, &shared[0])
+                if not error and not trained:  # a short text of frequent words
+                    self.chunk.subsamples = False
+                    error = self._fit_document(epochs, &trained, &shared[0])
+                    self.chunk.subsamples = True
         _check(error)
 
     # `run` in pieces, for tests and benchmarks that must see or interleave single blocks.

@@ -9,9 +9,11 @@ from lbl._errors import LBLError
 from lbl._settings import Settings
 from lbl._threads import parallel_map
 from lbl._training import noise
-from lbl._training.parameters import OFFSET, Parameters, starting_offsets
+from lbl._training.parameters import OFFSET, Parameters, blocks_of, starting_offsets
+from lbl._training.run import LOSS, WEIGHT, Run
 
-_LARGEST = 1000  # healthy components stay within a few units
+LARGEST = 1000  # healthy components stay within a few units
+_STRETCH = 200_000  # predictions over which the recent loss is taken
 
 
 class DivergenceError(LBLError, ValueError, ArithmeticError):
@@ -19,7 +21,9 @@ class DivergenceError(LBLError, ValueError, ArithmeticError):
 
 
 class Health:
-    def __init__(self, settings: Settings, counts: Counts) -> None:
+    """A model that has `learned_elsewhere` may begin by being confidently wrong."""
+
+    def __init__(self, settings: Settings, counts: Counts, learned_elsewhere: bool = False) -> None:
         assert settings.sample is not None
         self._settings = settings
         observed = noise.observed_distribution(counts, settings.sample)
@@ -28,6 +32,9 @@ class Health:
         untrained_loss = (observed * np.logaddexp(0, -logits)).sum()
         untrained_loss += (drawn * np.logaddexp(0, logits)).sum()
         self._untrained_loss = float(untrained_loss)
+        self._limit = self._untrained_loss * (10 if learned_elsewhere else 2)
+        self._mark = self._recent = self._mean = 0.0
+        self._mark_weight, self._epoch = 0.0, -1
 
     def _diverged(self, sign: str) -> DivergenceError:
         lr = self._settings.lr or 0
@@ -35,10 +42,23 @@ class Health:
             f"training diverged: {sign}; lower lr (--lr) from {lr:g}, for example to {lr / 4:g}"
         )
 
-    def check_loss(self, loss: float, finished: bool) -> None:
-        """An epoch's first figures are rough, so they get more room."""
-        if not loss <= self._untrained_loss * (2 if finished else 20):
-            raise self._diverged(f"the loss is {loss:.3g}, far above an untrained model's")
+    def check_loss(self, run: Run, epoch_ended: bool = False) -> None:
+        """The recent loss counts too, since a long epoch's mean hides a late rise. Figures from
+        the middle of an epoch are rough, so they get more room."""
+        loss, weight = run.total(LOSS), run.total(WEIGHT)
+        if run.epoch != self._epoch:
+            self._epoch, self._mark, self._mark_weight = run.epoch, 0, 0
+        if weight - self._mark_weight >= _STRETCH:
+            self._recent = (loss - self._mark) / (weight - self._mark_weight)
+            self._mark, self._mark_weight = loss, weight
+        self._mean = run.loss
+        for seen in (self._mean, self._recent):
+            if not seen <= self._limit * (1 if epoch_ended else 10):
+                raise self._diverged(f"the loss is {seen:.3g}, far above an untrained model's")
+
+    @property
+    def is_worth_keeping(self) -> bool:
+        return max(self._mean, self._recent) <= self._limit
 
     def has_learned(self, loss: float) -> bool:
         return loss < 0.99 * self._untrained_loss
@@ -46,9 +66,8 @@ class Health:
     def check_parameters(self, parameters: Parameters, threads: int) -> None:
         def is_sound(rows: Floats) -> bool:
             parts = rows[:, : parameters.dim], rows[:, OFFSET]
-            return all(part.min() > -_LARGEST and part.max() < _LARGEST for part in parts)
+            return all(part.min() > -LARGEST and part.max() < LARGEST for part in parts)
 
-        step = (1 << 20) // parameters.stride
-        blocks = [m[at : at + step] for m in parameters.matrices() for at in range(0, len(m), step)]
+        blocks = [block for matrix in parameters.matrices() for block in blocks_of(matrix)]
         if not all(parallel_map(is_sound, blocks, threads)):
             raise self._diverged("vectors have grown without bound")

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 import mmap
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import numpy as np
 
-from lbl._arrays import Counts, Doubles, Floats
+from lbl._arrays import Counts, Doubles, Flags, Floats
 from lbl._errors import OutOfMemoryError
 from lbl._settings import Settings
 from lbl._system import free_memory, size_text
@@ -31,6 +33,11 @@ def _zeros(rows: int, stride: int) -> Floats:
             memory.madvise(mmap.MADV_HUGEPAGE)
     skip = -np.frombuffer(memory, np.uint8).ctypes.data % boundary
     return np.frombuffer(memory, np.float32, rows * stride, skip).reshape(rows, stride)
+
+
+def blocks_of(matrix: Floats) -> list[Floats]:
+    step = (1 << 20) // matrix.shape[1]
+    return [matrix[at : at + step] for at in range(0, len(matrix), step)]
 
 
 def log_noise(settings: Settings, counts: Counts) -> Doubles:
@@ -63,9 +70,41 @@ class Parameters:
             ) from None
         self.positions = _zeros(sum(settings.sides) + 1 + kind.has_documents, self.stride)
 
+    def word_matrices(self) -> list[Floats]:
+        return [self.context] if self.target is self.context else [self.context, self.target]
+
     def matrices(self) -> list[Floats]:
-        target = [] if self.target is self.context else [self.target]
-        return [self.context, *target, self.documents, self.positions]
+        return [*self.word_matrices(), self.documents, self.positions]
+
+    def with_new_documents(self, count: int, recipe: Recipe) -> Parameters:
+        """The same words and position weights, not copies, with other documents, untrained."""
+        if (size := 4 * self.stride * count) > _HUGE_PAGE and size > free_memory():
+            raise OutOfMemoryError(
+                f"{count:,} new documents need {size_text(size)}, and only "
+                f"{size_text(free_memory())} of memory is free; take fewer at a time"
+            )
+        other = copy.copy(self)
+        other.documents = _zeros(count, self.stride)
+        other.documents[:, VECTOR_SUM] = recipe.document_sum_start
+        return other
+
+    def shrink_words(self, factor: float, threads: int) -> None:
+        blocks = [rows[:, : self.dim] for m in self.word_matrices() for rows in blocks_of(m)]
+        parallel_map(lambda vectors: np.multiply(vectors, factor, out=vectors), blocks, threads)
+
+    @contextmanager
+    def holding_still(self, words: Flags | None, adagrad: bool) -> Iterator[None]:
+        """Makes these words' rates too small to move a float, by a power of two, which is undone
+        exactly. That costs the kernels nothing."""
+        columns, factor = (slice(VECTOR_SUM, OFFSET), 2.0**88) if adagrad else (PACE, 2.0**-44)
+        matrices = [] if words is None else self.word_matrices()
+        for matrix in matrices:
+            matrix[words, columns] *= factor
+        try:
+            yield
+        finally:
+            for matrix in matrices:
+                matrix[words, columns] /= factor
 
     def biases(self, settings: Settings, counts: Counts) -> Doubles:
         """What the model adds to h . q_w to make log P(w | h): b_w, or a tied model's prior."""

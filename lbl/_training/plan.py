@@ -16,7 +16,8 @@ from lbl._training.recipes import Recipe
 
 _MOST_CROWDING = 0.25  # how often a word of a block may expect to meet itself there
 _MOST_REPEATS = 0.15  # a word expected more often than this in a block gets less than the rate
-_PRIVATE_ROWS = 256  # the most frequent words, of which each thread trains its own copy
+_PRIVATE_ROWS = 32  # the most frequent words, of which each thread trains its own copy
+_MERGE_EVERY = 512  # words. With 64 threads, copies that stay apart for a chunk cost much accuracy
 
 
 def instruction_set() -> str:
@@ -65,9 +66,17 @@ def paces(settings: Settings, recipe: Recipe, counts: Counts) -> Doubles:
 
 
 class Plan:
-    """`settings` must have their tuned defaults filled in."""
+    """`settings` must have their tuned defaults filled in. In a `frozen` plan only documents
+    learn, at a steady rate."""
 
-    def __init__(self, settings: Settings, recipe: Recipe, counts: Counts, n_tokens: int) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        recipe: Recipe,
+        counts: Counts,
+        n_tokens: int,
+        frozen: bool = False,
+    ) -> None:
         assert settings.lr is not None and settings.sample is not None
         self.instruction_set = instruction_set()
         self.model = settings.kind
@@ -79,6 +88,10 @@ class Plan:
         self.adagrad = settings.optimizer == "adagrad"
         relative = recipe.target_rate, recipe.bias_rate, recipe.position_rate, recipe.document_rate
         self.rates = Rates(settings.lr, *(settings.lr * rate for rate in relative))
+        if frozen:
+            self.rates = Rates(0, 0, 0, 0, self.rates.document)
+        self.frozen, self.decay = frozen, recipe.decay
+        self.first_document = 0  # the row of the corpus's first
 
         self.noise = settings.noise
         self.alias_table = noise.alias_table(noise.noise_distribution(counts, settings.noise_power))
@@ -108,5 +121,6 @@ class Plan:
         self.margin = min(
             round((3 * max(settings.sides) + 16) / noise.kept_share(counts, settings.sample)), 8192
         )
-        self.private_rows = _PRIVATE_ROWS
+        self.private_rows = 0 if frozen else _PRIVATE_ROWS
+        self.merge_every = _MERGE_EVERY
         self.position_sampling = recipe.position_sampling

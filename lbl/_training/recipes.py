@@ -27,6 +27,9 @@ class Recipe:
     position_spread: float = 0.4  # the standard deviation around that, relative to it
     sum_start: float = 5.0  # AdaGrad's sum for a word; a large one tames the first steps
     document_sum_start: float = 30.0
+    # Between epochs, word vectors shrink to this share of their length, in the middle of a run; it
+    # follows the rate. Such weight decay keeps rare words from learning their contexts by heart.
+    decay: float = 1.0
 
     # A block is `run` centres from each of `strips` places in the corpus.
     strips: int = 8
@@ -38,9 +41,9 @@ class Recipe:
 
 
 _TIED_SGD = Recipe(0.025, position_rate=0.03, document_rate=12)
-_TIED_ADAGRAD = Recipe(0.2, position_rate=0.01, document_rate=1.5)
+_TIED_ADAGRAD = Recipe(0.2, position_rate=0.01, document_rate=1.5, decay=0.7)
 # A centre stands for all its context words, so it needs more noise words, and a wider group.
-_IVLBL = Recipe(0.3, strips=32, strip_size=512, run=2, group=32, noise_ratio=6)
+_IVLBL = Recipe(0.3, strips=32, strip_size=512, run=4, group=32, noise_ratio=6)
 _SKIP_LBL = Recipe(0.2, run=2, group=12, noise_ratio=0.8)
 
 _RECIPES = {

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lbl._arrays import Counts
 from lbl._errors import file_errors
 from lbl._options import Record
 from lbl._reading.cache import TokenStream
@@ -16,7 +17,7 @@ from lbl._training._worker import Worker
 from lbl._training.parameters import Parameters
 from lbl._training.plan import Plan
 
-_STOP = 1  # the queue holds the next chunk's number, and this flag
+NEXT, STOP = range(2)  # places in a queue of work
 LOSS, WEIGHT, READ, TRAINED = range(4)  # places in the totals
 
 
@@ -37,6 +38,39 @@ class Report(Record):
         return self.words / self.seconds
 
 
+@dataclass(frozen=True)
+class Place(Record):
+    """How far a run has come. All chunks before `chunk` are done, and none after it is begun."""
+
+    epoch: int = 0
+    chunk: int = 0
+    n_chunks: int = 1
+    totals: tuple[float, ...] = (0, 0, 0, 0)  # of this epoch so far
+    seconds: float = 0
+
+
+def work_off(
+    work: Callable[[int, Counts], None],
+    threads: int,
+    first: int = 0,
+    should_pause: Callable[[], object] = lambda: False,
+) -> int:
+    """Run `work(thread, queue)` on each thread, and return the first number that none claimed.
+    `should_pause` is asked now and then on this thread, and may also raise."""
+    queue = np.array([first, 0], np.int64)
+
+    def stop() -> None:
+        queue[STOP] = 1
+
+    def tick() -> None:
+        if should_pause():
+            stop()
+
+    with file_errors("cannot read the token cache"):
+        run_threads(lambda thread: work(thread, queue), threads, cancel=stop, tick=tick)
+    return int(queue[NEXT])
+
+
 class Run:
     def __init__(
         self,
@@ -44,13 +78,15 @@ class Run:
         parameters: Parameters,
         tokens: TokenStream,
         threads: int,
+        place: Place = Place(),
     ) -> None:
-        self.plan = plan
-        self.epoch = 0
-        self._seconds = 0.0
+        self.plan, self._parameters = plan, parameters
+        self.epoch, self._seconds = place.epoch, place.seconds
+        self._chunk = place.chunk * plan.n_chunks // place.n_chunks
         # Threads learn from each other between chunks, so each must get several.
         self.threads = threads = max(1, min(threads, self.plan.n_chunks // 16))
         self._totals = np.zeros((threads, 16))  # no two threads write one cache line
+        self._totals[0, : len(place.totals)] = place.totals
         self._workers = [Worker(plan, parameters, tokens, row) for row in self._totals]
 
     def total(self, which: int) -> float:
@@ -65,18 +101,28 @@ class Run:
     def loss(self) -> float:
         return self.total(LOSS) / (self.total(WEIGHT) or 1)
 
-    def train_epoch(self, watch: Callable[[], None]) -> None:
-        """`watch` is called now and then on this thread, and may raise to stop the others."""
-        queue = np.zeros(2, np.int64)
-        began = time.perf_counter()
-        with file_errors("cannot read the token cache"):
-            run_threads(
-                lambda number: self._workers[number].run(queue, self.epoch, self.plan.n_chunks),
+    @property
+    def place(self) -> Place:
+        totals = tuple(map(self.total, (LOSS, WEIGHT, READ, TRAINED)))
+        return Place(self.epoch, self._chunk, self.plan.n_chunks, totals, self._seconds)
+
+    def advance(self, should_pause: Callable[[], object] = lambda: False) -> bool:
+        """Train until the epoch ends or `should_pause` says so. Returns whether it has ended."""
+        began, end = time.perf_counter(), self.plan.n_chunks
+        if self._chunk == 0 and self.epoch and self.plan.decay != 1:
+            rate = 1 - self.epoch / self.plan.epochs
+            self._parameters.shrink_words(self.plan.decay ** (2 * rate), self.threads)
+        # Every call takes at least one chunk, so that an epoch's decay is never done twice.
+        first = self._chunk
+        while self._chunk == first < end:
+            self._chunk = work_off(
+                lambda thread, queue: self._workers[thread].run(queue, self.epoch, end),
                 self.threads,
-                cancel=lambda: queue.put(_STOP, 1),
-                tick=watch,
+                first,
+                should_pause,
             )
-        self._seconds = time.perf_counter() - began
+        self._seconds += time.perf_counter() - began
+        return self._chunk >= end
 
     def end_epoch(self) -> Report:
         report = Report(
@@ -90,5 +136,5 @@ class Run:
             seconds=self._seconds,
         )
         self.epoch += 1
-        self._totals[:] = 0
+        self._totals[:] = self._seconds = self._chunk = 0
         return report

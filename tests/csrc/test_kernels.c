@@ -45,11 +45,11 @@ static void check_words(const char *what) {
 static void expect_step(const lbl_rule *rule, const float *row, const double *gradient, double d_bias) {
     double *to = expected[(row - words) / stride] + stride;
     const double sum = row[stride - LBL_VECTOR_SUM], bias_sum = row[stride - LBL_BIAS_SUM];
-    FOR(d, dim) {
-        to[d - stride] += rule->rate * (rule->adagrad ? 1 / sqrt(sum) : sum) * gradient[d];
-        to[-LBL_VECTOR_SUM] += rule->adagrad * gradient[d] * gradient[d] / dim;
-    }
-    to[-LBL_OFFSET] += rule->bias_rate * (rule->adagrad ? 1 / sqrt(bias_sum) : sum) * d_bias;
+    double mean = 0;
+    FOR(d, dim) mean += gradient[d] * gradient[d] / dim;
+    FOR(d, dim) to[d - stride] += rule->rate * (rule->adagrad ? 1 / sqrt(fmax(sum, mean)) : sum) * gradient[d];
+    to[-LBL_VECTOR_SUM] += rule->adagrad * mean;
+    to[-LBL_OFFSET] += rule->bias_rate * (rule->adagrad ? 1 / sqrt(fmax(bias_sum, d_bias * d_bias)) : sum) * d_bias;
     to[-LBL_BIAS_SUM] += rule->adagrad * d_bias * d_bias;
 }
 

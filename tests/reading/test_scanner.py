@@ -73,7 +73,8 @@ def test_the_scanner_agrees_with_python(text, cuts, tokenizer, lines, lowercase)
     expected = [[*map(rules.normalize, d), "\n"] for d in documents_of(text, tokenizer, lines)]
     expected = list(itertools.chain(*expected))
     kept = [token for token in expected if len(token.encode()) <= 1000]
-    counts = table.at_least(1)
+    counts = dict(zip(*table.ranked(1), strict=True))
+    assert list(counts) == sorted(counts, key=lambda token: (-counts[token], token))
     words, id_map = dict(enumerate(counts)), table.id_map(counts)
     got = ["\n" if id == END_DOCUMENT else words.get(id_map[id]) for id in ids]
     assert list(filter(None, got)) == kept

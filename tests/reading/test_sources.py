@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lbl import Corpus, InputWarning, LBLError
+from lbl import InputWarning, LBLError
 from lbl._reading import jobs
-from tests.helpers import put, read, texts, topic_sentences, trainer
+from tests.helpers import put, read, started_state, texts, topic_sentences, trainer
 
 try:
     from compression import zstd
@@ -234,6 +234,6 @@ def test_the_result_does_not_depend_on_the_reading_threads():
         put(f"in/{number}", "\n".join(topic_sentences(20, seed=number)))
     results = []
     for threads in (1, 7):
-        state, tokens = trainer()._prepare(Corpus("in"), None, threads)
+        state, tokens = started_state(trainer(), "in", threads)
         results.append((state.vocabulary.words, tokens.read(0, len(tokens)).tolist()))
     assert results[0] == results[1]

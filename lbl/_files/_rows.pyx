@@ -1,8 +1,10 @@
-"""Rows of float32 as text. Nine significant digits always read back to the same bits."""
+"""Rows of a word2vec file. As text, nine significant digits always read back to the same bits."""
 
 from libc.math cimport fabs, isfinite, isnan, signbit
 from libc.stdint cimport uint32_t
 from libc.string cimport memcpy
+
+import numpy as np
 
 cdef enum:
     WIDEST = 18  # a space, a sign, "0.0000" and nine digits, with room to spare
@@ -53,17 +55,27 @@ cdef char* write_number(char* out, float value) noexcept nogil:
     return out + 4
 
 
-def format_rows(const float[:, :] rows):
-    """Each row as numbers with single spaces between."""
-    cdef char[::1] line = bytearray(rows.shape[1] * WIDEST + 16)
-    cdef char* out
-    cdef Py_ssize_t i, j
-    lines = []
-    for i in range(rows.shape[0]):
-        out = &line[0]
-        for j in range(rows.shape[1]):
-            out = write_number(out, rows[i, j])
-            out[0] = b" "
+def format_rows(const unsigned char[::1] keys, const float[:, :] rows, bint binary):
+    """`keys` has a line feed after each row's key."""
+    cdef Py_ssize_t i, j, at = 0, dim = rows.shape[1]
+    lines = np.empty(len(keys) + len(rows) * (dim * (4 if binary else WIDEST) + 1) + 16, np.uint8)
+    cdef unsigned char[::1] room = lines
+    cdef char* out = <char*>&room[0]
+    with nogil:
+        for i in range(rows.shape[0]):
+            while at < keys.shape[0] and keys[at] != b"\n":
+                out[0] = keys[at]
+                out, at = out + 1, at + 1
+            at += 1
+            if binary:
+                out[0] = b" "
+                for j in range(dim):
+                    memcpy(out + 1 + 4 * j, &rows[i, j], 4)
+                out += 1 + 4 * dim
+            else:
+                for j in range(dim):
+                    out[0] = b" "
+                    out = write_number(out + 1, rows[i, j])
+            out[0] = b"\n"
             out += 1
-        lines.append((&line[0])[:out - &line[0] - 1])
-    return lines
+    return lines[:out - <char*>&room[0]].data

@@ -1,0 +1,53 @@
+"""lbl-infer"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from lbl._commands import shell
+from lbl._corpus import Corpus
+from lbl._files import word2vec
+from lbl._files.output import check_outputs
+from lbl._inference import EPOCHS
+from lbl._model import Model
+from lbl._progress import tell
+from lbl._reading.options import CorpusOptions
+from lbl._settings import check_settings
+
+
+def _parser() -> shell.Parser:
+    parser = shell.Parser(
+        "lbl-infer",
+        usage="lbl-infer MODEL INPUT... -o VECTORS [options]",
+        description="Fit vectors for new documents with a d-cbow model, which stays as it is.",
+        epilog="The tokenizer and the letter case are the model's.",
+    )
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a file from --save-model or Model.save")
+    add("inputs", nargs="+", metavar="INPUT", help="a file, folder, glob, URL, or - for stdin")
+    add("-o", "--output", metavar="VECTORS", required=True, help="in word2vec format; - is stdout")
+    shell.add_formats(parser)
+    add("--epochs", type=int, default=EPOCHS, metavar="N", help=f"passes (default: {EPOCHS})")
+    add("--threads", type=int, metavar="N", help="by default, the CPUs that this process may use")
+    add("--work-dir", help="folder for the token cache, 4 bytes a word")
+    add("--quiet", action="store_true", help="show only warnings and errors")
+    parser.add_options("reading", CorpusOptions)
+    return parser
+
+
+def _infer(argv: Sequence[str]) -> None:
+    args = _parser().parse(argv)
+    settings = {name: getattr(args, name) for name in ("epochs", "threads", "work_dir")}
+    check_settings(settings)
+    corpus = Corpus(*args.inputs, **shell.given(args, CorpusOptions))
+    check_outputs({"--output": args.output}, [args.model, *corpus.sources])
+    with shell.telling(args.quiet):
+        ids, vectors = Model.load(args.model)._inferrer.infer(corpus, not args.quiet, **settings)
+    keys = map(word2vec.escape, ids)
+    word2vec.write_vectors(args.output, keys, len(ids), vectors.__getitem__, args.binary)
+    if not args.quiet:
+        tell(f"wrote {len(ids):,} document vectors to {shell.output_name(args.output)}")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return shell.run("lbl-infer", _infer, argv)

@@ -1,3 +1,0 @@
-from lbl._arrays import Floats
-
-def format_rows(rows: Floats) -> list[bytes]: ...

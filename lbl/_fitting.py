@@ -1,0 +1,135 @@
+"""Takes a run from its start to its end: epochs, reports, callbacks and checkpoints."""
+
+from __future__ import annotations
+
+import dataclasses
+import logging
+import warnings
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from lbl._checkpoint import Checkpoint
+from lbl._errors import FileError
+from lbl._model import Model
+from lbl._progress import Progress
+from lbl._signals import HeldSignals
+from lbl._starting.start import Start
+from lbl._training.health import DivergenceError, Health
+from lbl._training.plan import Plan
+from lbl._training.run import Report, Run
+from lbl._training.validation import Validation
+
+Callback = Callable[[Model, Report], object]
+logger = logging.getLogger("lbl")
+
+
+class Fitting:
+    def __init__(
+        self,
+        start: Start,
+        threads: int,
+        callbacks: Sequence[Callback],
+        validation: Validation | None,
+        checkpoint: Checkpoint | None,
+    ) -> None:
+        self._state, self._tokens, self._course = state, tokens, course = start
+        self._threads, self._callbacks = threads, callbacks
+        self._validation, self._checkpoint = validation, checkpoint
+        self.model = Model(state)
+        counts = state.vocabulary.counts
+        plan = Plan(state.settings, state.recipe, counts, len(tokens))
+        plan.first_document = course.first_document
+        self._run = Run(plan, state.parameters, tokens, threads, course.place)
+        self._health = Health(state.settings, counts, course.continued)
+        # Old words that the new text lacks still serve as noise, but nothing would pull them back.
+        self._absent = tokens.absent_words(len(counts), threads) if course.continued else None
+
+    def fit(self, show_progress: bool | None) -> None:
+        settings, run, n_words = self._state.settings, self._run, self._tokens.n_words
+        logger.info(
+            f"training {settings.model} on {n_words:,} words, {len(self.model):,} of them "
+            f"distinct; dim {settings.dim}, {settings.optimizer} at lr {settings.lr:g}, sample "
+            f"{settings.sample:g}, {run.threads} thread(s)"
+        )
+        if done := self._words_done():
+            logger.info("resuming at %s", self._where())
+        if self._checkpoint:
+            self._checkpoint.restart_timer()
+        try:
+            with (
+                HeldSignals(self._checkpoint is not None) as self._signals,
+                Progress(show_progress, "training", settings.epochs * n_words, done) as self._bar,
+            ):
+                while not self._advance():
+                    if self._should_save():
+                        self._save()
+                        self._signals.release()
+                self._save(finished=True)
+        except DivergenceError as error:
+            if not (self._checkpoint and self._checkpoint.is_ours):
+                raise
+            raise DivergenceError(
+                f"{error}; {self._checkpoint.name} holds the last good state, which continue_from "
+                "(--continue-from) can take up at another lr"
+            ) from None
+        if not self._health.has_learned(self._state.history[-1].loss):
+            logger.info("the loss has hardly fallen; these vectors need more text or more epochs")
+
+    def _words_done(self) -> int:
+        return self._run.epoch * self._tokens.n_words + self._run.words
+
+    def _where(self) -> str:
+        share = self._run.words / self._tokens.n_words
+        return f"{share:.0%} of epoch {self._run.epoch + 1}/{self._state.settings.epochs}"
+
+    def _should_save(self) -> bool:
+        return bool(self._checkpoint and (self._signals.pending or self._checkpoint.is_due))
+
+    def _watch(self, epoch_ended: bool = False) -> bool:
+        run = self._run
+        self._health.check_loss(run, epoch_ended)
+        title = f"epoch {run.epoch + 1}/{self._state.settings.epochs}"
+        self._bar.update(self._words_done(), title, run.loss, epoch_ended)
+        return self._should_save()
+
+    def _advance(self) -> bool:
+        """Train until the next pause or the epoch's end. Returns whether the run is over."""
+        state = self._state
+        with state.parameters.holding_still(self._absent, self._run.plan.adagrad):
+            epoch_ended = self._run.advance(self._watch)
+        self._watch(epoch_ended)
+        self._health.check_parameters(state.parameters, self._threads)
+        if not epoch_ended:
+            return False
+        report = dataclasses.replace(self._run.end_epoch(), epoch=len(state.history) + 1)
+        if self._validation:
+            loss = self._validation.loss(state.parameters, self._threads)
+            report = dataclasses.replace(report, validation_loss=loss)
+            shown = "none, as subsampling left no word" if loss is None else f"{loss:.4f}"
+            logger.info(f"epoch {self._run.epoch}: loss {report.loss:.4f}, validation loss {shown}")
+        state.history.append(report)
+        self.model._forget_derived()
+        answers = [callback(self.model, report) for callback in self._callbacks]
+        stopped = any(answer is True or answer is np.True_ for answer in answers)
+        return stopped or self._run.epoch == state.settings.epochs
+
+    def _save(self, finished: bool = False) -> None:
+        """A checkpoint that cannot be written does not end the run, which may still be exported."""
+        if not (checkpoint := self._checkpoint):
+            return
+        problem = "" if self._health.is_worth_keeping else "the loss is too high to be trusted"
+        if not problem:
+            course = dataclasses.replace(self._course, place=self._run.place, finished=finished)
+            try:
+                checkpoint.save(self._state, course)
+            except FileError as error:
+                problem = str(error)
+        checkpoint.restart_timer()
+        if problem:
+            kept = "; the one before it is kept" if checkpoint.is_ours else ""
+            warnings.warn(f"no checkpoint was saved: {problem}{kept}", RuntimeWarning, stacklevel=4)
+        elif finished:
+            self.model._checkpoint = checkpoint.name
+        elif self._signals.pending:
+            logger.info(f"saved {checkpoint.name} at {self._where()}; resume (--resume) goes on")

@@ -1,0 +1,61 @@
+"""Vectors for new documents, with all the rest of the model frozen."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from lbl import _options
+from lbl._arrays import Floats
+from lbl._corpus import as_corpus, options_under
+from lbl._errors import warn
+from lbl._progress import Progress
+from lbl._reading.documents import DocumentIds
+from lbl._reading.reader import read_corpus
+from lbl._settings import check_settings
+from lbl._state import State
+from lbl._system import usable_cpus
+from lbl._training._worker import Worker
+from lbl._training.plan import Plan
+from lbl._training.run import READ, work_off
+
+EPOCHS = 5
+
+
+class Inferrer:
+    def __init__(self, state: State) -> None:
+        state.settings.kind.check_documents()
+        self._state = state
+        # One strip at a time, and a plan that owes nothing to the size of a batch.
+        recipe = dataclasses.replace(state.recipe, strips=1)
+        self._plan = Plan(state.settings, recipe, state.vocabulary.counts, 1 << 40, frozen=True)
+
+    def infer(self, data: Any, progress: bool | None, **given: Any) -> tuple[DocumentIds, Floats]:
+        """`given` has `epochs`, `threads` and `work_dir`."""
+        state, corpus = self._state, as_corpus(data)
+        settings = check_settings(given)
+        show = None if progress is None else _options.switch("progress", progress)
+        threads = settings.threads or usable_cpus()
+        options = options_under(corpus, state.rules)
+        reading = read_corpus(corpus.sources, options, settings.work_dir, threads, True, show)
+        tokens = reading.in_words_of(state.vocabulary, threads)
+        count = tokens.n_documents
+        parameters = state.parameters.with_new_documents(count, state.recipe)
+        starts = tokens.document_starts(threads)
+        totals = np.zeros((min(threads, count), 16))
+        workers = [Worker(self._plan, parameters, tokens, row) for row in totals]
+        with Progress(show, "inferring", settings.epochs * tokens.n_words) as bar:
+            work_off(
+                lambda thread, queue: workers[thread].infer(queue, starts, settings.epochs),
+                len(workers),
+                should_pause=lambda: bar.update(int(totals[:, READ].sum())),
+            )
+        vectors = parameters.documents[:, : parameters.dim]
+        if len(empty := np.flatnonzero(~vectors.any(axis=1))):
+            warn(
+                f"{len(empty):,} of {count:,} documents have no word of the vocabulary, and get "
+                f"zeros; the first is {reading.ids.at(empty[:1].tolist())[0]!r}"
+            )
+        return reading.ids, vectors

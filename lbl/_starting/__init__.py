@@ -1,0 +1,1 @@
+"""The ways a run begins: afresh, from a checkpoint, or from an earlier model."""
