@@ -69,7 +69,8 @@ def compare(
         print_row([seed, name, *row])
         if args.record:
             with args.record.open("a") as file:
-                entry = {"trainer": name, **settings, **dict(zip(columns, row, strict=True))}
+                entry = {"trainer": name, "corpus": corpus.name, **settings}
+                entry |= dict(zip(columns, row, strict=True))
                 print(json.dumps(entry), file=file)
 
     print("\nMedian costs and mean scores")

@@ -23,9 +23,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         name = str(Path(folder, "vectors.txt"))
         rounds = [[timed([(write, name)]) for write in writers] for _ in range(args.rounds)]
-    print_header(["words", "lbl, seconds", "gensim, seconds", "times as fast"])
+    print_header(["words", "lbl, ms", "gensim, ms", "times as fast"])
     ratio = statistics.median(theirs / ours for ours, theirs in rounds)
-    print_row([len(epoch.model), *map(statistics.median, zip(*rounds, strict=True)), ratio])
+    medians = (round(1000 * statistics.median(times)) for times in zip(*rounds, strict=True))
+    print_row([len(epoch.model), *medians, ratio])
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
 """Training's time as a multiple of what this machine needs for its rows, or for its arithmetic.
 
 The first limit is a loop that reads and writes, once, the row of each trained word and each noise
-word, in the model's own matrices. The second is the multiply-adds in the model's equations, without
-padding, at the rate of a loop that does nothing else. All three run in turn on the same threads.
+word, in the model's own matrices but for the rows that training keeps private. The second is the
+multiply-adds for the words that are scored, shared noise words included, without padding, at the
+rate of a loop that does nothing else. All three run in turn on the same threads.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ from workbench import Epoch, Workbench, timed
 
 from lbl._models import MODELS
 from lbl._training import noise
+from lbl._training.parameters import Parameters
 from lbl._training.plan import Plan
 
 WORDS = 500_000  # for each thread in each turn
@@ -54,7 +56,7 @@ def multiply_adds(plan: Plan, dim: int) -> int:
     return round(products * dim)
 
 
-def touched_rows(epoch: Epoch, counts: np.ndarray, seed: int) -> np.ndarray:
+def touched_rows(epoch: Epoch, counts: np.ndarray, private: np.ndarray, seed: int) -> np.ndarray:
     """The addresses for WORDS trained words, drawn by their frequencies, and for their noise."""
     plan, parameters, rng = epoch.plan, epoch.parameters, np.random.default_rng(seed)
     words = rng.choice(
@@ -66,7 +68,11 @@ def touched_rows(epoch: Epoch, counts: np.ndarray, seed: int) -> np.ndarray:
     )
     uses = [(parameters.context, words), (parameters.target, drawn)]
     uses += [] if plan.model.tied else [(parameters.target, words)]
-    rows = [matrix.ctypes.data + matrix.strides[0] * ids for matrix, ids in uses]
+    rows = [
+        np.where(ids < plan.private_rows, private.ctypes.data, matrix.ctypes.data)
+        + matrix.strides[0] * ids
+        for matrix, ids in uses
+    ]
     return rng.permutation(np.concatenate(rows))
 
 
@@ -84,7 +90,9 @@ def main() -> None:
     for dim in args.dims:
         for model in MODELS:
             epoch, turns = Epoch(bench, model, args.threads, dim=dim), []
-            rows = [touched_rows(epoch, bench.counts, seed) for seed in range(args.threads)]
+            size = epoch.plan.private_rows
+            copies = [Parameters(epoch.settings, size, 0).context for _ in range(args.threads)]
+            rows = [touched_rows(epoch, bench.counts, own, n) for n, own in enumerate(copies)]
             stride, work = epoch.parameters.stride, WORDS * multiply_adds(epoch.plan, dim)
             for _ in range(args.rounds):
                 moving = timed([(loops.touch, r.ctypes.data, len(r), stride, 0) for r in rows])

@@ -8,7 +8,7 @@ import statistics
 from collections import defaultdict
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, ScalarFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
 COLOURS = {"lbl": "#0b6bb3", "gensim": "#d1561f", "fasttext": "#6a6a6a"}
 NAMES = {"gensim-cbow": "gensim CBOW", "gensim-skipgram": "gensim skip-gram"}
@@ -27,6 +27,10 @@ def main() -> None:
         for run in map(json.loads, file):
             if run["dim"] == args.dim:
                 points[run["trainer"], run["epochs"]].append(run)
+    shared = ("corpus", "threads", "min_count")
+    kinds = {tuple(run[name] for name in shared) for runs in points.values() for run in runs}
+    if len(kinds) != 1:
+        parser.error(f"need runs at dim {args.dim} that agree in {shared}, but found {list(kinds)}")
     figure = Figure(figsize=(7.5, 4.2), layout="constrained")
     axes = figure.subplots()
     for (name, epochs), runs in points.items():
@@ -45,6 +49,7 @@ def main() -> None:
         axes.annotate(label, (seconds, accuracy), ha="center", color=colour, **place)
     axes.set(xscale="log", xlabel="seconds for the whole command", ylabel="Google analogies, %")
     axes.set_title(f"lbl (blue) and its peers at dim {args.dim}; one epoch unless marked")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter(ScalarFormatter())
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.margins(0.14)

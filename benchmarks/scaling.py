@@ -18,6 +18,7 @@ from workbench import Epoch, Workbench
 from lbl import evaluate
 from lbl._models import MODELS
 from lbl._system import usable_cpus
+from lbl._training.run import usable_threads
 
 TURNS = 10
 
@@ -43,6 +44,10 @@ def main() -> None:
     print_header(["model", "threads", "million words a second", "times the first", "accuracy"])
     for model in args.models:
         epochs = [Epoch(bench, model, threads, seed=args.seed) for threads in args.threads]
+        if any(
+            usable_threads(epoch.plan, len(epoch.workers)) < len(epoch.workers) for epoch in epochs
+        ):
+            parser.error("lbl-train would use fewer threads on so small a corpus")
         turns = [[e.advance(-(-e.plan.n_chunks // TURNS)) for e in epochs] for _ in range(TURNS)]
         for i, epoch in enumerate(epochs):
             speed = bench.tokens.n_words / sum(turn[i] for turn in turns) / 1e6

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import os
 import time
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,14 +70,33 @@ class Checkpoint:
 
     @property
     def exists(self) -> bool:
-        return os.path.exists(local_path(self.name))
+        path = local_path(self.name)
+        return os.path.exists(path) and os.path.getsize(path) > 0
+
+    def announce_replacing(self) -> None:
+        """Only another checkpoint may be replaced."""
+        if "run" not in model_file.header_of(self.name):
+            raise UsageError(
+                f"{self.name} exists and is not a checkpoint; name another file, or delete it"
+            )
+        warnings.warn(
+            f"{self.name} exists, and this run's first checkpoint will replace it; to go on from "
+            "it, stop now and set resume (--resume)",
+            RuntimeWarning,
+            stacklevel=4,
+        )
 
     def save(self, state: State, course: Course) -> None:
         model_file.save(self.name, state, dataclasses.asdict(course))
         self.is_ours = True
 
     def load(self) -> tuple[State, Course]:
-        state, run = model_file.load_with_run(self.name)
+        try:
+            state, run = model_file.load_with_run(self.name)
+        except DataError as error:
+            raise DataError(
+                f"cannot resume: {error}; or start afresh with another checkpoint"
+            ) from None
         if run is None:
             raise DataError(
                 f"{self.name} is a model and not a checkpoint; to train it further, give it as "

@@ -69,10 +69,8 @@ class Fitting:
         except DivergenceError as error:
             if not (self._checkpoint and self._checkpoint.is_ours):
                 raise
-            raise DivergenceError(
-                f"{error}; {self._checkpoint.name} holds the last good state, which continue_from "
-                "(--continue-from) can take up at another lr"
-            ) from None
+            kept = f"{self._checkpoint.name} holds the last good state, and opens as a model"
+            raise DivergenceError(f"{error}; {kept}") from None
         if not self._health.has_learned(self._state.history[-1].loss):
             logger.info("the loss has hardly fallen; these vectors need more text or more epochs")
 
@@ -110,9 +108,13 @@ class Fitting:
             logger.info(f"epoch {self._run.epoch}: loss {report.loss:.4f}, validation loss {shown}")
         state.history.append(report)
         self.model._forget_derived()
-        answers = [callback(self.model, report) for callback in self._callbacks]
-        stopped = any(answer is True or answer is np.True_ for answer in answers)
-        return stopped or self._run.epoch == state.settings.epochs
+        is_last = self._run.epoch == state.settings.epochs
+        try:
+            answers = [callback(self.model, report) for callback in self._callbacks]
+        except Exception:
+            self._save(finished=is_last)
+            raise
+        return is_last or any(answer is True or answer is np.True_ for answer in answers)
 
     def _save(self, finished: bool = False) -> None:
         """A checkpoint that cannot be written does not end the run, which may still be exported."""

@@ -24,6 +24,12 @@ from lbl._training.run import READ, work_off
 EPOCHS = 5
 
 
+def _looks_like_one_token_list(data: Any) -> bool:
+    """Which is what gensim's `infer_vector` takes."""
+    is_long_list = isinstance(data, list | tuple) and len(data) > 2
+    return is_long_list and all(isinstance(item, str) and len(item.split()) == 1 for item in data)
+
+
 class Inferrer:
     def __init__(self, state: State) -> None:
         state.settings.kind.check_documents()
@@ -35,6 +41,8 @@ class Inferrer:
     def infer(self, data: Any, progress: bool | None, **given: Any) -> tuple[DocumentIds, Floats]:
         """`given` has `epochs`, `threads` and `work_dir`."""
         state, corpus = self._state, as_corpus(data)
+        if _looks_like_one_token_list(data):
+            warn("each of these words is taken as a document; for one token list, pass [tokens]")
         settings = check_settings(given)
         show = None if progress is None else _options.switch("progress", progress)
         threads = settings.threads or usable_cpus()

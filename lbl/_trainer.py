@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import logging
-import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,7 +12,7 @@ from lbl._checkpoint import Checkpoint, Fingerprint
 from lbl._corpus import Corpus, as_corpus, options_under
 from lbl._errors import DataError, UsageError, UsageTypeError
 from lbl._files.counts import read_vocabulary
-from lbl._files.output import check_outputs
+from lbl._files.output import check_outputs, files_among
 from lbl._fitting import Callback, Fitting
 from lbl._model import Model
 from lbl._reading.options import CorpusOptions
@@ -94,9 +93,8 @@ class Trainer:
         threads = self.settings.threads or usable_cpus()
         held_out = None if validation is None else as_corpus(validation)
         sources = [*corpus.sources, *(held_out.sources if held_out else ())]
-        saved = _checkpoint(
-            checkpoint, checkpoint_every, _options.switch("resume", resume), sources
-        )
+        inputs = [*sources, *files_among(vocabulary, continue_from, init_vectors)]
+        saved = _checkpoint(checkpoint, checkpoint_every, _options.switch("resume", resume), inputs)
         origin = self._origin(
             corpus, vocabulary, saved if resume else None, continue_from, init_vectors
         )
@@ -134,6 +132,8 @@ class Trainer:
             raise UsageError(f"continue_from brings its own words and vectors; leave {other} out")
         given = None if vocabulary is None else read_vocabulary(vocabulary, corpus.options.rules)
         if to_resume and to_resume.exists:
+            if continue_from is not None or init_vectors is not None:
+                logger.info("%s outranks the model or vectors to start from", to_resume.name)
             return Resumed(to_resume, self.settings, corpus.options, given)
         if continue_from is not None:
             return Continued(self.settings, self._named, corpus, continue_from)
@@ -173,10 +173,5 @@ def _checkpoint(path: Any, every: Any, resume: bool, sources: list[Any]) -> Chec
     checkpoint = Checkpoint(path, every)
     check_outputs({"checkpoint": checkpoint.name}, sources)
     if checkpoint.exists and not resume:
-        warnings.warn(
-            f"{checkpoint.name} exists, and this run's first checkpoint will replace it; to go on "
-            "from it, stop now and set resume (--resume)",
-            RuntimeWarning,
-            stacklevel=3,
-        )
+        checkpoint.announce_replacing()
     return checkpoint

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from lbl import Corpus, LBLError, Model, Trainer
+from lbl._commands.train import main
 from lbl._training.parameters import VECTOR_SUM
 from tests.helpers import MODELS, TOPICS, put, topic_sentences, trainer
 
@@ -116,3 +117,11 @@ def test_starting_vectors_that_do_not_fit():
     ]:
         with pytest.raises(LBLError, match=message):
             Trainer(**settings).train(OLD, init_vectors=name)
+
+
+def test_the_command_knows_the_kind_of_the_model_that_it_continues(corpus):
+    trainer("d-cbow").train(OLD[:3]).save("m")
+    line = [str(corpus), "--continue-from", "m", "--save-model", "m", "--epochs", "1"]
+    assert main([*line, "--vectors", "both"]) == 2
+    assert main([*line, "--document-vectors", "d"]) == 0
+    assert len(Model.load("m").document_ids) == 303

@@ -51,6 +51,11 @@ def test_subsampling_never_leaves_a_known_text_at_zero():
     assert model.infer(["cat", "dog cow"]).all()
 
 
+def test_a_bare_token_list_gets_a_warning(model):
+    with pytest.warns(InputWarning, match=r"\[tokens\]"):
+        model.infer(["cat", "dog", "cow"])
+
+
 def test_only_d_cbow_infers():
     with pytest.raises(ValueError, match="train d-cbow"):
         trainer().train(["a b"]).infer(["a"])

@@ -30,19 +30,14 @@ def same(a, b):
     return figures[0] == figures[1] and all(x.tobytes() == y.tobytes() for x, y in pairs)
 
 
-def crash_in_epoch(number):
-    def callback(_, report):
-        if report.epoch == number:
-            raise Crash
-
-    return [callback]
+def crash(*_):
+    raise Crash
 
 
 def unfinished(data=SENTENCES, model="cbow-lbl", settings={}, **arguments):  # noqa: B006
+    """A callback's error saves the run, here after its first epoch."""
     with pytest.raises(Crash):
-        trainer(model, **settings).train(
-            data, checkpoint="c", checkpoint_every=0, callbacks=crash_in_epoch(2), **arguments
-        )
+        trainer(model, **settings).train(data, checkpoint="c", callbacks=[crash], **arguments)
 
 
 @pytest.fixture
@@ -183,6 +178,7 @@ def test_threads_paths_and_the_spelling_of_settings_may_change():
         (SENTENCES, {"window": (5, 4)}, "window is 5,4, but was 5"),
         (SENTENCES, {"lr": None}, "lr is not set, but was 0.1"),
         (Corpus(SENTENCES, lowercase=True), {}, "lowercase is True, but was False"),
+        (Corpus(SENTENCES, id_field="id"), {}, "id_field is 'id', but was not set"),
         (SENTENCES[1:], {}, "2,389 words, but had 2,401"),
         ([*SENTENCES, ""], {}, "202 documents, but had 201"),
         ([*SENTENCES[:-1], "seldom"], {}, "other words"),
@@ -210,6 +206,21 @@ def test_what_cannot_be_a_checkpoint(corpus):
     for name, message in (cases | {"model": "continue_from", "absent/c": "no folder"}).items():
         with pytest.raises(LBLError, match=message):
             trainer().train(corpus, checkpoint=name, resume=True)
+
+
+def test_a_checkpoint_replaces_no_other_file():
+    trainer().train(SENTENCES).save("model")
+    unfinished()
+    for name in ("model", put("notes", "mine")):
+        with pytest.raises(ValueError, match="is not a checkpoint"):
+            trainer().train(SENTENCES, checkpoint=name)
+    with pytest.raises(ValueError, match="also an input"):
+        trainer().train(SENTENCES, checkpoint="c", continue_from="c")
+
+
+def test_an_error_after_the_last_epoch_leaves_a_finished_run():
+    unfinished(settings={"epochs": 1})
+    assert len(trainer(epochs=1).train(SENTENCES, checkpoint="c", resume=True).history) == 1
 
 
 def test_starting_afresh_over_a_checkpoint_gets_a_warning():

@@ -69,6 +69,7 @@ def test_word2vecs_own_flags(corpus, capsys):
         ("in -o v --log absent/l", 1, "no folder"),
         ("in -o v --validation absent", 1, "no file 'absent'"),
         ("in -o v --continue-from absent", 1, "absent"),
+        ("in -o v --init-vectors link --log texts/a.txt", 2, "also an input"),
         ("in -o link --continue-from texts/a.txt", 2, "also an input"),
         ("-o v", 2, "INPUT"),
         ("in absent.txt -o v", 1, "no file 'absent.txt'"),
@@ -142,6 +143,12 @@ def test_a_full_disk_is_one_line_and_the_model_is_kept(corpus, capsys):
         assert np.array_equal(Model.load(kept).vectors(), trainer().train(corpus).vectors())
         os.remove(kept)
     assert sorted(os.listdir()) == ["corpus.txt", "n"]
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_lost_log_needs_no_rescue(corpus):
+    assert main([str(corpus), "-o", "v", "--log", "/dev/full", "--work-dir", ".", *QUICK]) == 1
+    assert sorted(os.listdir()) == ["corpus.txt", "v"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

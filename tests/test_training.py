@@ -67,6 +67,18 @@ def test_one_long_line_trains_on_every_thread(monkeypatch):
     assert len(shares) == 2 and min(shares) > 0
 
 
+def test_vectors_decay_between_epochs_by_less_as_the_rate_falls():
+    lengths = []
+
+    def measure(model, _):
+        lengths.append(np.linalg.norm(model.vectors()))
+
+    trainer(lr=1e-20, epochs=4).train(topic_sentences(), callbacks=[measure])
+    assert np.divide(lengths[1:], lengths[:-1]) == pytest.approx(
+        0.7 ** np.array([1.5, 1, 0.5]), rel=1e-5
+    )
+
+
 def test_document_vectors_follow_topics_and_empty_documents_stay_zero():
     sentences = [*topic_sentences(60, 100), "", "once", None]
     model = trainer("d-cbow", min_count=2, epochs=10, window=1).train(sentences)

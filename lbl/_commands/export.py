@@ -13,28 +13,31 @@ from lbl._files.output import is_stream
 from lbl._model import Model
 from lbl._system import default_work_dir
 
-Output = tuple[str, Callable[[str], None]]  # a name, and what writes it
+Output = tuple[str | None, Callable[[str], None]]  # a name if it is asked for, and its writer
 
 
-def export(model: Model, model_name: str | None, others: Sequence[Output]) -> str:
+def export(
+    model: Model, model_name: str | None, vectors: Sequence[Output], extras: Sequence[Output]
+) -> str:
     """One output that fails does not cost the others. Returns a line on what was written."""
-    # The model goes first, as all else can be had from it.
-    outputs: list[Output] = [(model_name, model.save)] if model_name else []
     written: list[str] = []
-    failures: list[FileError] = []
-    for name, write in (*outputs, *others):
-        try:
-            write(name)
-            written.append(name)
-        except FileError as error:
-            failures.append(error)
+    failures: dict[str, FileError] = {}
+    # The model goes first, as all else can be had from it.
+    for name, write in [(model_name, model.save), *vectors, *extras]:
+        if name:
+            try:
+                write(name)
+                written.append(name)
+            except FileError as error:
+                failures[name] = error
     summary = [f"wrote {', '.join(map(output_name, written))}"] if written else []
     if not failures:
-        return summary[0] if summary else ""
-    if not all(isinstance(failure, ClosedPipeError) for failure in failures):
+        return summary[0]
+    lost = [error for name, error in failures.items() if name not in dict(extras)]
+    if not all(isinstance(error, ClosedPipeError) for error in lost):
         is_saved = model_name in written and not is_stream(model_name)
         summary.append(_what_is_kept(model, model_name if is_saved else None))
-    raise FileError(None, "; ".join([*map(str, failures), *summary]))
+    raise FileError(None, "; ".join([*map(str, failures.values()), *summary]))
 
 
 def _what_is_kept(model: Model, saved: str | None) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from lbl._commands import shell
 from lbl._corpus import Corpus
+from lbl._errors import DataError
 from lbl._files import word2vec
 from lbl._files.output import check_outputs
 from lbl._inference import EPOCHS
@@ -43,6 +44,8 @@ def _infer(argv: Sequence[str]) -> None:
     check_outputs({"--output": args.output}, [args.model, *corpus.sources])
     with shell.telling(args.quiet):
         ids, vectors = Model.load(args.model)._inferrer.infer(corpus, not args.quiet, **settings)
+    if not len(ids):
+        raise DataError("the input has no documents")
     keys = map(word2vec.escape, ids)
     word2vec.write_vectors(args.output, keys, len(ids), vectors.__getitem__, args.binary)
     if not args.quiet:

@@ -60,12 +60,15 @@ def _draw_weights(sizes: Any, components: Any, model: Model) -> None:
     # Components that lean to the left of the window come first, so that a pattern can show.
     words = weights[: left + right]
     lean = np.arange(len(words)) @ words**2 / ((words**2).sum(axis=0) + 1e-30)
-    most = np.quantile(np.abs(weights), 0.99)
-    image = components.imshow(
-        weights.T[np.argsort(lean)], aspect="auto", cmap="RdBu_r", vmin=-most, vmax=most,
-        interpolation="nearest",
-    )  # fmt: skip
+    low, high = np.quantile(weights, [0.01, 0.99])
+    most = max(-low, high)
+    colours = (
+        {"cmap": "RdBu_r", "vmin": -most, "vmax": most} if low < 0 else {"vmin": low, "vmax": high}
+    )
+    columns = weights.T[np.argsort(lean)]
+    image = components.imshow(columns, aspect="auto", interpolation="nearest", **colours)
     components.set(title="Each component", xlabel="place in the window", yticks=[])
-    components.figure.colorbar(image)
+    components.set_ylabel("components, from left-leaning down to right-leaning")
+    components.figure.colorbar(image, label="weight")
     for axes in (sizes, components):
         axes.set_xticks(ticks, [names[tick] for tick in ticks])

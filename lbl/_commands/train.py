@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
 from collections.abc import Sequence
 from functools import partial
 
@@ -13,8 +12,10 @@ from lbl._commands.export import Output, export
 from lbl._commands.log import EpochLog
 from lbl._commands.plot import Plot
 from lbl._corpus import Corpus
-from lbl._files.output import check_outputs
+from lbl._files.model_file import header_of
+from lbl._files.output import check_outputs, files_among
 from lbl._model import Model
+from lbl._models import MODELS
 from lbl._progress import tell
 from lbl._reading.options import CorpusOptions
 from lbl._settings import Settings
@@ -53,7 +54,12 @@ def _parser() -> shell.Parser:
     add("--checkpoint", metavar="F", help="save the run here: on a timer, a signal, and at its end")
     add("--checkpoint-every", metavar="SECONDS", type=float, help="the timer (default: 600)")
     add("--resume", action="store_true", help="go on from the checkpoint, if there is one yet")
-    add("--validation", metavar="INPUT", help="report the loss on this text after each epoch")
+    add(
+        "--validation",
+        metavar="INPUT",
+        action="append",
+        help="report the loss on this text after each epoch",
+    )
     add("--continue-from", metavar="F", help="train this saved model further, on new text")
     add("--init-vectors", metavar="F", help="start from the vectors in this word2vec file")
     parser.add_options("settings", Settings)
@@ -87,10 +93,8 @@ def _train(argv: Sequence[str]) -> None:
     trainer, corpus = Trainer(progress=not args.quiet, **settings), Corpus(*args.inputs, **options)
     _check_kind(trainer, args)
     plot, log = args.plot and Plot(args.plot), args.log and EpochLog(args.log)
-    inputs = [*corpus.sources, *filter(None, [args.read_vocab, args.validation])]
-    check_outputs(outputs | {"--checkpoint": args.checkpoint}, inputs)
-    if args.continue_from and os.path.exists(args.continue_from):  # only a model may replace it
-        check_outputs(outputs | {"--save-model": None}, [args.continue_from])
+    _check_outputs(outputs | {"--checkpoint": args.checkpoint}, corpus, args)
+    args.validation = args.validation and Corpus(*args.validation, **options)
     names = ("validation", "checkpoint", "checkpoint_every", "resume", "continue_from")
     passed = {name: getattr(args, name) for name in (*names, "init_vectors")}
     with shell.telling(args.quiet):
@@ -107,28 +111,43 @@ def _train(argv: Sequence[str]) -> None:
         print(_demo.neighbours(model), flush=True)
 
 
+def _check_outputs(
+    outputs: dict[str, str | None], corpus: Corpus, args: argparse.Namespace
+) -> None:
+    check_outputs(
+        outputs, [*corpus.sources, *filter(None, [args.read_vocab]), *(args.validation or ())]
+    )
+    # A start may be replaced only by its own kind, when that is whole.
+    for start, successor in ((args.continue_from, "--save-model"), (args.init_vectors, "--output")):
+        if files_among(start):
+            check_outputs(outputs | {successor: None}, [start])
+
+
 def _check_kind(trainer: Trainer, args: argparse.Namespace) -> None:
     """Whether the model will have the vectors that are asked for."""
     kind = trainer.settings.kind
     if args.continue_from and not args.model and (args.vectors or args.document_vectors):
-        resumes = args.resume and args.checkpoint and os.path.exists(args.checkpoint)
-        kind = Model.load(args.checkpoint if resumes else args.continue_from).settings.kind
+        resumes = args.resume and files_among(args.checkpoint)
+        header = header_of(args.checkpoint if resumes else args.continue_from)
+        if (name := header.get("settings", {}).get("model")) not in MODELS:
+            return  # loading it will say what is wrong
+        kind = MODELS[name]
     kind.check_vectors(args.vectors)
     if args.document_vectors is not None:
         kind.check_documents()
 
 
 def _export(model: Model, args: argparse.Namespace, log: EpochLog | None, plot: Plot | None) -> str:
-    writers: list[Output] = [
+    vectors: list[Output] = [
         (args.output, partial(model.save_word2vec_format, binary=args.binary, kind=args.vectors)),
         (args.document_vectors, partial(model.save_document_vectors, binary=args.binary)),
-        (args.save_vocab, model.save_counts),
     ]
+    extras: list[Output] = [(args.save_vocab, model.save_counts)]
     if log:
-        writers.append((args.log, lambda _: log.write(model)))
+        extras.append((args.log, lambda _: log.write(model)))
     if plot:
-        writers.append((args.plot, lambda _: plot.write(model)))
-    return export(model, args.save_model, [output for output in writers if output[0]])
+        extras.append((args.plot, lambda _: plot.write(model)))
+    return export(model, args.save_model, vectors, extras)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -7,6 +7,7 @@ import itertools
 import json
 import zipfile
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import IO, Any
 
 import numpy as np
@@ -101,6 +102,13 @@ def load_with_run(name: str) -> tuple[State, dict[str, Any] | None]:
         return read(file, shown(name))
 
 
+def header_of(name: str) -> dict[str, Any]:
+    """A quick look that checks nothing. It is empty for a file that is no whole model."""
+    with open_seekable(name) as file, suppress(zipfile.BadZipFile, KeyError, ValueError):
+        return dict(json.loads(read_array(zipfile.ZipFile(file), _HEADER).tobytes()))
+    return {}
+
+
 def read(file: IO[bytes], name: str) -> tuple[State, dict[str, Any] | None]:
     head = file.read(64)
     ours = head.startswith(_START) and head[30:].startswith(f"{_HEADER}.npy".encode())
@@ -131,7 +139,10 @@ def read(file: IO[bytes], name: str) -> tuple[State, dict[str, Any] | None]:
 
 
 def _foreign(name: str) -> DataError:
-    return DataError(f"{name} is not an lbl model; Model.save and --save-model write those")
+    return DataError(
+        f"{name} is not an lbl model; Model.save and --save-model write those, "
+        "and a word2vec file can start a run as init_vectors (--init-vectors)"
+    )
 
 
 def _cut_off(name: str) -> DataError:

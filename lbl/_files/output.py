@@ -56,6 +56,12 @@ def check_outputs(outputs: Mapping[str, str | None], inputs: Sequence[Any] = ())
             )
 
 
+def files_among(*given: Any) -> list[Any]:
+    """Those that name a file which exists, and so could be overwritten."""
+    names = (name for name in given if isinstance(name, str | os.PathLike))
+    return [name for name in names if os.path.isfile(os.path.expanduser(name))]
+
+
 def _identity(name: str) -> object:
     """Equal for two names of one output, and None for a device, which anyone may share."""
     if is_url(name):

@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from lbl._errors import DataError
 from lbl._labels import Labels
 
+_OWN_IDS = "each document needs its own, and the records of one document must be neighbours"
+
 
 @dataclass
 class Batch:
@@ -74,12 +76,11 @@ class DocumentIds:
         pairs = zip(self.batches, starts, strict=False)
         return next(batch.place(row - start) for batch, start in pairs if row < start + batch.count)
 
-    def refuse_repeats(self) -> None:
+    def refuse_repeats(self, mend: str = _OWN_IDS) -> None:
         seen: dict[str, int] = {}
         for row, id in enumerate(() if self.are_numbers else self):
             if (first := seen.setdefault(id, row)) != row:
                 raise DataError(
                     f"the document id {id!r} is used twice: at {self._place(first)}, and at "
-                    f"{self._place(row)}; each document needs its own, and the records of one "
-                    "document must be neighbours"
+                    f"{self._place(row)}; {mend}"
                 )

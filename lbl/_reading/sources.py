@@ -132,7 +132,7 @@ def _resolve_name(name: str) -> Sequence[Source]:
     paths = sorted(glob.glob(name, recursive=True)) if _is_pattern(name) else [name]
     if not paths or not os.path.lexists(paths[0]):
         what = "no file matches" if _is_pattern(name) else "there is no file"
-        hint = "; to train on text in memory, put it in a list" if len(name.split()) > 2 else ""
+        hint = "; text in memory goes in a list" if len(name.split()) > 2 else ""
         raise MissingFileError(errno.ENOENT, f"{what} {name[:200]!r}{hint}")
     # `**` matches a folder and its files too.
     files = {os.path.normpath(file.name): file for path in paths for file in _walk(path, ())}

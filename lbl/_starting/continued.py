@@ -77,7 +77,9 @@ class Continued:
         ids = DocumentIds()
         if settings.kind.has_documents:
             ids = DocumentIds([*old.document_ids.batches, *reading.ids.batches])
-            ids.refuse_repeats()
+            ids.refuse_repeats(
+                "continue_from adds documents, so each needs an id that the model lacks"
+            )
         vocabulary = self._vocabulary(reading)
         tokens, rare_tokens = reading.finish(vocabulary.words, threads)
         tally = tally_of(reading, tokens, settings)

@@ -23,12 +23,15 @@ _MEND = "or start afresh with another checkpoint"
 def asked_of(settings: Settings, options: CorpusOptions) -> dict[str, Any]:
     """All that must stay the same for a run to be resumed, but for the text."""
     asked = comparable(settings) | dataclasses.asdict(options.rules)
+    asked["id_field"] = options.id_field
     return {name: value for name, value in asked.items() if name not in ("threads", "work_dir")}
 
 
 def _shown(value: Any) -> str:
     if isinstance(value, list):
         return ",".join(map(str, value[: 1 if value[0] == value[1] else 2]))
+    if isinstance(value, float):
+        return f"{value:.9g}"
     return "not set" if value is None else repr(value)
 
 
@@ -43,7 +46,11 @@ class Resumed:
         self._name = checkpoint.name
         self._state, self._course = checkpoint.load()
         self.settings = dataclasses.replace(self._state.settings, work_dir=settings.work_dir)
-        self.options = dataclasses.replace(options, **dataclasses.asdict(self._state.rules))
+        self.options = dataclasses.replace(
+            options,
+            id_field=self._course.asked.get("id_field"),
+            **dataclasses.asdict(self._state.rules),
+        )
         changes = self._changes(asked_of(settings, options))
         if not self._has_vocabulary(vocabulary):
             changes.append("the given vocabulary (--read-vocab) is not the same")

@@ -71,6 +71,11 @@ def work_off(
     return int(queue[NEXT])
 
 
+def usable_threads(plan: Plan, threads: int) -> int:
+    """A chunk has one rate, and holds its documents apart, so each thread must get several."""
+    return max(1, min(threads, plan.n_chunks // 16))
+
+
 class Run:
     def __init__(
         self,
@@ -83,8 +88,7 @@ class Run:
         self.plan, self._parameters = plan, parameters
         self.epoch, self._seconds = place.epoch, place.seconds
         self._chunk = place.chunk * plan.n_chunks // place.n_chunks
-        # Threads learn from each other between chunks, so each must get several.
-        self.threads = threads = max(1, min(threads, self.plan.n_chunks // 16))
+        self.threads = threads = usable_threads(plan, threads)
         self._totals = np.zeros((threads, 16))  # no two threads write one cache line
         self._totals[0, : len(place.totals)] = place.totals
         self._workers = [Worker(plan, parameters, tokens, row) for row in self._totals]

@@ -119,7 +119,7 @@ class Frame(list):
         ([{"text": "a"}], r"row\['text'\]"),
         ([["a", 1.5]], "not float"),
         ([["a"], ["new\xa0york"]], "item 1: the token"),
-        ("this is not a path", "put it in a list"),
+        ("this is not a path", "goes in a list"),
     ],
 )
 def test_what_would_be_misread_is_refused_with_the_mend(source, message):
