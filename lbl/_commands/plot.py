@@ -68,7 +68,7 @@ def _draw_weights(sizes: Any, components: Any, model: Model) -> None:
     columns = weights.T[np.argsort(lean)]
     image = components.imshow(columns, aspect="auto", interpolation="nearest", **colours)
     components.set(title="Each component", xlabel="place in the window", yticks=[])
-    components.set_ylabel("components, from left-leaning down to right-leaning")
+    components.set_ylabel("components, left-leaning ones on top")
     components.figure.colorbar(image, label="weight")
     for axes in (sizes, components):
         axes.set_xticks(ticks, [names[tick] for tick in ticks])
