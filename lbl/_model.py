@@ -225,9 +225,8 @@ class Model:
 
     def save_document_vectors(self, path: PathLike, *, binary: bool | None = None) -> None:
         """Write D-CBOW's document vectors. Whitespace and `%` in ids are percent-escaped."""
-        vectors, keys = self.document_vectors, map(word2vec.escape, self._state.document_ids)
-        name = _options.path("path", path)
-        word2vec.write_vectors(name, keys, len(vectors), vectors.__getitem__, binary)
+        vectors, ids = self.document_vectors, self._state.document_ids
+        word2vec.write_documents(_options.path("path", path), ids, vectors, binary)
 
     def save(self, path: PathLike) -> None:
         """Write the whole model to one file, which replaces an old one only once it is whole."""

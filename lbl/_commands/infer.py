@@ -46,8 +46,7 @@ def _infer(argv: Sequence[str]) -> None:
         ids, vectors = Model.load(args.model)._inferrer.infer(corpus, not args.quiet, **settings)
     if not len(ids):
         raise DataError("the input has no documents")
-    keys = map(word2vec.escape, ids)
-    word2vec.write_vectors(args.output, keys, len(ids), vectors.__getitem__, args.binary)
+    word2vec.write_documents(args.output, ids, vectors, args.binary)
     if not args.quiet:
         tell(f"wrote {len(ids):,} document vectors to {shell.output_name(args.output)}")
 

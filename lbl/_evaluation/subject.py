@@ -43,7 +43,7 @@ def open_subject(given: Any, kind: str | None = None) -> Subject:
     if isinstance(given, str | os.PathLike):
         name = _options.path("vectors", given)
         with open_seekable(name) as file:
-            is_archive = file.read(4) == b"PK\x03\x04"
+            is_archive = file.read(4) == model_file.MAGIC
             file.seek(0)
             if is_archive:
                 given = Model(model_file.read(file, shown(name))[0])

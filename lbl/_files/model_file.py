@@ -36,7 +36,7 @@ from lbl._vocabulary import RareTokens, Vocabulary
 
 FORMAT_VERSION = 1
 _HEADER = "lbl"  # the first member
-_START = b"PK\x03\x04"
+MAGIC = b"PK\x03\x04"  # how a model begins, as any zip archive does
 
 
 def _packed(key: str, strings: Sequence[str]) -> dict[str, NDArray[Any]]:
@@ -111,13 +111,13 @@ def header_of(name: str) -> dict[str, Any]:
 
 def read(file: IO[bytes], name: str) -> tuple[State, dict[str, Any] | None]:
     head = file.read(64)
-    ours = head.startswith(_START) and head[30:].startswith(f"{_HEADER}.npy".encode())
+    ours = head.startswith(MAGIC) and head[30:].startswith(f"{_HEADER}.npy".encode())
     altered = DataError(f"{name} has been altered or damaged: its checksum does not match")
     try:
         archive = zipfile.ZipFile(file)
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
         if not ours:
-            is_stub = len(head) < 64 and _START.startswith(head[:4])
+            is_stub = len(head) < 64 and MAGIC.startswith(head[:4])
             raise (_cut_off(name) if is_stub else _foreign(name)) from None
         raise (altered if has_checksum(file) else _cut_off(name)) from None
     if not ours and f"{_HEADER}.npy" not in archive.namelist():

@@ -16,7 +16,7 @@ from typing import IO, Any, cast
 
 from lbl import _options
 from lbl._errors import UsageError, file_errors
-from lbl._locations import is_url, local_path, open_url, shown, url_errors
+from lbl._locations import COMPRESSION_SUFFIXES, is_url, local_path, open_url, shown, url_errors
 from lbl._reading.compression import zstd_module
 from lbl._reading.sources import resolve, would_read
 
@@ -149,7 +149,7 @@ def _replacing(path: str) -> Iterator[IO[bytes]]:
 
 
 def is_compressed(name: str) -> bool:
-    return shown(name).lower().endswith((".gz", ".bz2", ".xz", ".zst"))
+    return shown(name).lower().endswith(COMPRESSION_SUFFIXES)
 
 
 def _compressor(name: str, file: IO[bytes]) -> IO[bytes] | None:

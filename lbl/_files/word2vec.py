@@ -38,3 +38,7 @@ def write_vectors(
         for first in range(0, count, step):
             lines = "\n".join([*itertools.islice(waiting, step), ""]).encode()
             file.write(format_rows(lines, rows(slice(first, first + step)), binary))
+
+
+def write_documents(name: str, ids: Iterable[str], vectors: Floats, binary: bool | None) -> None:
+    write_vectors(name, map(escape, ids), len(vectors), vectors.__getitem__, binary)

@@ -10,6 +10,7 @@ import numpy as np
 
 from lbl import _options
 from lbl._errors import DataError, UsageError
+from lbl._files import model_file
 from lbl._files.text import read_bytes
 from lbl._files.word2vec_reader import read_vectors
 from lbl._locations import shown
@@ -27,7 +28,7 @@ class GivenVectors:
         name = _options.path("init_vectors", path)
         self._name = shown(name)
         head, data = peek(read_bytes(name), 4)
-        if head.startswith(b"PK\x03\x04"):
+        if head.startswith(model_file.MAGIC):
             raise UsageError(
                 f"{self._name} is not a word2vec file; a saved model goes to continue_from "
                 "(--continue-from)"
