@@ -1,26 +1,39 @@
 """Training speed and accuracy against the number of threads. Run it on the server that you have.
 
-Each thread count trains its own model for one epoch. They take turns, a tenth of the epoch at a
-time, so that a slow spell of the machine falls on all. `--interleave N` adds the accuracy that N
-real cores would reach, on a machine that has fewer.
+Each thread count trains its own model for one epoch. They take turns, a fortieth of the epoch at
+a time, so that a slow spell of the machine falls on all. `--apart N` adds N one-thread models at
+once, which share nothing and so show what the machine allows. `--interleave N` adds the accuracy
+that N real cores would reach, on a machine that has fewer.
 """
 
 from __future__ import annotations
 
 import argparse
+import math
 import statistics
 import time
 
 from gensim.test.utils import datapath
 from measure import print_header, print_row
-from workbench import Epoch, Workbench
+from workbench import Epoch, Workbench, timed
 
 from lbl import evaluate
 from lbl._models import MODELS
 from lbl._system import usable_cpus
 from lbl._training.run import usable_threads
 
-TURNS = 10
+TURNS = 40
+
+
+def take_turn(epochs: list[Epoch], apart: list[Epoch]) -> list[float]:
+    """The seconds for one turn's words: of each of `epochs`, and then of all `apart` together."""
+    seconds = [epoch.advance(-(-epoch.plan.n_chunks // TURNS)) for epoch in epochs]
+    if apart:
+        chunks = apart[0].plan.n_chunks / TURNS
+        share = math.ceil(chunks / len(apart))
+        took = timed([(epoch.advance, share) for epoch in apart])
+        seconds.append(took * chunks / (share * len(apart)))
+    return seconds
 
 
 def main() -> None:
@@ -30,6 +43,7 @@ def main() -> None:
     parser.add_argument("corpus")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=["cbow-lbl"])
     parser.add_argument("--threads", type=int, nargs="*", default=counts)
+    parser.add_argument("--apart", type=int, default=0, metavar="N")
     parser.add_argument("--interleave", type=int, nargs="*", default=[], metavar="N")
     parser.add_argument("--analogies", default=datapath("questions-words.txt"))
     parser.add_argument("--seed", type=int, default=1)
@@ -48,11 +62,13 @@ def main() -> None:
             usable_threads(epoch.plan, len(epoch.workers)) < len(epoch.workers) for epoch in epochs
         ):
             parser.error("lbl-train would use fewer threads on so small a corpus")
-        turns = [[e.advance(-(-e.plan.n_chunks // TURNS)) for e in epochs] for _ in range(TURNS)]
-        for i, epoch in enumerate(epochs):
+        apart = [Epoch(bench, model, 1, seed=args.seed) for _ in range(args.apart)]
+        turns = [take_turn(epochs, apart) for _ in range(TURNS)]
+        rows = [(len(epoch.workers), accuracy(epoch)) for epoch in epochs]
+        for i, (threads, score) in enumerate(rows + [(f"{args.apart}, apart", "")] * bool(apart)):
             speed = bench.tokens.n_words / sum(turn[i] for turn in turns) / 1e6
             gain = statistics.median(turn[0] / turn[i] for turn in turns)
-            print_row([model, len(epoch.workers), speed, f"{gain:.2f}", accuracy(epoch)])
+            print_row([model, threads, speed, f"{gain:.2f}", score])
         for workers in args.interleave:
             epoch = Epoch(bench, model, workers, seed=args.seed)
             epoch.interleave()

@@ -29,7 +29,7 @@ class Epoch:
     """One epoch of an untrained model, with the reference run's settings."""
 
     def __init__(self, bench: Workbench, model: str, workers: int, **settings: object) -> None:
-        asked = Trainer(model, epochs=1, **REFERENCE | settings).settings
+        asked = Trainer(model, epochs=1, threads=workers, **REFERENCE | settings).settings
         self.settings, recipe = tune(asked, bench.counts)
         self.parameters = Parameters(self.settings, len(bench.counts), bench.tokens.n_documents)
         self.parameters.start(self.settings, recipe, bench.counts, workers)

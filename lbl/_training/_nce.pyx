@@ -47,7 +47,7 @@ cdef class NceStep:
 
     cdef void begin_block(self) noexcept nogil:
         """Replace the noise words that the last block used, and send for their rows."""
-        cdef int i, left = self.stock - self.n_noise_words
+        cdef int left = self.stock - self.n_noise_words
         cdef uint32_t* words = self.noise_words
         memmove(words, words + self.n_noise_words, left * sizeof(uint32_t))
         self.sampler.draw(words + left, self.n_noise_words)

@@ -16,8 +16,7 @@ from lbl._training.recipes import Recipe
 
 _MOST_CROWDING = 0.25  # how often a word of a block may expect to meet itself there
 _MOST_REPEATS = 0.15  # a word expected more often than this in a block gets less than the rate
-_PRIVATE_ROWS = 32  # the most frequent words, of which each thread trains its own copy
-_MERGE_EVERY = 512  # words. With 64 threads, copies that stay apart for a chunk cost much accuracy
+_MOST_UNMERGED = 32768  # words, in all threads' private rows together; more costs accuracy
 
 
 def instruction_set() -> str:
@@ -121,6 +120,7 @@ class Plan:
         self.margin = min(
             round((3 * max(settings.sides) + 16) / noise.kept_share(counts, settings.sample)), 8192
         )
-        self.private_rows = 0 if frozen else _PRIVATE_ROWS
-        self.merge_every = _MERGE_EVERY
+        # Each thread trains its own copy of the most frequent words: of more, if merges are rarer.
+        self.merge_every = _MOST_UNMERGED // min(settings.threads or 1, 64)
+        self.private_rows = 0 if frozen else min(self.merge_every // 16, 256)
         self.position_sampling = recipe.position_sampling
