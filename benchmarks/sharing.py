@@ -20,7 +20,7 @@ from lbl._models import MODELS
 
 def count_writes(epoch: Epoch, chunks: int) -> tuple[Counter[tuple[str, int]], int]:
     """Steps on each (matrix, word), as if none were private, and the number of merges."""
-    plan, (worker,) = epoch.plan, epoch.workers
+    plan, worker = epoch.plan, epoch.workers[0]
     target = "context" if plan.model.tied else "target"
     writes: Counter[tuple[str, int]] = Counter()
     merges = 0
@@ -51,13 +51,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus")
     parser.add_argument("--chunks", type=int, default=20)
+    parser.add_argument("--threads", type=int, default=64, help="the count to plan merges for")
     args = parser.parse_args()
 
     bench = Workbench(args.corpus, 2)
     print("Writes for each million trained words")
     print_header(["model", "busiest row if shared", "busiest Hogwild row", "merges", "chunks"])
     for model in MODELS:
-        epoch = Epoch(bench, model, 1)
+        epoch = Epoch(bench, model, args.threads)
         chunks = min(args.chunks, epoch.plan.n_chunks)
         writes, merges = count_writes(epoch, chunks)
         hogwild = [n for (_, word), n in writes.items() if word >= epoch.plan.private_rows]
