@@ -11,6 +11,7 @@ import numpy as np
 from measure import REFERENCE
 
 from lbl import Corpus, Model, Trainer
+from lbl._team import Team
 from lbl._training._worker import Worker
 from lbl._training.parameters import Parameters
 from lbl._training.plan import Plan
@@ -21,7 +22,8 @@ from lbl._training.run import TRAINED
 class Workbench:
     def __init__(self, corpus: str | Path, threads: int) -> None:
         trainer, text = Trainer(dim=1, **REFERENCE), Corpus(corpus)
-        self.state, self.tokens, _ = trainer._start(trainer._origin(text), text, threads, False)
+        origin = trainer._origin(text)
+        self.state, self.tokens, _ = trainer._start(origin, text, threads, False, Team())
         self.counts = self.state.vocabulary.counts
 
 

@@ -50,6 +50,7 @@ class Course(Record):
     corpus: Fingerprint | None = None
     place: Place = dataclasses.field(default_factory=Place)
     finished: bool = False
+    ranks: int = 1  # with several, the place is in rounds, and the order is that of their shares
 
 
 class Checkpoint:

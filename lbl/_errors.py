@@ -86,6 +86,13 @@ def warn(message: str) -> None:
     warnings.warn(message, InputWarning, stacklevel=depth)
 
 
+def described(error: BaseException) -> str:
+    """On one line, for people."""
+    if isinstance(error, LBLError | OSError):
+        return " ".join(str(error).splitlines())
+    return "out of memory" if isinstance(error, MemoryError) else repr(error)
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)

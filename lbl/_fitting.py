@@ -15,9 +15,10 @@ from lbl._model import Model
 from lbl._progress import Progress
 from lbl._signals import HeldSignals
 from lbl._starting.start import Start
+from lbl._team import Team
 from lbl._training.health import DivergenceError, Health
 from lbl._training.plan import Plan
-from lbl._training.run import Report, Run
+from lbl._training.run import Report
 from lbl._training.validation import Validation
 
 Callback = Callable[[Model, Report], object]
@@ -32,15 +33,16 @@ class Fitting:
         callbacks: Sequence[Callback],
         validation: Validation | None,
         checkpoint: Checkpoint | None,
+        team: Team,
     ) -> None:
         self._state, self._tokens, self._course = state, tokens, course = start
-        self._threads, self._callbacks = threads, callbacks
+        self._threads, self._callbacks, self._team = threads, callbacks, team
         self._validation, self._checkpoint = validation, checkpoint
         self.model = Model(state)
         counts = state.vocabulary.counts
         plan = Plan(state.settings, state.recipe, counts, len(tokens))
         plan.first_document = course.first_document
-        self._run = Run(plan, state.parameters, tokens, threads, course.place)
+        self._run = team.run(start, plan, threads)
         self._health = Health(state.settings, counts, course.continued)
         # Old words that the new text lacks still serve as noise, but nothing would pull them back.
         self._absent = tokens.absent_words(len(counts), threads) if course.continued else None
@@ -62,7 +64,8 @@ class Fitting:
                 Progress(show_progress, "training", settings.epochs * n_words, done) as self._bar,
             ):
                 while not self._advance():
-                    if self._should_save():
+                    if self._team.most(self._should_save()):
+                        self._signals.adopt(self._team.most(self._signals.pending or 0))
                         self._save()
                         self._signals.release()
                 self._save(finished=True)
@@ -97,40 +100,62 @@ class Fitting:
         with state.parameters.holding_still(self._absent, self._run.plan.adagrad):
             epoch_ended = self._run.advance(self._watch)
         self._watch(epoch_ended)
-        self._health.check_parameters(state.parameters, self._threads)
+        self._health.check_parameters(self._run.parameters, self._threads)
         if not epoch_ended:
             return False
-        report = dataclasses.replace(self._run.end_epoch(), epoch=len(state.history) + 1)
-        if self._validation:
-            loss = self._validation.loss(state.parameters, self._threads)
-            report = dataclasses.replace(report, validation_loss=loss)
-            shown = "none, as subsampling left no word" if loss is None else f"{loss:.4f}"
-            logger.info(f"epoch {self._run.epoch}: loss {report.loss:.4f}, validation loss {shown}")
-        state.history.append(report)
+        report = self._run.end_epoch()
+        state.history.append(self._team.leaders(lambda: self._completed(report)))
         self.model._forget_derived()
         is_last = self._run.epoch == state.settings.epochs
+        return self._call_back(is_last) or is_last
+
+    def _completed(self, report: Report) -> Report:
+        report = dataclasses.replace(report, epoch=len(self._state.history) + 1)
+        if not self._validation:
+            return report
+        loss = self._validation.loss(self._state.parameters, self._threads)
+        shown = "none, as subsampling left no word" if loss is None else f"{loss:.4f}"
+        logger.info(f"epoch {self._run.epoch}: loss {report.loss:.4f}, validation loss {shown}")
+        return dataclasses.replace(report, validation_loss=loss)
+
+    def _call_back(self, is_last: bool) -> bool:
+        """Returns whether a callback stops the run."""
+        self._team.before_callbacks(bool(self._callbacks))
+        failure, answers = None, []
         try:
-            answers = [callback(self.model, report) for callback in self._callbacks]
-        except Exception:
+            answers = [callback(self.model, self.model.history[-1]) for callback in self._callbacks]
+        except Exception as error:
+            failure = error
+        if self._team.most(failure is not None):
             self._save(finished=is_last)
-            raise
-        return is_last or any(answer is True or answer is np.True_ for answer in answers)
+        if failure:
+            raise failure
+        return bool(self._team.most(any(said is True or said is np.True_ for said in answers)))
+
+    def _write(self, checkpoint: Checkpoint, finished: bool) -> str:
+        """Returns what kept it from being written, if anything."""
+        if not self._health.is_worth_keeping:
+            return "the loss is too high to be trusted"
+        course = dataclasses.replace(self._course, place=self._run.place, finished=finished)
+        try:
+            checkpoint.save(self._state, course)
+        except FileError as error:
+            return str(error)
+        return ""
 
     def _save(self, finished: bool = False) -> None:
         """A checkpoint that cannot be written does not end the run, which may still be exported."""
         if not (checkpoint := self._checkpoint):
             return
-        problem = "" if self._health.is_worth_keeping else "the loss is too high to be trusted"
-        if not problem:
-            course = dataclasses.replace(self._course, place=self._run.place, finished=finished)
-            try:
-                checkpoint.save(self._state, course)
-            except FileError as error:
-                problem = str(error)
+        self._team.collect()
+        problem = self._team.leaders(lambda: self._write(checkpoint, finished))
+        checkpoint.is_ours |= not problem
         checkpoint.restart_timer()
         if problem:
             kept = "; the one before it is kept" if checkpoint.is_ours else ""
-            warnings.warn(f"no checkpoint was saved: {problem}{kept}", RuntimeWarning, stacklevel=4)
+            if self._team.leads:
+                message = f"no checkpoint was saved: {problem}{kept}"
+                warnings.warn(message, RuntimeWarning, stacklevel=5)
         elif finished:
             self.model._checkpoint = checkpoint.name
         elif self._signals.pending:

@@ -38,6 +38,11 @@ class HeldSignals:
         elif number == signal.SIGINT and time.monotonic() - self._since > 0.5:
             self.release()
 
+    def adopt(self, number: int) -> None:
+        """Take on a signal that another process of the run has got; 0 is none."""
+        if number in self._handlers and self.pending is None:
+            self._hold(number, None)
+
     def release(self) -> None:
         """Returns only if that handler lets the program go on."""
         if self.pending is not None:

@@ -5,18 +5,20 @@ from __future__ import annotations
 import dataclasses
 import logging
 from collections.abc import Iterable
-from typing import Any
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, cast
 
 from lbl import _options
-from lbl._checkpoint import Checkpoint, Fingerprint
+from lbl._checkpoint import Checkpoint, Course, Fingerprint
 from lbl._corpus import Corpus, as_corpus, options_under
 from lbl._errors import DataError, UsageError, UsageTypeError
 from lbl._files.counts import read_vocabulary
 from lbl._files.output import check_outputs, files_among
 from lbl._fitting import Callback, Fitting
 from lbl._model import Model
+from lbl._mpi import launcher
 from lbl._reading.options import CorpusOptions
-from lbl._reading.reader import Reading, read_corpus
+from lbl._reading.reader import read_corpus
 from lbl._reading.sources import resolve
 from lbl._settings import Settings, check_settings
 from lbl._starting.continued import Continued
@@ -24,7 +26,7 @@ from lbl._starting.fresh import Fresh
 from lbl._starting.resumed import Resumed, asked_of
 from lbl._starting.start import Origin, Start
 from lbl._state import State
-from lbl._system import usable_cpus
+from lbl._team import Team
 from lbl._training.plan import instruction_set
 from lbl._training.validation import Validation
 
@@ -44,16 +46,25 @@ class Trainer:
     `model` is `"cbow-lbl"`, `"d-cbow"`, `"skip-lbl"`, `"vlbl"` or `"ivlbl"`. The settings most
     often given are `dim` (100), `window` (5), `noise` (10), `epochs` (5), `min_count` (5),
     `sample`, `threads` and `seed`; docs/settings.md and `lbl-train --help` list them all.
-    `progress=None` shows progress only on a terminal or in a notebook.
+    `progress=None` shows progress only on a terminal or in a notebook. With `comm`, an mpi4py
+    communicator, all its ranks call `train` and train one model; see docs/mpi.md.
     """
 
     def __init__(
-        self, model: str = _DEFAULT_MODEL, *, progress: bool | None = None, **settings: Any
+        self,
+        model: str = _DEFAULT_MODEL,
+        *,
+        progress: bool | None = None,
+        comm: Any = None,
+        **settings: Any,
     ) -> None:
         given = settings if model is _DEFAULT_MODEL else {"model": model, **settings}
         self.settings = check_settings(given)
         self._named = frozenset(name for name, value in given.items() if value is not None)
         self.progress = None if progress is None else _options.switch("progress", progress)
+        if not (comm is None or isinstance(comm, Team)):
+            launcher.check_communicator(comm)
+        self._comm = comm
 
     def __repr__(self) -> str:
         changed = {name: v for name, v in self.settings.items() if v != Settings()[name]}
@@ -86,38 +97,51 @@ class Trainer:
             continue_from: a `Model` or its file, of which a copy is trained further on `data`.
             init_vectors: a word2vec file with starting values.
         """
-        corpus = as_corpus(data)
-        if not isinstance(callbacks, Iterable) or not all(map(callable, calls := list(callbacks))):
-            raise UsageTypeError("callbacks must be a list of functions (model, report)")
-        instruction_set()
-        threads = self.settings.threads or usable_cpus()
-        held_out = None if validation is None else as_corpus(validation)
-        sources = [*corpus.sources, *(held_out.sources if held_out else ())]
-        inputs = [*sources, *files_among(vocabulary, continue_from, init_vectors)]
-        saved = _checkpoint(checkpoint, checkpoint_every, _options.switch("resume", resume), inputs)
-        origin = self._origin(
-            corpus, vocabulary, saved if resume else None, continue_from, init_vectors
-        )
-        options = origin.options
-        if held_out:
-            resolve(sources)  # a missing file is named before the corpus is read
-            options = options_under(held_out, options.rules) if held_out is validation else options
-        start = self._start(origin, corpus, threads, saved is not None)
-        del origin  # and the earlier model with it
-        if start.course.finished and saved:
-            logger.info("the run in %s has finished, so nothing is left to train", saved.name)
-            model = Model(start.state)
-            model._checkpoint = saved.name
-        else:
-            scorer = self._validation(held_out, options, start.state, threads) if held_out else None
-            fitting = Fitting(start, threads, calls, scorer, saved)
-            fitting.fit(self.progress)
-            model = fitting.model
-        history = model.history[start.course.first_epoch :]
-        if not any(report.trained_words for report in history):
-            raise DataError("subsampling left no word to train on; raise sample, or set it to 0")
-        logger.info("%s", model.tally.describe(history))
-        return model
+        with self._team() as team:
+            corpus = as_corpus(data)
+            calls = list(callbacks) if isinstance(callbacks, Iterable) else [None]
+            if not all(map(callable, calls)):
+                raise UsageTypeError("callbacks must be a list of functions (model, report)")
+            instruction_set()
+            held_out = None if validation is None else as_corpus(validation)
+            resume = _options.switch("resume", resume)
+            saved = _checkpoint(checkpoint, checkpoint_every, resume)
+            asked = {**corpus.options, **asked_of(self.settings, corpus.options)}
+            team.refuse_differences(asked | {"having a checkpoint": bool(saved)})
+            threads = team.threads(self.settings.threads)
+            origin = options = None
+            if team.leads:
+                sources = [*corpus.sources, *(held_out.sources if held_out else ())]
+                if saved:
+                    others = files_among(vocabulary, continue_from, init_vectors)
+                    _check_checkpoint(saved, resume, [*sources, *others])
+                starts = vocabulary, saved if resume else None, continue_from, init_vectors
+                origin = self._origin(corpus, *starts, ranks=team.size)
+                options = origin.options
+                if held_out:
+                    resolve(sources)  # a missing file is named before the corpus is read
+                    if held_out is validation:
+                        options = options_under(held_out, options.rules)
+            start = self._start(origin, corpus, threads, saved is not None, team)
+            del origin  # and the earlier model with it
+            if start.course.finished and saved:
+                logger.info("the run in %s has finished, so nothing is left to train", saved.name)
+                model = Model(start.state)
+                model._checkpoint = saved.name
+            else:
+                scorer = None
+                if held_out and options:
+                    scorer = self._validation(held_out, options, start.state, threads)
+                fitting = Fitting(start, threads, calls, scorer, saved, team)
+                fitting.fit(self.progress if team.leads else False)
+                model = fitting.model
+            team.hand_out(start.state)
+            return _concluded(model, start.course)
+
+    def _team(self) -> AbstractContextManager[Team]:
+        if isinstance(self._comm, Team):  # lbl-train's, which lasts through its export too
+            return nullcontext(self._comm)
+        return Team() if self._comm is None else launcher.join(self._comm)
 
     def _origin(
         self,
@@ -126,6 +150,7 @@ class Trainer:
         to_resume: Checkpoint | None = None,
         continue_from: Any = None,
         init_vectors: Any = None,
+        ranks: int = 1,
     ) -> Origin:
         if continue_from is not None and not (vocabulary is None and init_vectors is None):
             other = "vocabulary (--read-vocab)" if init_vectors is None else "init_vectors"
@@ -134,30 +159,38 @@ class Trainer:
         if to_resume and to_resume.exists:
             if continue_from is not None or init_vectors is not None:
                 logger.info("%s outranks the model or vectors to start from", to_resume.name)
-            return Resumed(to_resume, self.settings, corpus.options, given)
+            return Resumed(to_resume, self.settings, corpus.options, given, ranks)
         if continue_from is not None:
             return Continued(self.settings, self._named, corpus, continue_from)
         return Fresh(self.settings, self._named, corpus.options, given, init_vectors)
 
-    def _read(self, corpus: Corpus, options: CorpusOptions, threads: int, ids: bool) -> Reading:
-        work_dir = self.settings.work_dir
-        return read_corpus(corpus.sources, options, work_dir, threads, ids, self.progress)
+    def _start(
+        self, origin: Origin | None, corpus: Corpus, threads: int, fingerprint: bool, team: Team
+    ) -> Start:
+        """Only the leader has an origin."""
+        leaders = cast(Origin, origin)
+        options, ids = team.leaders(lambda: (leaders.options, leaders.settings.kind.has_documents))
+        work_dir, progress = self.settings.work_dir, self.progress if team.leads else False
+        reading = team.read(corpus.sources, options, work_dir, threads, ids, progress, fingerprint)
 
-    def _start(self, origin: Origin, corpus: Corpus, threads: int, fingerprint: bool) -> Start:
-        reading = self._read(corpus, origin.options, threads, origin.settings.kind.has_documents)
-        reading.refuse_empty()
-        if not fingerprint or isinstance(origin, Resumed):
-            return origin.start(reading, threads)
-        counts_digest = reading.table.digest()
-        state, tokens, course = origin.start(reading, threads)
-        asked = asked_of(self.settings, corpus.options)
-        text = Fingerprint.of(reading, counts_digest, tokens, threads)
-        return Start(state, tokens, dataclasses.replace(course, asked=asked, corpus=text))
+        def start() -> Start:
+            reading.refuse_empty()
+            if not fingerprint or isinstance(leaders, Resumed):
+                return leaders.start(reading, threads)
+            counts_digest = reading.table.digest()
+            state, tokens, course = leaders.start(reading, threads)
+            asked = asked_of(self.settings, corpus.options)
+            text = Fingerprint.of(reading, counts_digest, tokens, threads)
+            course = dataclasses.replace(course, asked=asked, corpus=text, ranks=team.size)
+            return Start(state, tokens, course)
+
+        return team.start(start, reading, threads)
 
     def _validation(
         self, corpus: Corpus, options: CorpusOptions, state: State, threads: int
     ) -> Validation:
-        reading = self._read(corpus, options, threads, False)
+        work_dir = self.settings.work_dir
+        reading = read_corpus(corpus.sources, options, work_dir, threads, False, self.progress)
         reading.refuse_empty("the validation text")
         tokens = reading.in_words_of(state.vocabulary, threads)
         if not tokens.n_words:
@@ -165,13 +198,21 @@ class Trainer:
         return Validation(state.settings, state.recipe, state.vocabulary.counts, tokens)
 
 
-def _checkpoint(path: Any, every: Any, resume: bool, sources: list[Any]) -> Checkpoint | None:
-    if path is None:
-        if resume:
-            raise UsageError("resume needs a checkpoint (--checkpoint) to go on from")
-        return None
-    checkpoint = Checkpoint(path, every)
-    check_outputs({"checkpoint": checkpoint.name}, sources)
+def _checkpoint(path: Any, every: Any, resume: bool) -> Checkpoint | None:
+    if path is None and resume:
+        raise UsageError("resume needs a checkpoint (--checkpoint) to go on from")
+    return None if path is None else Checkpoint(path, every)
+
+
+def _check_checkpoint(checkpoint: Checkpoint, resume: bool, inputs: list[Any]) -> None:
+    check_outputs({"checkpoint": checkpoint.name}, inputs)
     if checkpoint.exists and not resume:
         checkpoint.announce_replacing()
-    return checkpoint
+
+
+def _concluded(model: Model, course: Course) -> Model:
+    history = model.history[course.first_epoch :]
+    if not any(report.trained_words for report in history):
+        raise DataError("subsampling left no word to train on; raise sample, or set it to 0")
+    logger.info("%s", model.tally.describe(history))
+    return model

@@ -9,6 +9,7 @@ from lbl import Corpus, Trainer
 from lbl._reading.cache import END_DOCUMENT, END_RECORD
 from lbl._reading.reader import Reader
 from lbl._reading.sources import resolve
+from lbl._team import Team
 
 MODELS = ["vlbl", "ivlbl", "cbow-lbl", "skip-lbl", "d-cbow"]
 QUICK = ["--dim", "12", "--epochs", "2", "--min-count", "1", "--threads", "1", "--sample", "0"]
@@ -33,7 +34,7 @@ def trainer(model="cbow-lbl", **settings):
 def started_state(trainer, data, threads=1):
     """The untrained model's state, and the tokens that it would train on."""
     corpus = Corpus(data)
-    return trainer._start(trainer._origin(corpus), corpus, threads, False)[:2]
+    return trainer._start(trainer._origin(corpus), corpus, threads, False, Team())[:2]
 
 
 def read(*sources, threads=2, **options):

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, NoReturn
 
-from lbl._errors import InputWarning, LBLError, UsageError, suggestion
+from lbl._errors import InputWarning, LBLError, UsageError, described, suggestion
 from lbl._locations import shown
 from lbl._options import Record
 from lbl._progress import tell
@@ -97,6 +97,22 @@ def _terminate(*_: object) -> None:
     raise _Terminated
 
 
+class Echo(Exception):
+    """Ends a command as its cause would, but in silence, since another process tells of that."""
+
+
+def _ending(error: BaseException | None) -> tuple[int, str | None]:
+    """The exit status, and the last words unless this is a fault of the program."""
+    if isinstance(error, KeyboardInterrupt):
+        return 128 + signal.SIGINT, "interrupted"
+    if isinstance(error, _Terminated):
+        return 128 + signal.SIGTERM, "terminated"
+    if isinstance(error, LBLError | MemoryError | BrokenPipeError):
+        notes = "".join(f" ({note})" for note in getattr(error, "__notes__", ()))
+        return 2 if isinstance(error, UsageError) else 1, f"error: {described(error)}{notes}"
+    return 1, None
+
+
 def run(name: str, command: Callable[[Sequence[str]], None], argv: Sequence[str] | None) -> int:
     """Returns the exit status."""
     previous = signal.signal(signal.SIGTERM, _terminate)
@@ -106,16 +122,14 @@ def run(name: str, command: Callable[[Sequence[str]], None], argv: Sequence[str]
             warnings.showwarning = lambda message, *_, **__: tell(f"{name}: warning: {message}")
             command(sys.argv[1:] if argv is None else argv)
         return 0
-    except KeyboardInterrupt:
-        tell(f"{name}: interrupted")
-        return 128 + signal.SIGINT
-    except _Terminated:
-        tell(f"{name}: terminated")
-        return 128 + signal.SIGTERM
-    except (LBLError, MemoryError, BrokenPipeError) as error:
-        cause = str(error) if isinstance(error, LBLError | OSError) else "out of memory"
-        tell(f"{name}: error: {' '.join(cause.splitlines())}")
-        return 2 if isinstance(error, UsageError) else 1
+    except Echo as echo:
+        return _ending(echo.__cause__)[0]
+    except BaseException as error:
+        status, last_words = _ending(error)
+        if last_words is None:
+            raise
+        tell(f"{name}: {last_words}")
+        return status
     finally:
         signal.signal(signal.SIGTERM, previous)
         _abandon_dead_streams()

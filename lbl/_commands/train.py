@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import itertools
+import warnings
 from collections.abc import Sequence
 from functools import partial
 
@@ -16,9 +18,11 @@ from lbl._files.model_file import header_of
 from lbl._files.output import check_outputs, files_among
 from lbl._model import Model
 from lbl._models import MODELS
+from lbl._mpi import launcher
 from lbl._progress import tell
 from lbl._reading.options import CorpusOptions
 from lbl._settings import Settings
+from lbl._team import Team
 from lbl._trainer import Trainer
 
 _OUTPUTS = {
@@ -60,6 +64,7 @@ def _parser() -> shell.Parser:
         action="append",
         help="report the loss on this text after each epoch",
     )
+    add("--mpi", action="store_true", help="train on all the ranks that mpirun or srun started")
     add("--continue-from", metavar="F", help="train this saved model further, on new text")
     add("--init-vectors", metavar="F", help="start from the vectors in this word2vec file")
     parser.add_options("settings", Settings)
@@ -67,7 +72,23 @@ def _parser() -> shell.Parser:
     return parser
 
 
-def _train(argv: Sequence[str]) -> None:
+def _train_as_launched(argv: Sequence[str]) -> None:
+    """The team comes first, so that even a wrong flag is reported once."""
+    flags = set(itertools.takewhile(lambda word: word != "--", argv))
+    if "--mpi" not in flags or flags & {"-h", "--help", "--version"}:
+        _train(argv, Team())
+        return
+    team = launcher.join(whole_model=False)
+    try:
+        with team:
+            _train(argv, team)
+    except BaseException as error:
+        if team.leads:
+            raise
+        raise shell.Echo from error
+
+
+def _train(argv: Sequence[str], team: Team) -> None:
     parser = _parser()
     args = parser.parse(word2vec_flags.translate(argv))
     settings, options = shell.given(args, Settings), shell.given(args, CorpusOptions)
@@ -90,10 +111,20 @@ def _train(argv: Sequence[str]) -> None:
     if args.checkpoint_every is not None and args.checkpoint is None:
         parser.error("--checkpoint-every needs --checkpoint")
 
-    trainer, corpus = Trainer(progress=not args.quiet, **settings), Corpus(*args.inputs, **options)
-    _check_kind(trainer, args)
-    plot, log = args.plot and Plot(args.plot), args.log and EpochLog(args.log)
-    _check_outputs(outputs | {"--checkpoint": args.checkpoint}, corpus, args)
+    if not args.mpi and (count := launcher.launched()) and count[0] > 1:
+        warnings.warn(
+            f"this is one of {count[0]} copies ({count[1]}), and each trains a model of its own; "
+            "add --mpi to train one together",
+            RuntimeWarning,
+            stacklevel=1,
+        )
+
+    trainer = Trainer(progress=not args.quiet, comm=team, **settings)
+    corpus, plot, log = Corpus(*args.inputs, **options), None, None
+    if team.leads:
+        _check_kind(trainer, args)
+        plot, log = args.plot and Plot(args.plot), args.log and EpochLog(args.log)
+        _check_outputs(outputs | {"--checkpoint": args.checkpoint}, corpus, args)
     args.validation = args.validation and Corpus(*args.validation, **options)
     names = ("validation", "checkpoint", "checkpoint_every", "resume", "continue_from")
     passed = {name: getattr(args, name) for name in (*names, "init_vectors")}
@@ -104,6 +135,8 @@ def _train(argv: Sequence[str]) -> None:
             callbacks=[log] if log else [],
             **{name: value for name, value in passed.items() if value is not None},
         )
+    if not team.leads:
+        return
     summary = _export(model, args, log, plot)
     if not args.quiet:
         tell(summary)
@@ -151,4 +184,4 @@ def _export(model: Model, args: argparse.Namespace, log: EpochLog | None, plot: 
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    return shell.run("lbl-train", _train, argv)
+    return shell.run("lbl-train", _train_as_launched, argv)

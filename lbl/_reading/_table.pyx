@@ -19,6 +19,8 @@ cdef enum:
     SHARDS = 64  # each has its own lock, and grows by itself; an id is entry * SHARDS + shard
     LATER_BYTES = 12  # what a token will cost after reading, in the id map and the counts
 
+SHARD_COUNT = SHARDS
+
 
 cdef void release(Region* region) noexcept nogil:
     if region.data:
@@ -68,6 +70,22 @@ cdef size_t size_of(Shard* shard, size_t i) noexcept nogil:
     """Of entry i's text, with its line feed."""
     cdef Entry* entries = <Entry*>shard.entries.data
     return (entries[i + 1].offset if i + 1 < shard.n_entries else shard.text_used) - entries[i].offset
+
+
+cdef Py_ssize_t copy_tokens(Shard* shards, uint32_t number, const uint32_t* id_map,
+                            unsigned char* text, int64_t* counts, Py_ssize_t* used) noexcept:
+    """Write a shard's tokens in normal form, or those that a map drops. Returns how many."""
+    cdef Shard* shard = shards + number
+    cdef Entry* entries = <Entry*>shard.entries.data
+    cdef Py_ssize_t n = 0
+    cdef uint32_t i
+    for i in range(shard.n_entries):
+        if entries[i].count > 0 and (not id_map or id_map[i * SHARDS + number] == DROPPED):
+            memcpy(text + used[0], shard.text.data + entries[i].offset, size_of(shard, i))
+            counts[n] = entries[i].count
+            used[0] += size_of(shard, i)
+            n += 1
+    return n
 
 
 cdef struct Ranked:
@@ -296,31 +314,33 @@ cdef class TokenTable:
                 out[id] = out[-1 - self._entry(id).count]
         return places
 
+    def shard(self, uint32_t number):
+        """One of SHARD_COUNT parts of the table, as `add_lines` takes it."""
+        if number >= SHARDS:
+            raise IndexError(number)
+        cdef unsigned char[::1] text = np.empty(self.shards[number].text_used + 1, np.uint8)
+        cdef int64_t[::1] counts = np.empty(self.shards[number].n_entries + 1, np.int64)
+        cdef Py_ssize_t used = 0, n = copy_tokens(self.shards, number, NULL, &text[0], &counts[0], &used)
+        return text.base[:used], counts.base[:n]
+
     def drain(self, const uint32_t[::1] id_map):
         """The tokens that are no words, as lines of UTF-8, and their counts. Each shard is freed
         as soon as it is copied."""
-        text = np.empty(sum([self.shards[s].text_used for s in range(SHARDS)]) + 1, np.uint8)
-        counts = np.empty(len(self), np.int64)
-        cdef unsigned char[::1] text_out = text
-        cdef int64_t[::1] counts_out = counts
-        cdef Py_ssize_t n = 0, used = 0, size
+        cdef unsigned char[::1] text = np.empty(
+            sum([self.shards[s].text_used for s in range(SHARDS)]) + 1, np.uint8)
+        cdef int64_t[::1] counts = np.empty(len(self) + 1, np.int64)
+        cdef Py_ssize_t n = 0, used = 0
         cdef Shard* shard
-        cdef Entry* entries
-        cdef uint32_t i, number
+        cdef uint32_t number
         for number in range(<uint32_t>SHARDS):
             shard = self.shards + number
-            entries = <Entry*>shard.entries.data
             release(&shard.slots)
-            for i in range(shard.n_entries):
-                if entries[i].count > 0 and id_map[i * SHARDS + number] == DROPPED:
-                    size = size_of(shard, i)
-                    memcpy(&text_out[used], shard.text.data + entries[i].offset, size)
-                    counts_out[n] = entries[i].count
-                    used, n = used + size, n + 1
+            if shard.n_entries:
+                n += copy_tokens(self.shards, number, &id_map[0], &text[0], &counts[n], &used)
             release(&shard.entries)
             release(&shard.text)
             shard.n_entries = shard.text_used = 0
-        return text[:used], counts[:n]
+        return text.base[:used], counts.base[:n]
 
     def token(self, uint32_t id):
         if not self._entry(id):

@@ -7,9 +7,7 @@ from __future__ import annotations
 
 import functools
 import io
-import itertools
 import logging
-import re
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -18,22 +16,15 @@ from dataclasses import dataclass
 from typing import IO, Any
 
 from lbl._errors import UsageError
-from lbl._reading import blocks
-from lbl._reading._passes import count_line_ends
+from lbl._reading import blocks, memory, parts
 from lbl._reading.archives import Unpacker, is_packed
 from lbl._reading.decoding import HEAD, Decoder, encoding_of, refusal
 from lbl._reading.formats import RECORD_READERS, format_of
-from lbl._reading.memory import document_text
 from lbl._reading.options import CorpusOptions
 from lbl._reading.sink import Sink
 from lbl._reading.sniffing import looks_foreign
 from lbl._reading.sources import File, InMemory, OpenFile, Source, Url
 
-PART = 8 << 20  # bytes of a large plain file in one job
-# The last character of a token, in ranges of UTF-8 that hold no space and nothing invisible.
-_TOKEN_END = re.compile(
-    rb"(?:[!-~]|[\xc3-\xd7\xd9\xda][\x80-\xbf]|\xe0[\xa4-\xbf].|[\xe4-\xec]..)(?=[ \t\r\n])"
-)
 logger = logging.getLogger("lbl")
 
 
@@ -52,20 +43,31 @@ class Jobs:
 
     def of(self, source: Source) -> Iterator[Job]:
         if isinstance(source, InMemory):
-            yield Job(functools.partial(self._read_memory, source), True)
+            items = memory.items(source.name, source.documents)
+            yield Job(lambda sink: sink.items(source.name, items), True)
         elif isinstance(source, OpenFile):
             yield Job(functools.partial(self._read_open_file, source), True)
         elif isinstance(source, Url):
             yield Job(lambda sink: self._read(source.name, blocks.from_url(source.address), sink))
-        elif source.is_regular and source.status.st_size > 2 * PART and self._is_plain(source):
-            for start in range(0, source.status.st_size, PART):
-                yield Job(functools.partial(self._read_part, source, start))
+        elif source.is_regular and source.status.st_size > 2 * parts.PART and self.can_cut(source):
+            for start in range(0, source.status.st_size, parts.PART):
+                yield Job(functools.partial(self._read_part, source, start, parts.PART, False))
         else:
             path = source.name if source.is_regular else None
             yield Job(
                 lambda sink: self._read(source.name, blocks.from_path(source.name), sink, path),
                 not source.is_regular,
             )
+
+    def part(self, file: File, start: int, size: int, whole_documents: bool) -> Job:
+        """One that stands alone, as its neighbours are read elsewhere."""
+
+        def run(sink: Sink) -> None:
+            self._read_part(file, start, size, whole_documents, sink)
+            if not whole_documents:
+                sink.break_off()
+
+        return Job(run)
 
     def _chose(self, name: str, choice: str) -> None:
         with self._lock:
@@ -119,18 +121,10 @@ class Jobs:
         else:
             self._read(source.name, blocks.from_file(source.name, file), sink)
 
-    def _read_memory(self, source: InMemory, sink: Sink) -> None:
-        sink.begin_file(source.name)
-        for number, item in enumerate(source.documents):
-            if isinstance(item, str):
-                sink.record(item, None, number, "item")
-            else:
-                text, split = document_text(item, f"{source.name}, item {number}")
-                sink.record(text, None, number, "item", split)
-        sink.end_records()
-
-    def _is_plain(self, file: File) -> bool:
-        head = _bytes_at(file.name, 0)
+    def can_cut(self, file: File, whole_documents: bool = False) -> bool:
+        if whole_documents and self._options.documents not in parts.DOCUMENT_ENDS:
+            return False
+        head = parts.bytes_at(file.name, 0)
         encoding, mark = encoding_of(head, self._options.encoding)
         if is_packed(head) or encoding not in (None, "utf-8") or refusal(head, encoding):
             return False
@@ -139,33 +133,16 @@ class Jobs:
             return False
         return format_of(file.name, text.encode(), self._options) == "text"
 
-    def _read_part(self, file: File, nominal_start: int, sink: Sink) -> None:
-        """From the first token's end after `nominal_start` to the next part's. A part with no
-        token's end near its start is left to the one before it."""
-        name = file.name
-        encoding, mark = encoding_of(_bytes_at(name, 0, 4), self._options.encoding)
-        start = _cut_near(name, nominal_start) if nominal_start else mark
-        if start is None:
+    def _read_part(self, file: File, at: int, size: int, whole_documents: bool, sink: Sink) -> None:
+        end = parts.DOCUMENT_ENDS[self._options.documents] if whole_documents else parts.TOKEN_END
+        if not (bounds := parts.bounds(file, at, size, end)):
             return
-        later = range(nominal_start + PART, file.status.st_size, PART)
-        stop = next(filter(None, (_cut_near(name, place) for place in later)), None)
-        decoder = Decoder(name, sink.notes, functools.partial(_lines_before, file, start))
+        name = file.name
+        encoding, mark = encoding_of(parts.bytes_at(name, 0, 4), self._options.encoding)
+        start, stop = bounds[0] or mark, bounds[1]
+        decoder = Decoder(name, sink.notes, functools.partial(parts.lines_before, file, start))
         self._chose_plain(name)
         sink.notes.formats.add("text")
         sink.begin_file(name)
         text = decoder.part(blocks.from_path(name, start, stop), encoding)
-        sink.plain_text(text, first=not nominal_start, last=stop is None)
-
-
-def _bytes_at(path: str, start: int, size: int = HEAD) -> bytes:
-    return b"".join(blocks.from_path(path, start, start + size))
-
-
-def _cut_near(path: str, place: int) -> int | None:
-    found = _TOKEN_END.search(_bytes_at(path, place, min(HEAD, PART)))
-    return place + found.end() if found else None
-
-
-def _lines_before(file: File, stop: int) -> int:
-    pairs = itertools.pairwise(itertools.chain([b""], blocks.from_path(file.name, 0, stop)))
-    return sum(count_line_ends(block, before.endswith(b"\r")) for before, block in pairs)
+        sink.plain_text(text, first=whole_documents or not at, last=whole_documents or stop is None)

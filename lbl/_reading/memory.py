@@ -5,11 +5,25 @@ from __future__ import annotations
 import math
 import numbers
 import os
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from lbl._errors import DataError, UsageTypeError
 from lbl._reading.tokenizer import SEPARATOR
+
+
+class Item(NamedTuple):
+    number: int
+    text: str
+    is_split: bool  # into tokens, with spaces between
+
+
+def items(name: str, documents: Iterable[Any]) -> Iterator[Item]:
+    for number, item in enumerate(documents):
+        if isinstance(item, str):
+            yield Item(number, item, False)
+        else:
+            yield Item(number, *document_text(item, f"{name}, item {number}"))
 
 
 def document_text(item: Any, place: str) -> tuple[str, bool]:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from lbl._errors import DataError, warn
+from lbl._reading.options import CorpusOptions
 from lbl._reading.tokenizer import LONGEST_TOKEN
 
 STRAY_BYTES = "bytes that are not UTF-8 were read as Windows-1252"
@@ -32,7 +33,6 @@ class Notes:
         self.links: list[str] = []
         self.too_long = 0
         self.formats: set[str] = set()
-        self.unused_fields = False
 
     def problem(self, place: str, what: str, unit: str = "record") -> None:
         """Returns only if the caller is to skip the record, or the rest of the file."""
@@ -61,13 +61,14 @@ class Notes:
         self.first_skips = (self.first_skips + other.first_skips)[:3]
         self.unsegmented += other.unsegmented
         self.links += other.links
+        self.too_long += other.too_long
         self.formats |= other.formats
 
-    def warn(self) -> None:
-        for message in self._messages():
+    def warn(self, options: CorpusOptions = CorpusOptions()) -> None:
+        for message in self._messages(options):
             warn(message)
 
-    def _messages(self) -> Iterator[str]:
+    def _messages(self, options: CorpusOptions) -> Iterator[str]:
         for kind, files in self.repairs.items():
             first = self.first_repairs[kind]()
             yield (
@@ -88,7 +89,7 @@ class Notes:
                 f"the text of {_some(self.unsegmented)} looks unsegmented: with no spaces, "
                 "whole phrases count as words; run a word segmenter over it first"
             )
-        if self.unused_fields:
+        if (options.text_field or options.id_field) and self.formats == {"text"}:
             yield (
                 "text_field and id_field were not used, as all input was read as plain text; check "
                 "the names, or set format (--format)"

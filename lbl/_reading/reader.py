@@ -100,7 +100,11 @@ class Reader:
 
     def read(self, sources: Sequence[Source]) -> Reading:
         planner = Jobs(self.options, self.work_dir)
-        jobs = [job for source in sources for job in planner.of(source)]
+        reading = self.read_jobs([job for source in sources for job in planner.of(source)])
+        reading.notes.warn(self.options)
+        return reading
+
+    def read_jobs(self, jobs: Sequence[Job]) -> Reading:
         try:
             sinks = self._run(jobs)
             rules = self.options.rules
@@ -113,9 +117,6 @@ class Reader:
         for sink in sinks:
             notes.add(sink.notes)
         notes.too_long = too_long + sum(scanner.too_long for scanner in self._scanners)
-        has_fields = bool(self.options.text_field or self.options.id_field)
-        notes.unused_fields = has_fields and notes.formats == {"text"}
-        notes.warn()
         return Reading(
             self._table,
             self._cache,

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+
+import numpy as np
 
 from lbl._reading import sniffing
 from lbl._reading._scanner import Lines, Scanner
 from lbl._reading.blocks import BLOCK, Blocks
-from lbl._reading.cache import CacheFile, Extent
+from lbl._reading.cache import END_RECORD, CacheFile, Extent
 from lbl._reading.decoding import encode
 from lbl._reading.documents import Batch
+from lbl._reading.memory import Item
 from lbl._reading.notes import Notes
 from lbl._reading.options import CorpusOptions
 from lbl._reading.tokenizer import alphabet
@@ -82,6 +85,16 @@ class Sink:
         else:
             self._scan(held, flush=True, end=last)
             self._count(self._scanner.documents - before)
+
+    def break_off(self) -> None:
+        """No window reaches from the text so far into what follows."""
+        self.extents.append(self._cache.append(np.array([END_RECORD], np.uint32)))
+
+    def items(self, name: str, items: Iterable[Item]) -> None:
+        self.begin_file(name)
+        for number, text, is_split in items:
+            self.record(text, None, number, "item", is_split)
+        self.end_records()
 
     def record(
         self, text: str | bytes, id: str | None, line: int, unit: str = "line", split: bool = False

@@ -42,8 +42,9 @@ class Resumed:
         settings: Settings,
         options: CorpusOptions,
         vocabulary: Vocabulary | None,
+        ranks: int,
     ) -> None:
-        self._name = checkpoint.name
+        self._name, self._ranks = checkpoint.name, ranks
         self._state, self._course = checkpoint.load()
         self.settings = dataclasses.replace(self._state.settings, work_dir=settings.work_dir)
         self.options = dataclasses.replace(
@@ -54,6 +55,8 @@ class Resumed:
         changes = self._changes(asked_of(settings, options))
         if not self._has_vocabulary(vocabulary):
             changes.append("the given vocabulary (--read-vocab) is not the same")
+        if ranks != self._course.ranks and not self._course.finished:
+            changes.append(f"the number of ranks (--mpi) is {ranks}, but was {self._course.ranks}")
         if changes:
             raise UsageError(
                 f"cannot resume {self._name}: {'; '.join(changes)}; put that back, {_MEND}"
@@ -83,6 +86,10 @@ class Resumed:
             "counts_digest": "it is as long, but has other words",
             "order_digest": "it has the same words, but in another order or other documents",
         }
+        if self._ranks != self._course.ranks:
+            del differences["order_digest"]
+        elif self._ranks > 1:
+            differences["order_digest"] += ", or in files that the ranks share out differently"
         for name, difference in differences.items():
             if now[name] != before[name]:
                 raise DataError(

@@ -132,6 +132,11 @@ class Parameters:
             weights /= window.sum()
         self.positions[len(window) :, : self.dim] = 1
 
+    def touch(self, threads: int) -> None:
+        """Spread the words' pages over the memory nodes, before one thread copies values in."""
+        for matrix in self.word_matrices():
+            self._fill(matrix, 0, 0, 0, threads)
+
     def _fill(self, matrix: Floats, size: float, sums: float, seed: int, threads: int) -> None:
         step = _HUGE_PAGE // (4 * self.stride)
 

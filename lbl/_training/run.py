@@ -85,7 +85,7 @@ class Run:
         threads: int,
         place: Place = Place(),
     ) -> None:
-        self.plan, self._parameters = plan, parameters
+        self.plan, self.parameters = plan, parameters
         self.epoch, self._seconds = place.epoch, place.seconds
         self._chunk = place.chunk * plan.n_chunks // place.n_chunks
         self.threads = threads = usable_threads(plan, threads)
@@ -112,21 +112,29 @@ class Run:
 
     def advance(self, should_pause: Callable[[], object] = lambda: False) -> bool:
         """Train until the epoch ends or `should_pause` says so. Returns whether it has ended."""
-        began, end = time.perf_counter(), self.plan.n_chunks
-        if self._chunk == 0 and self.epoch and self.plan.decay != 1:
+        began = time.perf_counter()
+        if self._chunk == 0:
+            self._decay()
+        self._work_until(self.plan.n_chunks, should_pause)
+        self._seconds += time.perf_counter() - began
+        return self._chunk == self.plan.n_chunks
+
+    def _decay(self) -> None:
+        if self.epoch and self.plan.decay != 1:
             rate = 1 - self.epoch / self.plan.epochs
-            self._parameters.shrink_words(self.plan.decay ** (2 * rate), self.threads)
-        # Every call takes at least one chunk, so that an epoch's decay is never done twice.
+            self.parameters.shrink_words(self.plan.decay ** (2 * rate), self.threads)
+
+    def _work_until(self, end: int, should_pause: Callable[[], object]) -> None:
+        """Takes at least one chunk, so that an epoch's decay is never done twice."""
         first = self._chunk
         while self._chunk == first < end:
-            self._chunk = work_off(
+            reached = work_off(
                 lambda thread, queue: self._workers[thread].run(queue, self.epoch, end),
                 self.threads,
                 first,
                 should_pause,
             )
-        self._seconds += time.perf_counter() - began
-        return self._chunk >= end
+            self._chunk = min(reached, end)
 
     def end_epoch(self) -> Report:
         report = Report(
@@ -134,7 +142,7 @@ class Run:
             loss=self.loss,
             validation_loss=None,
             lr=self.plan.rates.context
-            * (1 - (self.epoch + 1 - 0.5 / self.plan.n_chunks) / self.plan.epochs),
+            * (1 - (self.epoch + 1 - 0.5 / self.place.n_chunks) / self.plan.epochs),
             words=self.words,
             trained_words=int(self.total(TRAINED)),
             seconds=self._seconds,

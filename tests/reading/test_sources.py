@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 from lbl import InputWarning, LBLError
-from lbl._reading import jobs
+from lbl._reading import parts
 from tests.helpers import put, read, started_state, texts, topic_sentences, trainer
 
 try:
@@ -219,12 +219,12 @@ def test_a_large_file_is_read_in_parts_to_the_same_result(documents, part, monke
     gaps = np.random.default_rng(0).choice(["\n", "\r\n", "\r\n \r\n", "\r", "\n\n\n", " "], 100)
     put("a", "\ufeff" + "".join(line + gap for line, gap in zip(LINES, gaps, strict=False)) + "end")
     whole = read("a", documents=documents)
-    monkeypatch.setattr(jobs, "PART", part)
+    monkeypatch.setattr(parts, "PART", part)
     assert read("a", documents=documents, threads=4) == whole
 
 
 def test_a_later_part_knows_its_line_numbers(monkeypatch):
-    monkeypatch.setattr(jobs, "PART", 1000)
+    monkeypatch.setattr(parts, "PART", 1000)
     with pytest.warns(InputWarning, match="a, line 2001"):
         texts(put("a", b"a b\r\n" * 2000 + b"caf\xe9\n"))
 

@@ -1,0 +1,1 @@
+"""One model trained by several MPI ranks. docs/mpi.md describes the method."""

@@ -1,0 +1,54 @@
+"""Ranks on one machine divide its CPUs."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from fractions import Fraction
+from typing import NamedTuple
+
+from lbl._system import usable_cpus
+
+
+class Seat(NamedTuple):
+    host: str
+    bound: frozenset[int]  # the CPUs that the rank may run on
+    available: int  # to the job on this host, were the rank not bound
+    asked: int | None
+
+
+def seat(host: str, asked: int | None) -> Seat:
+    if not hasattr(os, "sched_getaffinity"):
+        return Seat(host, frozenset(range(usable_cpus())), usable_cpus(), asked)
+    bound = os.sched_getaffinity(0)
+    try:
+        with suppress(OSError):  # the kernel grants those that the job's cpuset has
+            os.sched_setaffinity(0, range(max(os.cpu_count() or 1, max(bound) + 1)))
+        return Seat(host, frozenset(bound), usable_cpus(), asked)
+    finally:
+        os.sched_setaffinity(0, bound)
+
+
+def threads_of(own: Seat, seats: Sequence[Seat]) -> int:
+    near = [other for other in seats if other.host == own.host]
+    users = Counter(cpu for other in near for cpu in other.bound)
+    share = sum(Fraction(1, users[cpu]) for cpu in own.bound)
+    return own.asked or max(1, int(share * min(1, Fraction(own.available, len(users)))))
+
+
+def warn_of_idle_cpus(seats: Sequence[Seat]) -> None:
+    for host in dict.fromkeys(seat.host for seat in seats):
+        near = [seat for seat in seats if seat.host == host]
+        used = len(frozenset().union(*(seat.bound for seat in near)))
+        available = max(seat.available for seat in near)
+        if 2 * used <= available and sum(seat.asked or available for seat in near) > used:
+            warnings.warn(
+                f"the {len(near)} rank(s) on {host} are bound to {used} of its {available} CPUs, "
+                "and the rest will idle; give mpirun --bind-to none, or srun --cpus-per-task",
+                RuntimeWarning,
+                stacklevel=5,
+            )
+            return

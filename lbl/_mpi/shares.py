@@ -1,0 +1,208 @@
+"""Decides which rank reads what.
+
+What several ranks name alike is read once, by one of them or in parts by all. What only one rank
+has, such as a file on its own disk, is its own. Every rank works out the same plan.
+"""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import io
+import itertools
+import os
+import stat
+import zlib
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence, Sized
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from lbl._errors import DataError, UsageError
+from lbl._mpi.wire import Wire
+from lbl._reading import memory, parts
+from lbl._reading.jobs import Job, Jobs
+from lbl._reading.sink import Sink
+from lbl._reading.sources import File, InMemory, OpenFile, Source, Url
+
+_SMALLEST_PART = 1 << 16
+_PARTS_EACH = 16  # so that every rank's text is a fair sample of a file
+_FIRST_ITEMS = 64
+
+
+class _Listed(NamedTuple):
+    identity: Hashable
+    size: int = 0  # in bytes, where known
+
+
+def _checksum(item: memory.Item, before: int) -> int:
+    return zlib.crc32(f"{item.text}\0".encode(errors="surrogatepass"), before)
+
+
+class Dealt:
+    """An iterable. Ranks that have the same one take its documents in turn."""
+
+    def __init__(self, source: InMemory) -> None:
+        self.name, items = source.name, memory.items(source.name, source.documents)
+        first = list(itertools.islice(items, _FIRST_ITEMS))
+        length = len(source.documents) if isinstance(source.documents, Sized) else None
+        self.identity = length, *(_checksum(item, 0) for item in first)
+        self._items = itertools.chain(first, items)
+        self.checksum = 0
+
+    def read(self, turn: int, turns: int, sink: Sink) -> None:
+        def own() -> Iterator[memory.Item]:
+            for item in self._items:
+                self.checksum = _checksum(item, self.checksum) if turns > 1 else 0
+                if item.number % turns == turn:
+                    yield item
+
+        sink.items(self.name, own())
+
+
+@dataclass
+class Piece:
+    """A stretch of the corpus, of which this rank reads every `turns`-th document."""
+
+    number: int  # among the pieces of all ranks, in the corpus's order
+    jobs: list[Job]
+    turn: int = 0
+    turns: int = 1
+    dealt: Dealt | None = None
+
+
+def _list_open_file(source: OpenFile, rank: int) -> _Listed:
+    if source.file is None:
+        return _Listed("standard input")
+    if isinstance(source.file, io.BytesIO | io.StringIO):
+        text = source.file.getvalue()[source.file.tell() :]
+        data = text if isinstance(text, bytes) else text.encode(errors="surrogatepass")
+        return _Listed(hashlib.sha256(data).digest(), len(data))
+    with suppress(OSError, AttributeError, ValueError):
+        status = os.fstat(descriptor := source.file.fileno())
+        if descriptor == 0:
+            return _Listed("standard input")
+        if stat.S_ISREG(status.st_mode):
+            ends = _ends(descriptor, status.st_size)
+            return _Listed((source.name, status.st_size, ends), status.st_size)
+    raise UsageError(
+        f"cannot tell whether the ranks hold the same text in {source.name}; pass its path or its "
+        "URL, or a generator of its lines"
+    )
+
+
+def _ends(descriptor: int, size: int) -> int:
+    places = 0, max(size - _SMALLEST_PART, 0)
+    return zlib.crc32(b"".join(os.pread(descriptor, _SMALLEST_PART, at) for at in places))
+
+
+def _list(source: Source | Dealt, wire: Wire, by_content: bool) -> _Listed:
+    if isinstance(source, Dealt):
+        return _Listed(source.identity)
+    if isinstance(source, Url):
+        return _Listed(source.address)
+    if isinstance(source, OpenFile):
+        return _list_open_file(source, wire.rank)
+    assert isinstance(source, File)
+    status = source.status
+    if not source.is_regular:
+        if source.name in ("/dev/stdin", "/dev/fd/0"):
+            return _Listed("standard input")
+        return _Listed((wire.host, status.st_dev, status.st_ino))
+    mark = parts.checksum_of_ends(source) if by_content else status.st_mtime_ns
+    return _Listed((source.name, status.st_size, mark), status.st_size)
+
+
+def _listing(sources: Sequence[Source | Dealt], wire: Wire, by_content: bool) -> list[_Listed]:
+    """What is named twice is read twice, as on one machine."""
+    seen: Counter[Hashable] = Counter()
+    listing = []
+    for identity, size in (_list(source, wire, by_content) for source in sources):
+        seen[identity] += 1
+        listing.append(_Listed((identity, seen[identity]), size))
+    return listing
+
+
+def _holders(
+    sources: Sequence[Source | Dealt], wire: Wire
+) -> tuple[dict[_Listed, list[int]], dict[_Listed, Source | Dealt]]:
+    """All sources in order, each with the ranks that have it; and this rank's."""
+    own = _listing(sources, wire, by_content=False)
+    holders: dict[_Listed, list[int]] = {}
+    if wire.most(own != wire.broadcast(lambda: own)):  # copies on several disks differ in date
+        own = _listing(sources, wire, by_content=True)
+        for rank, listing in enumerate(wire.exchange(own)):
+            for listed in listing:
+                holders.setdefault(listed, []).append(rank)
+    else:
+        holders = dict.fromkeys(own, list(range(wire.size)))
+    return holders, dict(zip(own, sources, strict=True))
+
+
+def _part_size(holders: dict[_Listed, list[int]], ranks: int) -> int:
+    total = sum(listed.size for listed in holders)
+    return min(max(total // (ranks * _PARTS_EACH), _SMALLEST_PART), parts.PART)
+
+
+def share_out(
+    sources: Sequence[Source], jobs: Jobs, whole_documents: bool, wire: Wire
+) -> tuple[list[Piece], int]:
+    """This rank's pieces, and the number of all."""
+    holders, own = _holders([Dealt(s) if isinstance(s, InMemory) else s for s in sources], wire)
+    size = _part_size(holders, wire.size)
+
+    def can_be_cut(number: int, listed: _Listed) -> bool:
+        """One holder looks."""
+        ranks, source = holders[listed], own.get(listed)
+        if len(ranks) == 1 or listed.size <= 2 * size or ranks[number % len(ranks)] != wire.rank:
+            return False
+        return isinstance(source, File) and jobs.can_cut(source, whole_documents)
+
+    found = [listed for number, listed in enumerate(holders) if can_be_cut(number, listed)]
+    cut = set(itertools.chain.from_iterable(wire.exchange(found)))
+    stretches = [
+        (listed, at, min(size, listed.size - at)) if listed in cut else (listed, 0, listed.size)
+        for listed in holders
+        for at in (range(0, listed.size, size) if listed in cut else [0])
+    ]
+    readers = _assign([(holders[listed], n, listed) for listed, _, n in stretches], wire.size)
+
+    pieces = []
+    for number, (listed, at, _) in enumerate(stretches):
+        source, ranks = own.get(listed), holders[listed]
+        if isinstance(source, Dealt):
+            turn = ranks.index(wire.rank), len(ranks)
+            job = Job(functools.partial(source.read, *turn), needs_calling_thread=True)
+            pieces.append(Piece(number, [job], *turn, dealt=source))
+        elif source is not None and readers[number] == wire.rank:
+            if isinstance(source, File) and listed in cut:
+                pieces.append(Piece(number, [jobs.part(source, at, size, whole_documents)]))
+            else:
+                pieces.append(Piece(number, list(jobs.of(source))))
+    return pieces, len(stretches)
+
+
+def _assign(stretches: Sequence[tuple[list[int], int, _Listed]], ranks: int) -> list[int]:
+    """Each of (holders, bytes, source) goes to the holder with the least so far: first those with
+    little choice, then the largest. Launchers give standard input to rank 0."""
+    loads, readers = [0] * ranks, [0] * len(stretches)
+    order = sorted(enumerate(stretches), key=lambda item: (len(item[1][0]), -item[1][1]))
+    for number, (holders, size, listed) in order:
+        is_input = listed.identity == ("standard input", 1)
+        readers[number] = holders[0] if is_input else min(holders, key=loads.__getitem__)
+        loads[readers[number]] += size or 1
+    return readers
+
+
+def refuse_unequal_iterables(pieces: Sequence[Piece], wire: Wire) -> None:
+    own = {p.number: (p.dealt.name, p.dealt.checksum) for p in pieces if p.dealt}
+    seen: dict[int, int] = {}
+    for rank, iterables in enumerate(wire.gather(own)):
+        for number, (name, checksum) in iterables.items():
+            if seen.setdefault(number, checksum) != checksum:
+                raise DataError(
+                    f"{name} begins alike on several ranks, which therefore shared it out, but it "
+                    f"goes on differently on rank {rank}; give all ranks the same documents in the "
+                    "same order, or each rank only its own"
+                )

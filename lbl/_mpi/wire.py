@@ -1,0 +1,162 @@
+"""Collectives of any size, which a failed rank cannot leave waiting.
+
+Every transfer begins with a roll call. A rank that has failed answers the next one with "stop", so
+all ranks leave at the same point, and can then agree on the error. It also sends each an alarm,
+which those that are far from their next roll call look out for.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from mpi4py import MPI
+
+from lbl._errors import LBLError
+from lbl._signals import HeldSignals
+
+T = TypeVar("T")
+Array = np.ndarray[Any, Any]
+
+
+class Stopped(BaseException):
+    """Another rank has failed."""
+
+
+def _wait(request: MPI.Request, may_doze: bool = False, patience: float = np.inf) -> None:
+    """MPI's own wait would spin, at the cost of ranks that share the CPU and still have work."""
+    began = time.monotonic()
+    while not request.Test():
+        waited = time.monotonic() - began
+        if waited > patience:
+            raise TimeoutError
+        if may_doze and waited > 0.0005:
+            time.sleep(min(waited / 20, 0.01))
+        else:
+            os.sched_yield()
+
+
+class Wire:
+    piece = 16 << 20  # bytes in one transfer; MPI counts in 32 bits
+
+    def __init__(self, comm: MPI.Intracomm) -> None:
+        self._comm, request = comm.Idup()  # our messages never meet the caller's
+        _wait(request, may_doze=True)
+        self.rank, self.size = comm.Get_rank(), comm.Get_size()
+        self.host = MPI.Get_processor_name()
+        self._stopped = self._in_flight = False
+
+    def _roll_call(self, value: int = 0, stop: bool = False, patience: float = np.inf) -> int:
+        answers = np.array([stop, value], np.int64)
+        _wait(self._comm.Iallreduce(MPI.IN_PLACE, answers, MPI.MAX), True, patience)
+        self._stopped = bool(answers[0])
+        return int(answers[1])
+
+    def _together(self, transfer: Callable[[], MPI.Request] | None, value: int = 0) -> int:
+        with HeldSignals(True):  # an exception in between would leave half a collective
+            self._in_flight = True
+            value = self._roll_call(value)
+            if transfer and not self._stopped:
+                _wait(transfer())
+            self._in_flight = False
+        if self._stopped:
+            raise Stopped
+        return value
+
+    def _pieces(self, array: Array) -> list[Array]:
+        assert array.flags.c_contiguous
+        flat, step = array.reshape(-1), max(self.piece // array.itemsize, 1)
+        return [flat[at : at + step] for at in range(0, len(flat), step)]
+
+    def most(self, number: int) -> int:
+        return self._together(None, number)
+
+    def add_up(self, array: Array) -> Array:
+        """In place. Flags are true where any rank's are."""
+        how = MPI.LOR if array.dtype == bool else MPI.SUM
+        for piece in self._pieces(array):
+            self._together(lambda p=piece: self._comm.Iallreduce(MPI.IN_PLACE, p, how))  # type: ignore[misc]
+        return array
+
+    def spread(self, array: Array, root: int = 0) -> None:
+        """Overwrite every rank's array with the root's."""
+        for piece in self._pieces(array):
+            self._together(lambda p=piece: self._comm.Ibcast(p, root))  # type: ignore[misc]
+
+    def broadcast(self, make: Callable[[], T], root: int = 0) -> T:
+        if self.rank == root:
+            value = make()
+            data = np.frombuffer(pickle.dumps(value, 5), np.uint8)
+            self.most(len(data))
+            self.spread(data, root)
+            return value
+        data = np.empty(self.most(0), np.uint8)
+        self.spread(data, root)
+        received: T = pickle.loads(data.data)
+        return received
+
+    def gather(self, value: T) -> list[T]:
+        """Rank 0 gets all ranks' values, and the others an empty list."""
+        data = np.frombuffer(pickle.dumps(value, 5) if self.rank else b"", np.uint8)
+        sizes = self.add_up(len(data) * (np.arange(self.size) == self.rank))
+        parts: list[list[bytes]] = [[] for _ in sizes]
+        step = max(self.piece // self.size, 1)
+        for at in range(0, int(sizes.max()), step):
+            counts = np.clip(sizes - at, 0, step)
+            room = np.empty(0 if self.rank else counts.sum(), np.uint8)
+            ends = data[at : at + step], None if self.rank else [room, counts.tolist()]
+            self._together(lambda e=ends: self._comm.Igatherv(*e))  # type: ignore[misc]
+            for part, piece in zip(parts, np.split(room, counts.cumsum()[:-1]), strict=True):
+                part.append(piece.tobytes())
+        if self.rank:
+            return []
+        return [value, *(pickle.loads(b"".join(parts.pop(1))) for _ in range(1, self.size))]
+
+    def exchange(self, value: T) -> list[T]:
+        """Every rank gets all ranks' values."""
+        values = self.gather(value)
+        return self.broadcast(lambda: values)
+
+    def listen(self) -> None:
+        """For long work to call now and then."""
+        if self._comm.Iprobe():
+            raise Stopped
+
+    def close(self, error: BaseException | None, patience: float) -> BaseException | None:
+        """Every rank ends with this. All get the error of the first rank that has one, if any.
+        A rank that has failed waits only `patience` seconds for the rest, then raises TimeoutError.
+        """
+        if self._in_flight:  # a second Ctrl-C, or a fault in MPI itself
+            raise TimeoutError
+        own = None if isinstance(error, Stopped) else error
+        with HeldSignals(True):
+            others = [rank for rank in range(self.size) if rank != self.rank]
+            alarms = [self._comm.Isend(b"", rank) for rank in others if own and not self._stopped]
+            if not self._stopped:
+                self._roll_call(stop=bool(error), patience=patience if own else np.inf)
+            if self._stopped:
+                failures = self.exchange((bool(alarms), own and self._portable(own)))
+                for rank in others:
+                    if failures[rank][0]:
+                        self._comm.Recv(bytearray(), rank)
+                MPI.Request.Waitall(alarms)
+                first, error = next((r, e) for r, (_, e) in enumerate(failures) if e)
+                error = own if first == self.rank else error
+            self._comm.Free()
+        return error
+
+    def _portable(self, error: BaseException) -> BaseException:
+        if self.rank:
+            error.__dict__.setdefault("__notes__", []).append(f"on rank {self.rank}, {self.host}")
+        try:
+            copy: BaseException = pickle.loads(pickle.dumps(error))
+        except Exception:
+            return LBLError(f"rank {self.rank} failed with {type(error).__name__}: {error}")
+        return copy
+
+    def abort(self) -> None:
+        self._comm.Abort(1)

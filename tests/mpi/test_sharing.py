@@ -1,0 +1,187 @@
+"""Several ranks must find in a corpus exactly what one machine finds."""
+
+import gzip
+import io
+import json
+import os
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lbl import Corpus, Model
+from lbl._reading import parts
+from lbl._reading.jobs import Jobs
+from lbl._reading.reader import Reader
+from lbl._reading.sources import resolve
+from tests.helpers import QUICK, TOPICS, put, run, topic_sentences, trainer
+from tests.mpi.ranks import on_ranks, outcome, train
+
+
+def facts(model):
+    state = model._state
+    rare = bytes(state.rare_tokens.lines).split(), state.rare_tokens.counts.tolist()
+    return {
+        "counts": list(zip(model.words, model.counts.tolist(), strict=True)),
+        "rare": sorted(zip(*rare, strict=True)),
+        "tally": dict(model.tally),
+        "ids": list(state.document_ids),
+        "trained": [report.words for report in model.history],
+    }
+
+
+def topics_of_documents(model):
+    """0 for an empty document, and else 1 more than its topic."""
+    centres = np.array([np.mean([model[word] for word in topic], 0) for topic in TOPICS])
+    vectors = model.document_vectors * model.position_weights[-1]
+    return (vectors.any(1) * (1 + (vectors @ (centres - centres.mean(0)).T).argmax(1))).tolist()
+
+
+def write_files():
+    lines = [f"{text} Rare{i % 700} rare{i}" for i, text in enumerate(topic_sentences(3000, 30))]
+    lines[5:8] = ["", "", "x" * 2000]
+    put("large.txt", "\ufeff" + "\r\n".join(lines))
+    put("paragraphs.txt", "\n \n".join(line.replace(" ", "\n", 2) for line in lines))
+    put("one-line.txt", " ".join(lines))
+    for n, size in enumerate([1, 400, 0, 30, 200]):
+        records = (json.dumps({"id": f"{n}-{i // 2}", "text": lines[i]}) for i in range(size))
+        put(f"shards/{n}.jsonl.gz", gzip.compress("\n".join(records).encode()))
+    put("short.txt", b"cat dog caf\xe9 cat\n" * 9)
+
+
+def corpora():
+    texts = topic_sentences(200)
+    return {
+        "one large file": Corpus("large.txt", lowercase=True),
+        "paragraphs": Corpus("paragraphs.txt", documents="paragraph"),
+        "one line": Corpus("one-line.txt"),
+        "files as documents": Corpus("large.txt", "one-line.txt", documents="file"),
+        "uneven shards": Corpus("shards", id_field="id"),
+        "ranks with no text": Corpus("short.txt"),
+        "a file twice": Corpus("short.txt", "short.txt"),
+        "a mix": Corpus(texts, "large.txt", (t.split() for t in texts), io.StringIO(texts[0])),
+    }
+
+
+def train_on_all(comm):
+    found = {}
+    for name in ("d-cbow", "vlbl"):
+        for title, corpus in corpora().items():
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always")
+                model = trainer(name, epochs=1, min_count=5, comm=comm).train(corpus)
+            found[name, title] = facts(model), [str(warning.message) for warning in caught]
+    return found
+
+
+def train_on_all_in_small_pieces(comm):
+    from lbl._mpi.wire import Wire
+
+    Wire.piece = 1000
+    return train_on_all(comm)
+
+
+def test_counts_ids_and_warnings_are_those_of_one_machine():
+    write_files()
+    alone = train_on_all(None)
+    assert any(messages for _, messages in alone.values())
+    first, *others = on_ranks(3, train_on_all_in_small_pieces)
+    for case, (expected, messages) in alone.items():
+        assert first[case] == (expected, messages), case
+        assert [other[case] for other in others] == [(expected, [])] * 2, case
+
+
+def tokens_read(comm):
+    counts = []
+    read_jobs = Reader.read_jobs
+
+    def counting(self, jobs):
+        counts.append((reading := read_jobs(self, jobs)).n_tokens)
+        return reading
+
+    Reader.read_jobs = counting
+    model = trainer("d-cbow", epochs=10, comm=comm).train("topics.txt")
+    return counts[0], topics_of_documents(model)
+
+
+def test_each_rank_reads_a_share_and_documents_come_back_in_order():
+    topics = np.random.default_rng(0).integers(0, 4, 600).tolist()
+    texts = topic_sentences(1800, 100)
+    put("topics.txt", "".join(f"{texts[3 * i + t - 1] if t else ''}\n" for i, t in enumerate(topics)))
+    counts, found = zip(*on_ranks(2, tokens_read), strict=True)
+    assert sum(counts) == 100 * np.count_nonzero(topics)
+    assert max(counts) < 0.7 * sum(counts)
+    assert found == (topics, topics)
+
+
+def own_sources(comm):
+    rank, texts = comm.rank, topic_sentences(90, 100)
+    learner = trainer("d-cbow", epochs=10, comm=comm)
+    found = {"own": topics_of_documents(learner.train(texts[rank::3]))}
+    found["same"] = topics_of_documents(learner.train(iter(texts)))
+    found["not quite"] = outcome(lambda: learner.train([*texts, f"rank{rank // 2}"]))
+    found["stream"] = outcome(lambda: learner.train(gzip.open(io.BytesIO(gzip.compress(b"a b")))))
+    os.chdir(f"disk{rank}")
+    found["disks"] = dict(facts(learner.train("data"))["counts"])
+    os.chdir("..")
+    return found
+
+
+def test_ranks_with_sources_of_their_own():
+    for rank in range(3):
+        os.utime(put(f"disk{rank}/data/copy.txt", "on all disks"), (rank, rank))
+        put(f"disk{rank}/data/part.txt", f"same name{rank}")
+        put(f"disk{rank}/data/only{rank}.txt", "one disk")
+    for found in on_ranks(3, own_sources):
+        assert found["own"] == [1] * 30 + [2] * 30 + [3] * 30
+        assert found["same"] == [1, 2, 3] * 30
+        assert "goes on differently on rank 2" in str(found["not quite"])
+        assert "cannot tell whether the ranks hold the same text" in str(found["stream"])
+        once = dict.fromkeys(["on", "all", "disks", "name0", "name1", "name2"], 1)
+        assert found["disks"] == once | {"same": 3, "one": 3, "disk": 3}
+
+
+def test_the_command_writes_the_usual_files_once(corpus):
+    def arguments(folder):
+        Path(folder).mkdir()
+        flags = ["output", "save-model", "save-vocab", "document-vectors", "log", "checkpoint"]
+        outputs = [f"--{flag}={folder}/{flag}" for flag in flags]
+        return [corpus, "-", *QUICK, "--model=d-cbow", "--validation", corpus, *outputs]
+
+    text = "from standard input\n"
+    alone = run("lbl-train", *arguments("alone"), input=text, text=True)
+    shared = train(3, *arguments("shared"), input=text)
+    assert (shared.returncode, shared.stdout) == (0, "")
+    assert sorted(os.listdir("shared")) == sorted(os.listdir("alone"))
+    assert shared.stderr.splitlines()[-2] == alone.stderr.splitlines()[-2]  # the tally
+    assert len(set(lines := shared.stderr.splitlines())) == len(lines)
+    assert facts(Model.load("shared/save-model")) == facts(Model.load("alone/save-model"))
+    assert Model.load("shared/save-model").document_vectors.any(1).all()
+    assert Model.load("shared/checkpoint").history[-1].validation_loss > 0
+
+
+@given(
+    st.lists(st.sampled_from(["a", "bé", " ", "\n", "\r", "\r\n", "\n\n", "\n \n", "\f"]), max_size=40),
+    st.sampled_from(list(parts.DOCUMENT_ENDS)),
+    st.integers(2, 12),
+)
+def test_parts_of_whole_documents_read_as_the_file_does(pieces, documents, size):
+    options = Corpus("unused", documents=documents).options
+    (file,) = resolve([put("parts.txt", "word " + "".join(pieces))])
+    planner = Jobs(options, ".")
+
+    def tokens(jobs):
+        reading = Reader(options, ".", 1, keep_ids=True).read_jobs(list(jobs))
+        stream, _ = reading.finish(reading.table.ranked(1)[0], 1)
+        return stream.read(0, len(stream)).tolist(), len(reading.ids)
+
+    cut = [planner.part(file, at, size, True) for at in range(0, file.status.st_size, size)]
+    assert tokens(cut) == tokens(planner.of(file))
+
+
+def test_a_communicator_is_checked_at_once():
+    with pytest.raises(TypeError, match=r"such as MPI\.COMM_WORLD, not True"):
+        trainer(comm=True)
