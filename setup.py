@@ -18,7 +18,7 @@ def extension(source: Path) -> Extension:
         ".".join(source.with_suffix("").parts),
         [str(source), *kernels],
         include_dirs=["csrc"],
-        depends=sorted(map(str, Path("csrc").glob("*.h"))) if "_training" in source.parts else [],
+        depends=[] if "_reading" in source.parts else sorted(map(str, Path("csrc").glob("*.h"))),
         extra_compile_args=FLAGS,
         extra_link_args=CHECKS,
     )

@@ -1,59 +1,70 @@
-from __future__ import annotations
+"""Makes the ranks' copies of the words and the position weights one again."""
 
-import os
+from __future__ import annotations
 
 import numpy as np
 
-from lbl._training.parameters import OFFSET, VECTOR_SUM
+from lbl._arrays import Floats
+from lbl._mpi import _changes
+from lbl._mpi.wire import Wire
+from lbl._threads import parallel_map
+from lbl._training.parameters import Parameters, blocks_of
+from lbl._training.plan import Plan
 
+import os
 K = lambda n, d: float(os.environ.get("K_" + n, d))
+# The curvature along a row's change, as a multiple of the mean over all directions.
+_STIFFNESS = {True: K("G", 3), False: K("D", 1)}  # with AdaGrad, and with SGD
+_BLOCK = int(K("BL", 1 << 20))  # bytes that a thread packs at a time, and still has in its cache afterwards
 
 
 class Merger:
-    def __init__(self, plan, parameters, threads, wire):
-        self._plan, self._wire, self._dim = plan, wire, parameters.dim
-        self._matrices = [*parameters.word_matrices(), parameters.positions]
-        self._bases = [np.empty_like(m) for m in self._matrices]
-        self.buf = np.empty((2048, self._dim + 7), np.float32)
+    """Keeps the rows as they were at their last merge: a rank's second copy of the model."""
 
-    def begin(self):
-        for m, b in zip(self._matrices, self._bases):
-            b[:] = m
+    def __init__(self, plan: Plan, parameters: Parameters, threads: int, wire: Wire) -> None:
+        self._plan, self._parameters, self._threads, self._wire = plan, parameters, threads, wire
+        self._bases = [np.empty_like(matrix) for matrix in parameters.word_matrices()]
+        self._base_positions = parameters.positions.copy()
+        width = parameters.dim + _changes.EXTRA_COLUMNS
+        self._block_rows = max(_BLOCK // (4 * width), 1)
+        piece = min(wire.piece, _BLOCK * wire.most(threads))
+        self._changes = np.empty((max(piece // (4 * width), 1), width), np.float32)
+        self.added_up = 0  # bytes
 
-    def merge(self, n, rate):
-        for m, b, lr in zip(self._matrices[:-1], self._bases, self._plan.rates):
-            for at in range(0, n, 2048):
-                s = slice(at, min(n, at + 2048))
-                self._rows(m[s], b[s], lr * rate)
-        m, b = self._matrices[-1], self._bases[-1]
-        d = m - b
-        sq = self._wire.add_up(np.array([(d * d).sum()]))[0]
-        d = self._wire.add_up(d)
-        p = K("P", 1)
-        b += d * (min(1, sq / ((d * d).sum() + 1e-30)) if p < 0 else self._wire.size ** -p)
-        m[:] = b
+    def begin(self) -> None:
+        """Call this when all ranks have the same values."""
+        for matrix, base in zip(self._parameters.word_matrices(), self._bases, strict=True):
+            pairs = zip(blocks_of(base), blocks_of(matrix), strict=True)
+            parallel_map(lambda pair: np.copyto(*pair), pairs, self._threads)
+        self._base_positions[:] = self._parameters.positions
 
-    def _rows(self, m, b, lr):
-        dim = self._dim
-        buf = self.buf[: len(m)]
-        d = buf[:, :dim]
-        np.subtract(m[:, :dim], b[:, :dim], out=d)
-        np.subtract(m[:, VECTOR_SUM:], b[:, VECTOR_SUM:], out=buf[:, dim : dim + 3])
-        sq = buf[:, dim + 3] = np.einsum("ij,ij->i", d, d)
-        buf[:, dim + 4] = buf[:, dim + 2] ** 2
-        kept = m[:, VECTOR_SUM]
-        eta = lr / np.sqrt(kept) if self._plan.adagrad else lr * kept
-        h = K("D", 0) * sq / dim / eta + 1e-12
-        if K("G", 0):
-            h += K("G", 0) * lr * 2 * (np.sqrt(kept) - np.sqrt(b[:, VECTOR_SUM]))
-        buf[:, dim + 5] = h
-        buf[:, dim + 6] = -np.expm1(-h)
-        self._wire.add_up(buf)
-        s = -np.expm1(-buf[:, dim + 5]) / buf[:, dim + 6]
-        a = np.minimum(1, buf[:, dim + 3] / (np.einsum("ij,ij->i", d, d) + 1e-30)) ** K("A", 1)
-        s = np.maximum(s * a if K("M", 0) else np.minimum(s, a), 1 / self._wire.size)
-        d *= s[:, None]
-        b[:, :dim] += d
-        b[:, VECTOR_SUM:OFFSET] += buf[:, dim : dim + 2] * K("S", 1)
-        b[:, OFFSET] += buf[:, dim + 2] * np.minimum(1, buf[:, dim + 4] / (buf[:, dim + 2] ** 2 + 1e-30))
-        m[:] = b
+    def merge(self, n_words: int, share_of_rate: float) -> None:
+        """Of the first `n_words`, which were trained at that share of the starting rate."""
+        matrices, step = self._parameters.word_matrices(), len(self._changes)
+        for matrix, base, rate in zip(matrices, self._bases, self._plan.rates, strict=False):
+            for at in range(0, n_words, step):
+                piece = slice(at, min(at + step, n_words))
+                self._merge_rows(matrix[piece], base[piece], rate * share_of_rate)
+        self._merge_positions()
+
+    def _merge_rows(self, rows: Floats, bases: Floats, rate: float) -> None:
+        changes, step = self._changes[: len(rows)], self._block_rows
+        blocks = [slice(at, at + step) for at in range(0, len(rows), step)]
+        how = self._plan.adagrad, rate, _STIFFNESS[self._plan.adagrad]
+        parallel_map(
+            lambda b: _changes.pack(rows[b], bases[b], changes[b], *how), blocks, self._threads
+        )
+        self.added_up += self._wire.add_up(changes).nbytes
+        parallel_map(lambda b: _changes.apply(changes[b], bases[b], rows[b]), blocks, self._threads)
+
+    def _merge_positions(self) -> None:
+        """The mean of changes that agree, and the sum of those that have nothing in common."""
+        positions, base = self._parameters.positions, self._base_positions
+        change = (positions - base).ravel().astype(float)
+        totals = self._wire.add_up(np.append(change, np.square(change).sum()))
+        self.added_up += totals.nbytes
+        change, squares = totals[:-1], totals[-1]
+        if (square := np.square(change).sum()) > squares:
+            change *= squares / square
+        base += change.reshape(base.shape)
+        positions[:] = base
