@@ -85,11 +85,11 @@ def summarise(results: dict[tuple[str, int], list[Run]]) -> None:
 def project(results: dict[tuple[str, int], list[Run]], args: argparse.Namespace) -> None:
     most = max(args.ranks)
     print(
-        f"\nA PROJECTION of the minutes for one epoch of {WORDS:.0e} words, reading aside. A machine "
-        f"has {args.cores} cores, each as fast as these, and its link runs at full speed. 'As "
-        f"measured' sends the bytes for each word that {most} ranks sent here. 'As scheduled' merges "
-        f"{args.vocabulary:,} words as often as lbl would. Below 'break-even' words, one machine is "
-        "done sooner with that vocabulary."
+        f"\nA PROJECTION of the minutes for one epoch of {WORDS:.0e} words, reading aside. A "
+        f"machine has {args.cores} cores, each as fast as these, and its link runs at full speed. "
+        f"'As measured' sends the bytes for each word that {most} ranks sent here. 'As scheduled' "
+        f"merges {args.vocabulary:,} words as often as lbl would. Below 'break-even' words, one "
+        "machine is done sooner with that vocabulary."
     )
     columns = ["one machine", "as measured", "as scheduled", "break-even, millions"]
     print_header(["model", "machines", "Gbit/s", *columns])

@@ -32,11 +32,16 @@ def seat(host: str, asked: int | None) -> Seat:
         os.sched_setaffinity(0, bound)
 
 
-def threads_of(own: Seat, seats: Sequence[Seat]) -> int:
+def share_of(own: Seat, seats: Sequence[Seat]) -> Fraction:
+    """The CPUs that fall to a rank."""
     near = [other for other in seats if other.host == own.host]
     users = Counter(cpu for other in near for cpu in other.bound)
-    share = sum(Fraction(1, users[cpu]) for cpu in own.bound)
-    return own.asked or max(1, int(share * min(1, Fraction(own.available, len(users)))))
+    share = sum((Fraction(1, users[cpu]) for cpu in own.bound), Fraction())
+    return share * min(own.available, len(users)) / len(users)
+
+
+def threads_of(own: Seat, seats: Sequence[Seat]) -> int:
+    return own.asked or max(1, int(share_of(own, seats)))
 
 
 def warn_of_idle_cpus(seats: Sequence[Seat]) -> None:

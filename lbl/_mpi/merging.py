@@ -11,11 +11,9 @@ from lbl._threads import parallel_map
 from lbl._training.parameters import Parameters, blocks_of
 from lbl._training.plan import Plan
 
-import os
-K = lambda n, d: float(os.environ.get("K_" + n, d))
 # The curvature along a row's change, as a multiple of the mean over all directions.
-_STIFFNESS = {True: K("G", 3), False: K("D", 1)}  # with AdaGrad, and with SGD
-_BLOCK = int(K("BL", 1 << 20))  # bytes that a thread packs at a time, and still has in its cache afterwards
+_STIFFNESS = {True: 3.0, False: 2.0}  # with AdaGrad, and with SGD
+_BLOCK = 1 << 20  # bytes that a thread packs at a time, and still has in its cache afterwards
 
 
 class Merger:

@@ -1,4 +1,4 @@
-"""An epoch in rounds. In each, every rank trains on a like part of its share, and then all merge."""
+"""An epoch in rounds. In each, every rank trains on a like part of its share, then all merge."""
 
 from __future__ import annotations
 

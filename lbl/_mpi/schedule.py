@@ -1,16 +1,15 @@
 """When which words are merged.
 
 Frequent words change fastest, so their copies drift apart soonest, and they hold the ranks' spaces
-together. A cycle of rounds ends with a merge of all words. The more frequent half is merged twice
-as often, its more frequent half twice as often again, and so on.
+together. A cycle of rounds ends with a merge of all words. The most frequent third is merged
+twice as often, its most frequent third twice as often again, and so on.
 """
 
 from __future__ import annotations
-import os
-K = lambda n, d: float(os.environ.get("K_" + n, d))
 
-_LEVELS = int(K("L", 4))  # a cycle has 2^_LEVELS rounds
-_CYCLES_IN_RUN, _CYCLES_IN_EPOCH = int(K("R", 4)), int(K("C", 2))  # at least
+_LEVELS = 4  # a cycle has 2^_LEVELS rounds
+_CYCLES_IN_RUN, _CYCLES_IN_EPOCH = 4, 2  # at least
+_NARROWING = 3  # of the words, for each doubling of the merges
 _LONGEST_ROUND = 1 << 26  # words of one rank; a checkpoint waits for a round's end
 _ALWAYS_MERGED = 1024  # words
 
@@ -23,7 +22,7 @@ def rounds_in_epoch(words_of_rank: int, epochs: int) -> int:
 def words_merged(rounds_done: int, n_words: int) -> int:
     """How many of the most frequent, after so many rounds of an epoch."""
     level = min((rounds_done & -rounds_done).bit_length() - 1, _LEVELS)
-    return min(n_words, max(int(n_words / K("B", 3) ** (_LEVELS - level)), _ALWAYS_MERGED))
+    return min(n_words, max(n_words // _NARROWING ** (_LEVELS - level), _ALWAYS_MERGED))
 
 
 def bytes_sent(added_up: int, ranks: int) -> float:

@@ -72,7 +72,7 @@ class Piece:
     dealt: Dealt | None = None
 
 
-def _list_open_file(source: OpenFile, rank: int) -> _Listed:
+def _list_open_file(source: OpenFile) -> _Listed:
     if source.file is None:
         return _Listed("standard input")
     if isinstance(source.file, io.BytesIO | io.StringIO):
@@ -84,17 +84,12 @@ def _list_open_file(source: OpenFile, rank: int) -> _Listed:
         if descriptor == 0:
             return _Listed("standard input")
         if stat.S_ISREG(status.st_mode):
-            ends = _ends(descriptor, status.st_size)
+            ends = parts.checksum_of_open_ends(descriptor, status.st_size)
             return _Listed((source.name, status.st_size, ends), status.st_size)
     raise UsageError(
         f"cannot tell whether the ranks hold the same text in {source.name}; pass its path or its "
         "URL, or a generator of its lines"
     )
-
-
-def _ends(descriptor: int, size: int) -> int:
-    places = 0, max(size - _SMALLEST_PART, 0)
-    return zlib.crc32(b"".join(os.pread(descriptor, _SMALLEST_PART, at) for at in places))
 
 
 def _list(source: Source | Dealt, wire: Wire, by_content: bool) -> _Listed:
@@ -103,7 +98,7 @@ def _list(source: Source | Dealt, wire: Wire, by_content: bool) -> _Listed:
     if isinstance(source, Url):
         return _Listed(source.address)
     if isinstance(source, OpenFile):
-        return _list_open_file(source, wire.rank)
+        return _list_open_file(source)
     assert isinstance(source, File)
     status = source.status
     if not source.is_regular:
@@ -130,13 +125,14 @@ def _holders(
     """All sources in order, each with the ranks that have it; and this rank's."""
     own = _listing(sources, wire, by_content=False)
     holders: dict[_Listed, list[int]] = {}
+    everyone = list(range(wire.size))
     if wire.most(own != wire.broadcast(lambda: own)):  # copies on several disks differ in date
         own = _listing(sources, wire, by_content=True)
         for rank, listing in enumerate(wire.exchange(own)):
             for listed in listing:
                 holders.setdefault(listed, []).append(rank)
     else:
-        holders = dict.fromkeys(own, list(range(wire.size)))
+        holders = dict.fromkeys(own, everyone)
     return holders, dict(zip(own, sources, strict=True))
 
 

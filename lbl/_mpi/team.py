@@ -49,6 +49,7 @@ class Ranks(Team):
         self._wire, self._whole_model = Wire(comm), whole_model
         self.size, self.leads = self._wire.size, self._wire.rank == 0
         self._documents: Documents | None = None
+        self._hosts = [self._wire.host]  # of all ranks, once they have met
 
     def _may_log(self, _: logging.LogRecord) -> bool:
         return self.leads
@@ -88,11 +89,11 @@ class Ranks(Team):
 
     def threads(self, asked: int | None) -> int:
         seats = self._wire.exchange(own := cpus.seat(self._wire.host, asked))
-        self._neighbours = sum(seat.host == own.host for seat in seats)
-        self._near_leader = seats[0].host == own.host
+        self._hosts = [seat.host for seat in seats]
+        self._wire.crowded = cpus.share_of(own, seats) < 1
         if self.leads:
             cpus.warn_of_idle_cpus(seats)
-            logger.info(f"{self.size} ranks on {len({seat.host for seat in seats})} machine(s)")
+            logger.info(f"{self.size} ranks on {len(set(self._hosts))} machine(s)")
         return cpus.threads_of(own, seats)
 
     def read(
@@ -126,8 +127,8 @@ class Ranks(Team):
             settings = dataclasses.replace(fields.pop("settings"), threads=threads)
             parameters = Parameters(settings, len(fields["vocabulary"]), 0)
             parameters.touch(threads)
-            own = {"parameters": parameters, "rare_tokens": no_rare_tokens}
-            state = State(settings, document_ids=DocumentIds(), **fields, **own)
+            fields |= {"parameters": parameters, "rare_tokens": no_rare_tokens}
+            state = State(settings, document_ids=DocumentIds(), **fields)
             start = Start(state, tokens, course)
         for matrix in (*start.state.parameters.word_matrices(), start.state.parameters.positions):
             self._wire.spread(matrix)
@@ -135,10 +136,12 @@ class Ranks(Team):
 
     def _refuse_too_large(self, size: int) -> None:
         """Each rank has the words' matrices, and their copy from the last merge."""
-        needed = size * (2 * self._neighbours - self._near_leader)
+        host = self._wire.host
+        here = self._hosts.count(host)
+        needed = size * (2 * here - (host == self._hosts[0]))  # rank 0 has its matrices already
         if needed > (free := free_memory()):
             raise OutOfMemoryError(
-                f"the {self._neighbours} rank(s) on {self._wire.host} need {size_text(2 * size)} "
+                f"the {here} rank(s) on {host} need {size_text(2 * size)} "
                 f"each, twice the words' vectors, and only {size_text(free)} of memory is free; "
                 "start one rank on each machine, lower dim, raise min_count or set max_vocab"
             )

@@ -27,32 +27,35 @@ class Stopped(BaseException):
     """Another rank has failed."""
 
 
-def _wait(request: MPI.Request, may_doze: bool = False, patience: float = np.inf) -> None:
-    """MPI's own wait would spin, at the cost of ranks that share the CPU and still have work."""
-    began = time.monotonic()
-    while not request.Test():
-        waited = time.monotonic() - began
-        if waited > patience:
-            raise TimeoutError
-        if may_doze and waited > 0.0005:
-            time.sleep(min(waited / 20, 0.01))
-        else:
-            os.sched_yield()
-
-
 class Wire:
     piece = 16 << 20  # bytes in one transfer; MPI counts in 32 bits
 
     def __init__(self, comm: MPI.Intracomm) -> None:
+        self.crowded = False  # whether ranks here have to take turns on a CPU
         self._comm, request = comm.Idup()  # our messages never meet the caller's
-        _wait(request, may_doze=True)
+        self._wait(request, may_doze=True)
         self.rank, self.size = comm.Get_rank(), comm.Get_size()
         self.host = MPI.Get_processor_name()
         self._stopped = self._in_flight = False
 
+    def _wait(self, request: MPI.Request, may_doze: bool = False, patience: float = np.inf) -> None:
+        """MPI's own wait would spin, at the cost of ranks that share the CPU and still have work.
+        Yielding does not help those: the kernel schedules each rank in a group of its own."""
+        began, polls = time.monotonic(), 0
+        while not request.Test():
+            waited, polls = time.monotonic() - began, polls + 1
+            if waited > patience:
+                raise TimeoutError
+            if may_doze and waited > 0.0005:
+                time.sleep(min(waited / 20, 0.01))
+            elif self.crowded and polls % 8 == 0:
+                time.sleep(1e-6)
+            else:
+                os.sched_yield()
+
     def _roll_call(self, value: int = 0, stop: bool = False, patience: float = np.inf) -> int:
         answers = np.array([stop, value], np.int64)
-        _wait(self._comm.Iallreduce(MPI.IN_PLACE, answers, MPI.MAX), True, patience)
+        self._wait(self._comm.Iallreduce(MPI.IN_PLACE, answers, MPI.MAX), True, patience)
         self._stopped = bool(answers[0])
         return int(answers[1])
 
@@ -61,7 +64,7 @@ class Wire:
             self._in_flight = True
             value = self._roll_call(value)
             if transfer and not self._stopped:
-                _wait(transfer())
+                self._wait(transfer())
             self._in_flight = False
         if self._stopped:
             raise Stopped

@@ -64,8 +64,8 @@ class Notes:
         self.too_long += other.too_long
         self.formats |= other.formats
 
-    def warn(self, options: CorpusOptions = CorpusOptions()) -> None:
-        for message in self._messages(options):
+    def warn(self, options: CorpusOptions | None = None) -> None:
+        for message in self._messages(options or CorpusOptions()):
             warn(message)
 
     def _messages(self, options: CorpusOptions) -> Iterator[str]:

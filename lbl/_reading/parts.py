@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import itertools
+import os
 import re
 import zlib
+from collections.abc import Callable
 
 from lbl._reading import blocks
 from lbl._reading._passes import count_line_ends
@@ -26,7 +28,9 @@ def bytes_at(path: str, start: int, size: int = HEAD) -> bytes:
     return b"".join(blocks.from_path(path, start, start + size))
 
 
-def bounds(file: File, place: int, size: int, end: re.Pattern[bytes]) -> tuple[int, int | None] | None:
+def bounds(
+    file: File, place: int, size: int, end: re.Pattern[bytes]
+) -> tuple[int, int | None] | None:
     """From the first `end` in the `size` bytes at `place` to the next part's, or the file's end.
     None if there is no such start, which leaves those bytes to the part before."""
 
@@ -48,5 +52,12 @@ def lines_before(file: File, stop: int) -> int:
 
 
 def checksum_of_ends(file: File) -> int:
-    places = 0, max(file.status.st_size - HEAD, 0)
-    return zlib.crc32(b"".join(bytes_at(file.name, at) for at in places))
+    return _checksum_of_ends(lambda at: bytes_at(file.name, at), file.status.st_size)
+
+
+def checksum_of_open_ends(descriptor: int, size: int) -> int:
+    return _checksum_of_ends(lambda at: os.pread(descriptor, HEAD, at), size)
+
+
+def _checksum_of_ends(read_at: Callable[[int], bytes], size: int) -> int:
+    return zlib.crc32(read_at(0) + read_at(max(size - HEAD, 0)))

@@ -19,7 +19,11 @@ from tests.mpi.ranks import finished, on_ranks, outcome, python, train
         (["good.jsonl", "bad.jsonl"], 1, "bad.jsonl, line 2"),
         (["good.jsonl", "--min-count=9999"], 1, "leaves no word"),
         (["good.jsonl", "--lr=1e4", "--optimizer=sgd"], 1, "training diverged"),
-        (["good.jsonl", "--save-model=m.lbl", "-o", "/dev/full"], 1, "the trained model is in m.lbl"),
+        (
+            ["good.jsonl", "--save-model=m.lbl", "-o", "/dev/full"],
+            1,
+            "the trained model is in m.lbl",
+        ),
     ],
 )
 def test_an_error_ends_all_ranks_with_one_message(arguments, status, message):

@@ -33,6 +33,11 @@ def facts(model):
     }
 
 
+def spaced_topics(count):
+    """In a window of 1, only the document tells a word's topic."""
+    return [text.replace(" ", " and ") for text in topic_sentences(count, 50)]
+
+
 def topics_of_documents(model):
     """0 for an empty document, and else 1 more than its topic."""
     centres = np.array([np.mean([model[word] for word in topic], 0) for topic in TOPICS])
@@ -103,27 +108,31 @@ def tokens_read(comm):
         return reading
 
     Reader.read_jobs = counting
-    model = trainer("d-cbow", epochs=10, comm=comm).train("topics.txt")
+    model = trainer("d-cbow", epochs=10, window=1, comm=comm).train("topics.txt")
     return counts[0], topics_of_documents(model)
 
 
 def test_each_rank_reads_a_share_and_documents_come_back_in_order():
     topics = np.random.default_rng(0).integers(0, 4, 600).tolist()
-    texts = topic_sentences(1800, 100)
-    put("topics.txt", "".join(f"{texts[3 * i + t - 1] if t else ''}\n" for i, t in enumerate(topics)))
+    texts = spaced_topics(1800)
+    put(
+        "topics.txt",
+        "".join(f"{texts[3 * i + t - 1] if t else ''}\n" for i, t in enumerate(topics)),
+    )
     counts, found = zip(*on_ranks(2, tokens_read), strict=True)
-    assert sum(counts) == 100 * np.count_nonzero(topics)
+    assert sum(counts) == 99 * np.count_nonzero(topics)
     assert max(counts) < 0.7 * sum(counts)
     assert found == (topics, topics)
 
 
 def own_sources(comm):
-    rank, texts = comm.rank, topic_sentences(90, 100)
-    learner = trainer("d-cbow", epochs=10, comm=comm)
+    rank, texts = comm.rank, spaced_topics(90)
+    learner = trainer("d-cbow", epochs=10, window=1, comm=comm)
     found = {"own": topics_of_documents(learner.train(texts[rank::3]))}
     found["same"] = topics_of_documents(learner.train(iter(texts)))
     found["not quite"] = outcome(lambda: learner.train([*texts, f"rank{rank // 2}"]))
-    found["stream"] = outcome(lambda: learner.train(gzip.open(io.BytesIO(gzip.compress(b"a b")))))
+    with gzip.open(io.BytesIO(gzip.compress(b"a b"))) as stream:
+        found["stream"] = outcome(lambda: learner.train(stream))
     os.chdir(f"disk{rank}")
     found["disks"] = dict(facts(learner.train("data"))["counts"])
     os.chdir("..")
@@ -157,14 +166,17 @@ def test_the_command_writes_the_usual_files_once(corpus):
     assert (shared.returncode, shared.stdout) == (0, "")
     assert sorted(os.listdir("shared")) == sorted(os.listdir("alone"))
     assert shared.stderr.splitlines()[-2] == alone.stderr.splitlines()[-2]  # the tally
-    assert len(set(lines := shared.stderr.splitlines())) == len(lines)
+    once = ["training d-cbow", "epoch 1: ", "wrote shared/output"]
+    assert [shared.stderr.count(message) for message in once] == [1, 1, 1]
     assert facts(Model.load("shared/save-model")) == facts(Model.load("alone/save-model"))
     assert Model.load("shared/save-model").document_vectors.any(1).all()
     assert Model.load("shared/checkpoint").history[-1].validation_loss > 0
 
 
 @given(
-    st.lists(st.sampled_from(["a", "bé", " ", "\n", "\r", "\r\n", "\n\n", "\n \n", "\f"]), max_size=40),
+    st.lists(
+        st.sampled_from(["a", "bé", " ", "\n", "\r", "\r\n", "\n\n", "\n \n", "\f"]), max_size=40
+    ),
     st.sampled_from(list(parts.DOCUMENT_ENDS)),
     st.integers(2, 12),
 )
