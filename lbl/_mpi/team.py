@@ -69,7 +69,6 @@ class Ranks(Team):
                 "not all ranks answer, so they are ended by force"
             )
             self._wire.abort()
-            raise error from None
         if agreed is not None and agreed is not error:
             raise agreed from None
 

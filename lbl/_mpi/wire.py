@@ -11,7 +11,7 @@ import os
 import pickle
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 from mpi4py import MPI
@@ -161,5 +161,9 @@ class Wire:
             return LBLError(f"rank {self.rank} failed with {type(error).__name__}: {error}")
         return copy
 
-    def abort(self) -> None:
-        self._comm.Abort(1)
+    def abort(self) -> NoReturn:
+        """Only for the whole world is the launcher asked to do it. For another communicator, MPICH
+        sends its ranks a message, which one that is stuck never reads."""
+        time.sleep(0.5)  # the launcher drops what it has not yet printed
+        MPI.COMM_WORLD.Abort(1)
+        os._exit(1)  # MPICH's may return before the launcher strikes

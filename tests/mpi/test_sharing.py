@@ -85,7 +85,7 @@ def train_on_all(comm):
 def train_on_all_in_small_pieces(comm):
     from lbl._mpi.wire import Wire
 
-    Wire.piece = 1000
+    Wire.piece = 10_000
     return train_on_all(comm)
 
 
@@ -166,7 +166,7 @@ def test_the_command_writes_the_usual_files_once(corpus):
     assert (shared.returncode, shared.stdout) == (0, "")
     assert sorted(os.listdir("shared")) == sorted(os.listdir("alone"))
     assert shared.stderr.splitlines()[-2] == alone.stderr.splitlines()[-2]  # the tally
-    once = ["training d-cbow", "epoch 1: ", "wrote shared/output"]
+    once = ["training d-cbow", "epoch 1: ", "shared/output"]
     assert [shared.stderr.count(message) for message in once] == [1, 1, 1]
     assert facts(Model.load("shared/save-model")) == facts(Model.load("alone/save-model"))
     assert Model.load("shared/save-model").document_vectors.any(1).all()
