@@ -38,6 +38,12 @@ class HeldSignals:
         elif number == signal.SIGINT and time.monotonic() - self._since > 0.5:
             self.release()
 
+    def is_overdue(self, seconds: float) -> bool:
+        """Whether a signal has waited so long, and is not one that is held for a checkpoint."""
+        if self.pending is None or time.monotonic() - self._since <= seconds:
+            return False
+        return not isinstance(getattr(self._handlers[self.pending], "__self__", None), HeldSignals)
+
     def adopt(self, number: int) -> None:
         """Take on a signal that another process of the run has got; 0 is none."""
         if number in self._handlers and self.pending is None:

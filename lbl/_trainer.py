@@ -119,7 +119,7 @@ class Trainer:
                 origin = self._origin(corpus, *starts, ranks=team.size)
                 options = origin.options
                 if held_out:
-                    resolve(sources)  # a missing file is named before the corpus is read
+                    resolve(held_out.sources)  # a missing file is named before the corpus is read
                     if held_out is validation:
                         options = options_under(held_out, options.rules)
             start = self._start(origin, corpus, threads, saved is not None, team)

@@ -38,7 +38,7 @@ def is_stream(name: str) -> bool:
 def check_outputs(outputs: Mapping[str, str | None], inputs: Sequence[Any] = ()) -> None:
     """Fail now as writing would fail later, and leave no trace. `outputs` are keyed by the flag
     or argument that names them, and `inputs` are sources as a `Corpus` takes them."""
-    sources = resolve(inputs)
+    sources = resolve(inputs, empty={})  # for the reader to judge, since other ranks may have some
     taken: dict[object, str] = {}
     for label, name in outputs.items():
         if name is None:

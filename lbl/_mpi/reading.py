@@ -5,12 +5,15 @@ from __future__ import annotations
 import functools
 import hashlib
 import logging
+import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from lbl._arrays import Counts, Flags, Ids
+from lbl._errors import InputWarning
 from lbl._mpi.shares import Piece, refuse_unequal_iterables, share_out
 from lbl._mpi.wire import Wire
 from lbl._progress import Progress
@@ -22,10 +25,11 @@ from lbl._reading.notes import Notes
 from lbl._reading.options import CorpusOptions
 from lbl._reading.reader import Reader, Reading
 from lbl._reading.sink import Sink
-from lbl._reading.sources import resolve
 from lbl._vocabulary import RareTokens
 
 logger = logging.getLogger("lbl")
+
+_LEAST_FOR_TWINS = 10_000  # tokens; fewer can have the same counts by chance
 
 
 class Share(TokenStream):
@@ -97,7 +101,11 @@ def _document_rows(
 
 
 def _all_ids(batches: dict[int, list[Batch]], wire: Wire) -> DocumentIds:
-    numbered = [item for theirs in wire.gather(batches) for item in theirs.items()]
+    numbered = [
+        (number, [replace(batch, name=f"{batch.name} on rank {rank}") for batch in some])
+        for rank, theirs in enumerate(wire.gather(batches))
+        for number, some in theirs.items()
+    ]
     numbered.sort(key=lambda item: item[0])
     return DocumentIds(batch for _, some in numbered for batch in some)
 
@@ -109,6 +117,25 @@ def _all_notes(own: Notes, wire: Wire) -> Notes:
     for theirs in wire.gather(own):
         notes.add(theirs)
     return notes
+
+
+def _warn_of_twins(pieces: Sequence[Piece], reading: Reading, wire: Wire) -> None:
+    """One text under two names, or shuffled in two ways, passes for two but for its counts."""
+    mark = None
+    if reading.n_tokens >= _LEAST_FOR_TWINS and all(piece.is_private for piece in pieces):
+        shards = (reading.table.shard(n)[1].astype(np.uint64) for n in range(SHARD_COUNT))
+        sums = ((len(counts), int((counts * counts).sum())) for counts in shards)
+        mark = reading.n_tokens, *map(sum, zip(*sums, strict=True))
+    marks = wire.gather(mark)
+    for rank, theirs in enumerate(marks):
+        if theirs and (first := marks.index(theirs)) != rank:
+            warnings.warn(
+                f"ranks {first} and {rank} seem to have read the same text, which then counts "
+                "twice; to have it shared out, give all ranks one name for it, or one order",
+                InputWarning,
+                stacklevel=6,
+            )
+            return
 
 
 def _add_up_counts(reading: Reading, wire: Wire) -> None:
@@ -128,7 +155,7 @@ def read_share(
     fingerprint: bool,
     wire: Wire,
 ) -> SharedReading:
-    pieces, n_pieces = share_out(resolve(sources), Jobs(options, work_dir), keep_ids, wire)
+    pieces, n_pieces = share_out(sources, Jobs(options, work_dir), keep_ids, wire)
     found: dict[int, list[list[Batch]]] = {piece.number: [] for piece in pieces}
     jobs = [_noting_batches(job, found[piece.number]) for piece in pieces for job in piece.jobs]
     with Progress(show_progress, "reading rank 0's share") as progress:
@@ -139,6 +166,7 @@ def read_share(
 
         reading = Reader(options, work_dir, threads, keep_ids, tick).read_jobs(jobs)
     refuse_unequal_iterables(pieces, wire)
+    _warn_of_twins(pieces, reading, wire)
     rows = np.empty(0, np.int64)
     if keep_ids:
         batches = {number: [b for some in lists for b in some] for number, lists in found.items()}

@@ -10,21 +10,24 @@ import functools
 import hashlib
 import io
 import itertools
+import logging
 import os
 import stat
 import zlib
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence, Sized
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lbl._errors import DataError, UsageError
 from lbl._mpi.wire import Wire
 from lbl._reading import memory, parts
 from lbl._reading.jobs import Job, Jobs
 from lbl._reading.sink import Sink
-from lbl._reading.sources import File, InMemory, OpenFile, Source, Url
+from lbl._reading.sources import File, InMemory, OpenFile, Source, Url, resolve
+
+logger = logging.getLogger("lbl")
 
 _SMALLEST_PART = 1 << 16
 _PARTS_EACH = 16  # so that every rank's text is a fair sample of a file
@@ -46,8 +49,7 @@ class Dealt:
     def __init__(self, source: InMemory) -> None:
         self.name, items = source.name, memory.items(source.name, source.documents)
         first = list(itertools.islice(items, _FIRST_ITEMS))
-        length = len(source.documents) if isinstance(source.documents, Sized) else None
-        self.identity = length, *(_checksum(item, 0) for item in first)
+        self.identity = tuple(_checksum(item, 0) for item in first)
         self._items = itertools.chain(first, items)
         self.checksum = 0
 
@@ -70,6 +72,7 @@ class Piece:
     turn: int = 0
     turns: int = 1
     dealt: Dealt | None = None
+    is_private: bool = False  # whether no other rank has its source
 
 
 def _list_open_file(source: OpenFile) -> _Listed:
@@ -85,7 +88,7 @@ def _list_open_file(source: OpenFile) -> _Listed:
             return _Listed("standard input")
         if stat.S_ISREG(status.st_mode):
             ends = parts.checksum_of_open_ends(descriptor, status.st_size)
-            return _Listed((source.name, status.st_size, ends), status.st_size)
+            return _Listed((os.path.normpath(source.name), status.st_size, ends), status.st_size)
     raise UsageError(
         f"cannot tell whether the ranks hold the same text in {source.name}; pass its path or its "
         "URL, or a generator of its lines"
@@ -105,8 +108,9 @@ def _list(source: Source | Dealt, wire: Wire, by_content: bool) -> _Listed:
         if source.name in ("/dev/stdin", "/dev/fd/0"):
             return _Listed("standard input")
         return _Listed((wire.host, status.st_dev, status.st_ino))
-    mark = parts.checksum_of_ends(source) if by_content else status.st_mtime_ns
-    return _Listed((source.name, status.st_size, mark), status.st_size)
+    # On a shared disk the ranks see one inode, and none need open a file that is not its to read.
+    mark = parts.checksum_of_ends(source) if by_content else (status.st_ino, status.st_ctime_ns)
+    return _Listed((os.path.normpath(source.name), status.st_size, mark), status.st_size)
 
 
 def _listing(sources: Sequence[Source | Dealt], wire: Wire, by_content: bool) -> list[_Listed]:
@@ -126,7 +130,7 @@ def _holders(
     own = _listing(sources, wire, by_content=False)
     holders: dict[_Listed, list[int]] = {}
     everyone = list(range(wire.size))
-    if wire.most(own != wire.broadcast(lambda: own)):  # copies on several disks differ in date
+    if wire.most(own != wire.broadcast(lambda: own)):
         own = _listing(sources, wire, by_content=True)
         for rank, listing in enumerate(wire.exchange(own)):
             for listed in listing:
@@ -141,11 +145,28 @@ def _part_size(holders: dict[_Listed, list[int]], ranks: int) -> int:
     return min(max(total // (ranks * _PARTS_EACH), _SMALLEST_PART), parts.PART)
 
 
+def _resolve(given: Sequence[Any], wire: Wire) -> list[Source]:
+    """A folder or a glob may be empty on some ranks."""
+    empty: dict[str, Exception] = {}
+    sources = resolve(given, empty)
+    everywhere = set(empty).intersection(*wire.exchange(list(empty)))
+    for name, error in empty.items():
+        if name in everywhere:
+            raise error
+    return sources
+
+
 def share_out(
-    sources: Sequence[Source], jobs: Jobs, whole_documents: bool, wire: Wire
+    given: Sequence[Any], jobs: Jobs, whole_documents: bool, wire: Wire
 ) -> tuple[list[Piece], int]:
     """This rank's pieces, and the number of all."""
+    sources = _resolve(given, wire)
     holders, own = _holders([Dealt(s) if isinstance(s, InMemory) else s for s in sources], wire)
+    private = sum(len(ranks) == 1 for ranks in holders.values())
+    logger.info(
+        f"sharing out {len(holders) - private:,} source(s) that several ranks have; {private:,} "
+        "more are each on one rank alone"
+    )
     size = _part_size(holders, wire.size)
 
     def can_be_cut(number: int, listed: _Listed) -> bool:
@@ -170,12 +191,12 @@ def share_out(
         if isinstance(source, Dealt):
             turn = ranks.index(wire.rank), len(ranks)
             job = Job(functools.partial(source.read, *turn), needs_calling_thread=True)
-            pieces.append(Piece(number, [job], *turn, dealt=source))
+            pieces.append(Piece(number, [job], *turn, source, len(ranks) == 1))
         elif source is not None and readers[number] == wire.rank:
             if isinstance(source, File) and listed in cut:
                 pieces.append(Piece(number, [jobs.part(source, at, size, whole_documents)]))
             else:
-                pieces.append(Piece(number, list(jobs.of(source))))
+                pieces.append(Piece(number, list(jobs.of(source)), is_private=len(ranks) == 1))
     return pieces, len(stretches)
 
 

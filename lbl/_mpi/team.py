@@ -43,8 +43,6 @@ class OneRank(Team):
 
 
 class Ranks(Team):
-    patience = 30.0  # seconds that a failed rank waits for the others, before it ends them by force
-
     def __init__(self, comm: MPI.Intracomm, whole_model: bool) -> None:
         self._wire, self._whole_model = Wire(comm), whole_model
         self.size, self.leads = self._wire.size, self._wire.rank == 0
@@ -61,7 +59,7 @@ class Ranks(Team):
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         logger.removeFilter(self._may_log)
         try:
-            agreed = self._wire.close(error, self.patience)
+            agreed = self._wire.close(error)
         except TimeoutError:
             assert error is not None
             tell(

@@ -10,7 +10,9 @@ from __future__ import annotations
 import os
 import pickle
 import time
+import zlib
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
@@ -29,40 +31,49 @@ class Stopped(BaseException):
 
 class Wire:
     piece = 16 << 20  # bytes in one transfer; MPI counts in 32 bits
+    patience = 30.0  # seconds that a rank which has failed, or got a signal, waits for the others
 
     def __init__(self, comm: MPI.Intracomm) -> None:
         self.crowded = False  # whether ranks here have to take turns on a CPU
         self._comm, request = comm.Idup()  # our messages never meet the caller's
-        self._wait(request, may_doze=True)
+        self._wait(request, gives_up=lambda: False)
         self.rank, self.size = comm.Get_rank(), comm.Get_size()
         self.host = MPI.Get_processor_name()
         self._stopped = self._in_flight = False
 
-    def _wait(self, request: MPI.Request, may_doze: bool = False, patience: float = np.inf) -> None:
+    def _wait(self, request: MPI.Request, gives_up: Callable[[], bool] | None = None) -> None:
         """MPI's own wait would spin, at the cost of ranks that share the CPU and still have work.
-        Yielding does not help those: the kernel schedules each rank in a group of its own."""
+        Yielding does not help those: the kernel schedules each rank in a group of its own.
+        A wait that may be long, for ranks that are still to come, has `gives_up`."""
         began, polls = time.monotonic(), 0
         while not request.Test():
             waited, polls = time.monotonic() - began, polls + 1
-            if waited > patience:
+            if gives_up and gives_up():
                 raise TimeoutError
-            if may_doze and waited > 0.0005:
+            if gives_up and waited > 0.0005:
                 time.sleep(min(waited / 20, 0.01))
             elif self.crowded and polls % 8 == 0:
                 time.sleep(1e-6)
             else:
                 os.sched_yield()
 
-    def _roll_call(self, value: int = 0, stop: bool = False, patience: float = np.inf) -> int:
-        answers = np.array([stop, value], np.int64)
-        self._wait(self._comm.Iallreduce(MPI.IN_PLACE, answers, MPI.MAX), True, patience)
+    def _roll_call(
+        self, gives_up: Callable[[], bool], purpose: str, value: int = 0, stop: bool = False
+    ) -> int:
+        code = zlib.crc32(purpose.encode())
+        answers = np.array([stop, value, code, -code], np.int64)
+        self._wait(self._comm.Iallreduce(MPI.IN_PLACE, answers, MPI.MAX), gives_up)
         self._stopped = bool(answers[0])
+        if not self._stopped and answers[2] != -answers[3]:
+            raise RuntimeError(f"the ranks are out of step; rank {self.rank} came for {purpose}")
         return int(answers[1])
 
-    def _together(self, transfer: Callable[[], MPI.Request] | None, value: int = 0) -> int:
-        with HeldSignals(True):  # an exception in between would leave half a collective
+    def _together(
+        self, purpose: str, transfer: Callable[[], MPI.Request] | None = None, value: int = 0
+    ) -> int:
+        with HeldSignals(True) as held:  # an exception in between would leave half a collective
             self._in_flight = True
-            value = self._roll_call(value)
+            value = self._roll_call(lambda: held.is_overdue(self.patience), purpose, value)
             if transfer and not self._stopped:
                 self._wait(transfer())
             self._in_flight = False
@@ -76,19 +87,20 @@ class Wire:
         return [flat[at : at + step] for at in range(0, len(flat), step)]
 
     def most(self, number: int) -> int:
-        return self._together(None, number)
+        return self._together("a number", value=number)
 
     def add_up(self, array: Array) -> Array:
         """In place. Flags are true where any rank's are."""
         how = MPI.LOR if array.dtype == bool else MPI.SUM
         for piece in self._pieces(array):
-            self._together(lambda p=piece: self._comm.Iallreduce(MPI.IN_PLACE, p, how))  # type: ignore[misc]
+            transfer = partial(self._comm.Iallreduce, MPI.IN_PLACE, piece, how)
+            self._together(f"a sum of {piece.nbytes} bytes", transfer)
         return array
 
     def spread(self, array: Array, root: int = 0) -> None:
         """Overwrite every rank's array with the root's."""
         for piece in self._pieces(array):
-            self._together(lambda p=piece: self._comm.Ibcast(p, root))  # type: ignore[misc]
+            self._together(f"{piece.nbytes} bytes", partial(self._comm.Ibcast, piece, root))
 
     def broadcast(self, make: Callable[[], T], root: int = 0) -> T:
         if self.rank == root:
@@ -112,7 +124,7 @@ class Wire:
             counts = np.clip(sizes - at, 0, step)
             room = np.empty(0 if self.rank else counts.sum(), np.uint8)
             ends = data[at : at + step], None if self.rank else [room, counts.tolist()]
-            self._together(lambda e=ends: self._comm.Igatherv(*e))  # type: ignore[misc]
+            self._together("a gathering", partial(self._comm.Igatherv, *ends))
             for part, piece in zip(parts, np.split(room, counts.cumsum()[:-1]), strict=True):
                 part.append(piece.tobytes())
         if self.rank:
@@ -129,18 +141,19 @@ class Wire:
         if self._comm.Iprobe():
             raise Stopped
 
-    def close(self, error: BaseException | None, patience: float) -> BaseException | None:
+    def close(self, error: BaseException | None) -> BaseException | None:
         """Every rank ends with this. All get the error of the first rank that has one, if any.
         A rank that has failed waits only `patience` seconds for the rest, then raises TimeoutError.
         """
-        if self._in_flight:  # a second Ctrl-C, or a fault in MPI itself
+        if self._in_flight:  # a signal that could not wait, or a fault in MPI or in this code
             raise TimeoutError
         own = None if isinstance(error, Stopped) else error
         with HeldSignals(True):
             others = [rank for rank in range(self.size) if rank != self.rank]
             alarms = [self._comm.Isend(b"", rank) for rank in others if own and not self._stopped]
             if not self._stopped:
-                self._roll_call(stop=bool(error), patience=patience if own else np.inf)
+                deadline = time.monotonic() + (self.patience if own else np.inf)
+                self._roll_call(lambda: time.monotonic() > deadline, "the end", stop=bool(error))
             if self._stopped:
                 failures = self.exchange((bool(alarms), own and self._portable(own)))
                 for rank in others:

@@ -105,11 +105,18 @@ def _is_pattern(name: str) -> bool:
     return not os.path.lexists(name) and re.search(r"[*?[]", name) is not None
 
 
-def resolve(given: Sequence[Any]) -> list[Source]:
+def resolve(given: Sequence[Any], empty: dict[str, Exception] | None = None) -> list[Source]:
+    """With `empty`, the error for a folder or glob without files is put there, and not raised."""
     sources: list[Source] = []
     for number, source in enumerate(_spread(given), 1):
         if isinstance(source, str | os.PathLike):
-            sources += _resolve_name(os.fsdecode(source))
+            found = _resolve_name(path := os.fsdecode(source))
+            if not isinstance(found, Exception):
+                sources += found
+            elif empty is None:
+                raise found
+            else:
+                empty[path] = found
         elif hasattr(source, "read"):
             name = getattr(source, "name", None)
             name = name if isinstance(name, str) and name else f"the open file (source {number})"
@@ -123,7 +130,7 @@ def resolve(given: Sequence[Any]) -> list[Source]:
     return sources
 
 
-def _resolve_name(name: str) -> Sequence[Source]:
+def _resolve_name(name: str) -> Sequence[Source] | Exception:
     if name == "-":
         return [OpenFile("standard input", None)]
     if is_url(name):
@@ -133,11 +140,14 @@ def _resolve_name(name: str) -> Sequence[Source]:
     if not paths or not os.path.lexists(paths[0]):
         what = "no file matches" if _is_pattern(name) else "there is no file"
         hint = "; text in memory goes in a list" if len(name.split()) > 2 else ""
-        raise MissingFileError(errno.ENOENT, f"{what} {name[:200]!r}{hint}")
+        missing = MissingFileError(errno.ENOENT, f"{what} {name[:200]!r}{hint}")
+        if paths:
+            raise missing
+        return missing
     # `**` matches a folder and its files too.
     files = {os.path.normpath(file.name): file for path in paths for file in _walk(path, ())}
     if not files:
-        raise DataError(f"the corpus is empty: {name} holds no files, hidden ones aside")
+        return DataError(f"the corpus is empty: {name} holds no files, hidden ones aside")
     return list(files.values())
 
 

@@ -1,8 +1,11 @@
 import itertools
 import os
+import signal
 import sys
+import threading
 import time
 
+import numpy as np
 import pytest
 
 from lbl import LBLError
@@ -16,6 +19,7 @@ from tests.mpi.ranks import finished, on_ranks, outcome, python, train
     [
         (["good.jsonl", "--dimm=3"], 2, "did you mean '--dim'"),
         (["missing.txt"], 1, "there is no file 'missing.txt'"),
+        (["good.jsonl", "*.csv"], 1, "no file matches '*.csv'"),
         (["good.jsonl", "bad.jsonl"], 1, "bad.jsonl, line 2"),
         (["good.jsonl", "--min-count=9999"], 1, "leaves no word"),
         (["good.jsonl", "--lr=1e4", "--optimizer=sgd"], 1, "training diverged"),
@@ -45,10 +49,10 @@ def fail_at_each_step(comm):
     for step in itertools.chain(range(60), itertools.count(60, 17)):
         calls = itertools.count()
 
-        def failing(*arguments, calls=calls, step=step):
+        def failing(*arguments, calls=calls, step=step, **named):
             if comm.rank == 1 and next(calls) == step:
                 raise MemoryError(step)
-            return together(*arguments)
+            return together(*arguments, **named)
 
         Wire._together = failing
         error = outcome(lambda: trainer("d-cbow", epochs=1, comm=comm).train(texts))
@@ -87,16 +91,52 @@ def test_a_rank_that_is_still_reading_hears_of_an_error():
 
 
 def stuck(comm):
-    from lbl._mpi.team import Ranks
+    from lbl._mpi.wire import Wire
 
-    Ranks.patience = 0.3
-    trainer(comm=comm).train("missing.txt" if comm.rank else (time.sleep(999) for _ in "a"))
+    Wire.patience = 0.3
+
+    def texts():
+        yield from ["a b"] * 100
+        if comm.rank:
+            raise OSError("the disk is gone")
+        time.sleep(999)
+
+    trainer(comm=comm).train(texts())
 
 
 def test_a_rank_that_does_not_answer_is_ended_by_force():
     result = finished(2, python(stuck))
     assert result.returncode
-    assert result.stderr.count("there is no file 'missing.txt'") == 1
+    assert result.stderr.count("the disk is gone") == 1
+    assert "ended by force" in result.stderr
+
+
+def interrupted_while_waiting(comm):
+    from lbl._mpi.wire import Wire
+
+    Wire.patience = 0.3
+    if comm.rank:
+        threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
+    trainer(comm=comm).train(["a b"] if comm.rank else (time.sleep(999) for _ in "a"))
+
+
+def test_a_signal_does_not_wait_for_ever_for_a_stuck_rank():
+    result = finished(2, python(interrupted_while_waiting))
+    assert result.returncode
+    assert "ended by force" in result.stderr
+
+
+def out_of_step(comm):
+    from lbl._mpi.wire import Wire
+
+    return str(outcome(lambda: Wire(comm).add_up(np.zeros(1 + comm.rank))))
+
+
+def test_ranks_that_expect_different_transfers_make_none():
+    assert on_ranks(2, out_of_step) == [
+        f"the ranks are out of step; rank {rank} came for a sum of {size} bytes"
+        for rank, size in enumerate([8, 16])
+    ]
 
 
 @pytest.mark.parametrize("name", ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"])

@@ -135,6 +135,9 @@ def own_sources(comm):
         found["stream"] = outcome(lambda: learner.train(stream))
     os.chdir(f"disk{rank}")
     found["disks"] = dict(facts(learner.train("data"))["counts"])
+    found["one date"] = dict(facts(learner.train("data/part.txt"))["counts"])
+    found["empty here"] = dict(facts(learner.train(Corpus("few", "data/only1*")))["counts"])
+    found["one id"] = outcome(lambda: learner.train(Corpus("data/part.txt", documents="file")))
     os.chdir("..")
     return found
 
@@ -142,7 +145,8 @@ def own_sources(comm):
 def test_ranks_with_sources_of_their_own():
     for rank in range(3):
         os.utime(put(f"disk{rank}/data/copy.txt", "on all disks"), (rank, rank))
-        put(f"disk{rank}/data/part.txt", f"same name{rank}")
+        os.utime(put(f"disk{rank}/data/part.txt", f"same name{rank}"), (0, 0))
+        put(f"disk{rank}/few/{'.hidden' if rank < 2 else 'text'}", "last disk")
         put(f"disk{rank}/data/only{rank}.txt", "one disk")
     for found in on_ranks(3, own_sources):
         assert found["own"] == [1] * 30 + [2] * 30 + [3] * 30
@@ -151,6 +155,31 @@ def test_ranks_with_sources_of_their_own():
         assert "cannot tell whether the ranks hold the same text" in str(found["stream"])
         once = dict.fromkeys(["on", "all", "disks", "name0", "name1", "name2"], 1)
         assert found["disks"] == once | {"same": 3, "one": 3, "disk": 3}
+        assert found["one date"] == {"same": 3, "name0": 1, "name1": 1, "name2": 1}
+        assert found["empty here"] == {"disk": 2, "last": 1, "one": 1}
+        assert "part.txt on rank 0, and at data/part.txt on rank 1" in str(found["one id"])
+
+
+def one_text_in_two_guises(comm):
+    def documents(data):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            model = trainer("d-cbow", epochs=1, comm=comm).train(data)
+        return len(model.document_ids), [str(warning.message)[:26] for warning in caught]
+
+    texts, rank = topic_sentences(900, 30), comm.rank
+    return [
+        documents("./" * rank + "text.txt"),
+        documents(iter(texts) if rank else texts),
+        documents(texts[rank::2]),
+        documents(texts[::-1] if rank else texts),
+    ]
+
+
+def test_one_text_is_read_once_or_warned_of():
+    put("text.txt", "\n".join(topic_sentences(900, 30)))
+    first, _ = on_ranks(2, one_text_in_two_guises)
+    assert first == [(900, [])] * 3 + [(1800, ["ranks 0 and 1 seem to have"])]
 
 
 def test_the_command_writes_the_usual_files_once(corpus):
