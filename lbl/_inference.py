@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 from typing import Any
 
 import numpy as np
@@ -34,9 +35,22 @@ class Inferrer:
     def __init__(self, state: State) -> None:
         state.settings.kind.check_documents()
         self._state = state
-        # One strip at a time, and a plan that owes nothing to the size of a batch.
-        recipe = dataclasses.replace(state.recipe, strips=1)
-        self._plan = Plan(state.settings, recipe, state.vocabulary.counts, 1 << 40, frozen=True)
+        self._plans: dict[int, Plan] = {}
+
+    def _plan(self, epochs: int) -> Plan:
+        """One strip at a time, and nothing that depends on the size of a batch. At training's rate
+        and noise, a vector would jitter and follow its text's quirks, the more with more passes."""
+        if (plan := self._plans.get(epochs)) is None:
+            state, trained = self._state, self._state.recipe
+            recipe = dataclasses.replace(
+                trained,
+                strips=1,
+                document_rate=trained.document_rate * math.sqrt(1.25 / epochs),
+                noise_ratio=2 * trained.noise_ratio,
+            )
+            plan = Plan(state.settings, recipe, state.vocabulary.counts, 1 << 40, frozen=True)
+            self._plans = {epochs: plan}
+        return plan
 
     def infer(self, data: Any, progress: bool | None, **given: Any) -> tuple[DocumentIds, Floats]:
         """`given` has `epochs`, `threads` and `work_dir`."""
@@ -53,7 +67,8 @@ class Inferrer:
         parameters = state.parameters.with_new_documents(count, state.recipe)
         starts = tokens.document_starts(threads)
         totals = np.zeros((min(threads, count), 16))
-        workers = [Worker(self._plan, parameters, tokens, row) for row in totals]
+        plan = self._plan(settings.epochs)
+        workers = [Worker(plan, parameters, tokens, row) for row in totals]
         with Progress(show, "inferring", settings.epochs * tokens.n_words) as bar:
             work_off(
                 lambda thread, queue: workers[thread].infer(queue, starts, settings.epochs),
