@@ -42,7 +42,7 @@ def main() -> None:
         # A label goes below its point if a higher point is close by.
         crowded = any(
             0 < statistics.mean(run["Google"] for run in other) - accuracy < 2.5
-            and 0.5 < statistics.median(run["seconds"] for run in other) / seconds < 2
+            and 1 / 3 < statistics.median(run["seconds"] for run in other) / seconds < 3
             for other in points.values()
         )
         place = {"xytext": (0, -14 if crowded else 6), "textcoords": "offset points"}
