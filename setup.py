@@ -14,11 +14,12 @@ FLAGS = ["-g0", *SPEED, *CHECKS]
 
 def extension(source: Path) -> Extension:
     kernels = sorted(map(str, Path("csrc").glob("*.c"))) if source.stem == "_kernels" else []
+    headers = sorted(map(str, Path("csrc").glob("*.h")))
     return Extension(
         ".".join(source.with_suffix("").parts),
         [str(source), *kernels],
         include_dirs=["csrc"],
-        depends=[] if "_reading" in source.parts else sorted(map(str, Path("csrc").glob("*.h"))),
+        depends=headers if {"_engine", "_mpi"} & set(source.parts) else [],
         extra_compile_args=FLAGS,
         extra_link_args=CHECKS,
     )

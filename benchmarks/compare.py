@@ -21,7 +21,7 @@ from measure import PEER, REFERENCE, SCORES, TRAIN, flags, print_header, print_r
 from peers import PEERS
 
 from lbl import evaluate
-from lbl._models import MODELS
+from lbl._engine.architectures import MODELS
 
 
 def peer_of(model: str, family: str = "gensim") -> str:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from measure import PEER, run
 
-from lbl._files.output import write
+from lbl._io.output import write
 
 _GUTENBERG_HEADER = re.compile(rb".*\*END\*?\s*THE SMALL PRINT[^\n]*", re.DOTALL)
 _TOKEN = re.compile(r"[^\W_]+(?:'[^\W_]+)*|\S")

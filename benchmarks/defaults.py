@@ -12,7 +12,7 @@ from corpora import Corpora, parse_with_corpora
 from measure import REFERENCE, SCORES, TRAIN, print_header, print_row, run, scores, seconds
 
 from lbl import Trainer, evaluate
-from lbl._models import MODELS
+from lbl._engine.architectures import MODELS
 
 
 def reference(corpora: Corpora, args: argparse.Namespace) -> None:

@@ -19,7 +19,7 @@ from gensim.models.doc2vec import Doc2Vec, TaggedDocument
 from measure import REFERENCE, print_header, print_row
 
 from lbl import Trainer
-from lbl._neighbours import normalized
+from lbl._model.neighbours import normalized
 
 Texts = list[list[str]]
 Trained = tuple[np.ndarray, Callable[[Texts], np.ndarray]]  # the documents' vectors, and `infer`

@@ -20,10 +20,10 @@ import numpy as np
 from measure import print_header, print_row
 from workbench import Epoch, Workbench, timed
 
-from lbl._models import MODELS
-from lbl._training import noise
-from lbl._training.parameters import Parameters
-from lbl._training.plan import Plan
+from lbl._engine import noise
+from lbl._engine.architectures import MODELS
+from lbl._engine.parameters import Parameters
+from lbl._engine.plan import Plan
 
 WORDS = 500_000  # for each thread in each turn
 
@@ -91,7 +91,9 @@ def main() -> None:
         for model in MODELS:
             epoch, turns = Epoch(bench, model, args.threads, dim=dim), []
             size = epoch.plan.private_rows
-            copies = [Parameters(epoch.settings, size, 0).context for _ in range(args.threads)]
+            copies = [
+                Parameters.zeros(epoch.settings, size, 0).context for _ in range(args.threads)
+            ]
             rows = [touched_rows(epoch, bench.counts, own, n) for n, own in enumerate(copies)]
             stride, work = epoch.parameters.stride, WORDS * multiply_adds(epoch.plan, dim)
             for _ in range(args.rounds):

@@ -21,7 +21,7 @@ from typing import NamedTuple
 from measure import REFERENCE, SCORES, TRAIN, flags, print_header, print_row, scores, seconds
 
 from lbl import Model
-from lbl._models import MODELS
+from lbl._engine.architectures import MODELS
 from lbl._mpi import schedule
 from lbl._mpi._changes import EXTRA_COLUMNS
 

@@ -13,19 +13,21 @@ import tempfile
 import time
 from pathlib import Path
 
-from measure import print_header, print_row, run
+from measure import TRAIN, print_header, print_row, run
 
 
 def read_with_lbl(files: list[str], min_count: int, threads: int, **options: object) -> float:
     from lbl import Corpus
-    from lbl._reading.reader import Reader
-    from lbl._reading.sources import resolve
-    from lbl._system import default_work_dir
-    from lbl._vocabulary import choose_vocabulary
+    from lbl._corpus.cache import TokenCache
+    from lbl._corpus.corpus import text_of
+    from lbl._corpus.reader import read_corpus
+    from lbl._corpus.stream import encode
+    from lbl._corpus.vocabulary import VocabularyRule, choose_vocabulary
 
-    began, corpus = time.perf_counter(), Corpus(*files, **options)
-    reading = Reader(corpus.options, default_work_dir(), threads, False).read(resolve(files))
-    reading.finish(choose_vocabulary(reading.table, min_count, None).words, threads)
+    began, text = time.perf_counter(), text_of(Corpus(*files, **options)).settled()
+    corpus = read_corpus(text, cache := TokenCache(None, threads), threads, False, False)
+    choice = choose_vocabulary(corpus.counts, VocabularyRule(min_count, None))
+    encode(corpus, choice.places, cache, threads)
     return time.perf_counter() - began
 
 
@@ -53,7 +55,8 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        made = {name: str(folder / name) for name in ("tiny", "distinct", "short")}
+        made = {name: str(folder / name) for name in ("tiny", "distinct", "short", "prepared")}
+        run([TRAIN[0].with_name("lbl-prepare"), args.corpus, "-o", made["prepared"], "--quiet"])
         Path(made["tiny"]).write_text("a " * 5)
         with open(made["distinct"], "w") as file:
             file.write("a " * 5)
@@ -66,6 +69,7 @@ def main() -> None:
 
         calls = {
             "lbl": ours([args.corpus]),
+            "prepared": ours([made["prepared"]]),
             "gensim": f"read_with_gensim({[args.corpus]!r}, 5, {args.threads})",
             "ten times over": ours([args.corpus] * 10, 50),
             "raw, whitespace": ours([args.raw]),
@@ -86,6 +90,7 @@ def main() -> None:
     print_header(["ratio within a round", "median", "all rounds"])
     for top, bottom, column in [
         ("gensim", "lbl", 0),
+        ("prepared", "lbl", 0),
         ("raw, words and lowercase", "raw, whitespace", 0),
         ("ten times over", "lbl", 0),
         ("ten times over", "lbl", 1),

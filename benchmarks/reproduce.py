@@ -10,7 +10,7 @@ from corpora import Corpora, parse_with_corpora
 from measure import REFERENCE, SCORES, print_header, print_row, scores, seconds
 
 from lbl import Corpus, Trainer, evaluate
-from lbl._models import MODELS
+from lbl._engine.architectures import MODELS
 
 
 def novels(corpora: Corpora) -> Corpus:

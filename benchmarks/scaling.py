@@ -18,9 +18,9 @@ from measure import print_header, print_row
 from workbench import Epoch, Workbench, timed
 
 from lbl import evaluate
-from lbl._models import MODELS
-from lbl._system import usable_cpus
-from lbl._training.run import usable_threads
+from lbl._base.system import usable_cpus
+from lbl._engine.architectures import MODELS
+from lbl._engine.epochs import usable_threads
 
 TURNS = 40
 

@@ -15,7 +15,7 @@ from collections import Counter
 from measure import print_header, print_row
 from workbench import Epoch, Workbench
 
-from lbl._models import MODELS
+from lbl._engine.architectures import MODELS
 
 
 def count_writes(epoch: Epoch, chunks: int) -> tuple[Counter[tuple[str, int]], int]:

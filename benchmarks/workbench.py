@@ -10,20 +10,19 @@ from pathlib import Path
 import numpy as np
 from measure import REFERENCE
 
-from lbl import Corpus, Model, Trainer
-from lbl._team import Team
-from lbl._training._worker import Worker
-from lbl._training.parameters import Parameters
-from lbl._training.plan import Plan
-from lbl._training.recipes import tune
-from lbl._training.run import TRAINED
+from lbl import Model, Trainer
+from lbl._engine._worker import Total, Worker
+from lbl._engine.parameters import Parameters
+from lbl._engine.plan import Plan
+from lbl._engine.recipes import tune
+from lbl._fit.request import make_request
+from lbl._fit.training import begin
 
 
 class Workbench:
     def __init__(self, corpus: str | Path, threads: int) -> None:
-        trainer, text = Trainer(dim=1, **REFERENCE), Corpus(corpus)
-        origin = trainer._origin(text)
-        self.state, self.tokens, _ = trainer._start(origin, text, threads, False, Team())
+        settings = Trainer(dim=1, threads=threads, **REFERENCE).settings
+        self.state, _, self.tokens, _ = begin(make_request(settings, (), False, corpus))
         self.counts = self.state.vocabulary.counts
 
 
@@ -32,9 +31,10 @@ class Epoch:
 
     def __init__(self, bench: Workbench, model: str, workers: int, **settings: object) -> None:
         asked = Trainer(model, epochs=1, threads=workers, **REFERENCE | settings).settings
-        self.settings, recipe = tune(asked, bench.counts)
-        self.parameters = Parameters(self.settings, len(bench.counts), bench.tokens.n_documents)
-        self.parameters.start(self.settings, recipe, bench.counts, workers)
+        self.settings, recipe = tune(asked, bench.counts, workers)
+        self.parameters = Parameters.untrained(
+            self.settings, recipe, bench.counts, bench.tokens.n_documents
+        )
         self.plan = Plan(self.settings, recipe, bench.counts, len(bench.tokens))
         self._totals = np.zeros((workers, 16))
         self.workers = [Worker(self.plan, self.parameters, bench.tokens, t) for t in self._totals]
@@ -44,7 +44,7 @@ class Epoch:
 
     @property
     def trained_words(self) -> int:
-        return int(self._totals[:, TRAINED].sum())
+        return int(self._totals[:, Total.TRAINED].sum())
 
     def advance(self, chunks: int) -> float:
         """Train on so many more chunks with a thread for each worker, and return the seconds."""

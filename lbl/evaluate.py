@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from lbl import _options
+from lbl._base import options as _options
 from lbl._evaluation import analogies as _analogies
 from lbl._evaluation import completion as _completion
 from lbl._evaluation import similarity as _similarity
 from lbl._evaluation.subject import open_subject as _open
-from lbl._model import PathLike
+from lbl._model.model import PathLike
 
 __all__ = ["analogies", "completion", "similarity"]
 

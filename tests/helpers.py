@@ -6,10 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from lbl import Corpus, Trainer
-from lbl._reading.cache import END_DOCUMENT, END_RECORD
-from lbl._reading.reader import Reader
-from lbl._reading.sources import resolve
-from lbl._team import Team
+from lbl._corpus.cache import TokenCache
+from lbl._corpus.corpus import text_of
+from lbl._corpus.reader import read_corpus
+from lbl._corpus.stream import encode
+from lbl._corpus.vocabulary import Vocabulary
+from lbl._fit.request import make_request
+from lbl._fit.training import begin
+from lbl._tokens._sentinels import END_DOCUMENT, END_RECORD
 
 MODELS = ["vlbl", "ivlbl", "cbow-lbl", "skip-lbl", "d-cbow"]
 QUICK = ["--dim", "12", "--epochs", "2", "--min-count", "1", "--threads", "1", "--sample", "0"]
@@ -31,21 +35,24 @@ def trainer(model="cbow-lbl", **settings):
     return Trainer(model, **quick | settings)
 
 
-def started_state(trainer, data, threads=1):
+def started_state(trainer, data):
     """The untrained model's state, and the tokens that it would train on."""
-    corpus = Corpus(data)
-    return trainer._start(trainer._origin(corpus), corpus, threads, False, Team())[:2]
+    state, _, tokens, _ = begin(make_request(trainer.settings, (), False, data))
+    return state, tokens
 
 
 def read(*sources, threads=2, **options):
     """What training would see: {id: [word, ...]}, with "|" where a record ends in a document."""
-    corpus = Corpus(*sources, **options)
-    reading = Reader(corpus.options, ".", threads, keep_ids=True).read(resolve(corpus.sources))
-    reading.ids.refuse_repeats()
-    words, counts = reading.table.ranked(1)
-    tokens, _ = reading.finish(words, threads)
+    text, cache = text_of(Corpus(*sources, **options)), TokenCache(".", threads)
+    corpus = read_corpus(text.settled(), cache, threads, False, what=None)
+    corpus.read_ids().refuse_repeats()
+    vocabulary = Vocabulary.of(corpus.counts)
+    tokens, words = (
+        encode(corpus, vocabulary.places_of(corpus.counts), cache, threads),
+        vocabulary.words,
+    )
     ids = tokens.read(0, len(tokens))
-    assert np.bincount(ids[ids < END_RECORD]).tolist() == counts.tolist()
+    assert np.bincount(ids[ids < END_RECORD]).tolist() == vocabulary.counts.tolist()
     documents = [[]]
     for id in ids.tolist():
         if id == END_DOCUMENT:
@@ -53,7 +60,7 @@ def read(*sources, threads=2, **options):
         else:
             documents[-1].append("|" if id == END_RECORD else words[id])
     assert documents.pop() == []
-    return dict(zip(reading.ids, documents, strict=True))
+    return dict(zip(corpus.read_ids(), documents, strict=True))
 
 
 def texts(*sources, **options):

@@ -6,10 +6,11 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from lbl import _options, evaluate
+from lbl import evaluate
+from lbl._base.options import integer
 from lbl._commands import shell
 from lbl._evaluation.subject import open_subject
-from lbl._reading.sources import resolve
+from lbl._io.sources import resolve
 
 
 def _parser() -> shell.Parser:
@@ -64,7 +65,7 @@ def _evaluate(argv: Sequence[str]) -> None:
     args = parser.parse(argv)
     if not (tests := [*args.analogies, *args.similarity, *(args.completion or ())]):
         parser.error("choose a test: --analogies, --similarity or --completion")
-    _options.integer(0)("--restrict", args.restrict)
+    integer(0)("--restrict", args.restrict)
     resolve(tests)  # a missing file is named before the vectors are loaded
     subject = open_subject(args.subject, args.vectors)
     results = {

@@ -7,20 +7,21 @@ import secrets
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from lbl._base.errors import ClosedPipeError, FileError
+from lbl._base.system import default_work_dir
 from lbl._commands.shell import output_name
-from lbl._errors import ClosedPipeError, FileError
-from lbl._files.output import is_stream
-from lbl._model import Model
-from lbl._system import default_work_dir
+from lbl._fit.fit import Result
+from lbl._io.output import is_stream
+from lbl._model.model import Model
 
 Output = tuple[str | None, Callable[[str], None]]  # a name if it is asked for, and its writer
 
 
 def export(
-    model: Model, model_name: str | None, vectors: Sequence[Output], extras: Sequence[Output]
+    result: Result, model_name: str | None, vectors: Sequence[Output], extras: Sequence[Output]
 ) -> str:
     """One output that fails does not cost the others. Returns a line on what was written."""
-    written: list[str] = []
+    model, written = result.model, list[str]()
     failures: dict[str, FileError] = {}
     # The model goes first, as all else can be had from it.
     for name, write in [(model_name, model.save), *vectors, *extras]:
@@ -36,16 +37,16 @@ def export(
     lost = [error for name, error in failures.items() if name not in dict(extras)]
     if not all(isinstance(error, ClosedPipeError) for error in lost):
         is_saved = model_name in written and not is_stream(model_name)
-        summary.append(_what_is_kept(model, model_name if is_saved else None))
+        summary.append(_what_is_kept(result, model_name if is_saved else None))
     raise FileError(None, "; ".join([*map(str, failures.values()), *summary]))
 
 
-def _what_is_kept(model: Model, saved: str | None) -> str:
-    if model._checkpoint:
+def _what_is_kept(result: Result, saved: str | None) -> str:
+    if result.checkpoint:
         return (
-            f"the trained model is in {model._checkpoint}, and a rerun with --resume only exports"
+            f"the trained model is in {result.checkpoint}, and a rerun with --resume only exports"
         )
-    if not (saved := saved or _rescue(model)):
+    if not (saved := saved or _rescue(result.model)):
         return "the model could not be kept in the work, temporary, current or home folder either"
     return (
         f"the trained model is in {saved}, and lbl.Model.load({saved!r}).save_word2vec_format(PATH)"

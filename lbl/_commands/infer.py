@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from lbl._base.errors import DataError
+from lbl._base.progress import tell
 from lbl._commands import shell
-from lbl._corpus import Corpus
-from lbl._errors import DataError
-from lbl._files import word2vec
-from lbl._files.output import check_outputs
-from lbl._inference import EPOCHS
-from lbl._model import Model
-from lbl._progress import tell
-from lbl._reading.options import CorpusOptions
-from lbl._settings import check_settings
+from lbl._corpus.corpus import Corpus
+from lbl._engine.settings import check_settings
+from lbl._io.output import check_outputs
+from lbl._model import word2vec
+from lbl._model.inference import EPOCHS
+from lbl._model.model import Model
+from lbl._text.options import CorpusOptions
 
 
 def _parser() -> shell.Parser:
@@ -25,7 +25,7 @@ def _parser() -> shell.Parser:
     )
     add = parser.add_argument
     add("model", metavar="MODEL", help="a file from --save-model or Model.save")
-    add("inputs", nargs="+", metavar="INPUT", help="a file, folder, glob, URL, or - for stdin")
+    add("inputs", nargs="+", metavar="INPUT", help=shell.INPUT_HELP)
     add("-o", "--output", metavar="VECTORS", required=True, help="in word2vec format; - is stdout")
     shell.add_formats(parser)
     add("--epochs", type=int, default=EPOCHS, metavar="N", help=f"passes (default: {EPOCHS})")

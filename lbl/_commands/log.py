@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import warnings
 
-from lbl._errors import FileError
-from lbl._files.output import is_compressed, is_stream, write
-from lbl._locations import is_url
-from lbl._model import Model
+from lbl._base.errors import FileError
+from lbl._io.locations import is_url
+from lbl._io.output import is_compressed, is_stream, write
+from lbl._model.model import Model
 
 
 class EpochLog:

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from lbl._errors import UsageError, import_extra
-from lbl._files.output import write
-from lbl._locations import shown
-from lbl._model import Model
+from lbl._base.errors import UsageError, import_extra
+from lbl._io.locations import shown
+from lbl._io.output import write
+from lbl._model.model import Model
 
 _FORMATS = ("png", "svg", "pdf")
 

@@ -13,12 +13,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, NoReturn
 
-from lbl._errors import InputWarning, LBLError, UsageError, described, suggestion
-from lbl._locations import shown
-from lbl._options import Record
-from lbl._progress import tell
-from lbl._training.plan import instruction_set
+from lbl._base.errors import InputWarning, LBLError, UsageError, described, suggestion
+from lbl._base.options import Record
+from lbl._base.progress import tell
+from lbl._engine.plan import instruction_set
+from lbl._io.locations import shown
 from lbl._version import VERSION
+
+INPUT_HELP = "a file, folder, glob, URL or prepared corpus; - is stdin"
 
 
 class _Version(argparse.Action):

@@ -5,25 +5,24 @@ from __future__ import annotations
 import argparse
 import itertools
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
-from lbl import _demo
-from lbl._commands import shell, word2vec_flags
+from lbl._base.progress import tell
+from lbl._commands import demo, shell, word2vec_flags
 from lbl._commands.export import Output, export
 from lbl._commands.log import EpochLog
 from lbl._commands.plot import Plot
-from lbl._corpus import Corpus
-from lbl._files.model_file import header_of
-from lbl._files.output import check_outputs, files_among
-from lbl._model import Model
-from lbl._models import MODELS
+from lbl._corpus.corpus import Corpus
+from lbl._engine.architectures import MODELS
+from lbl._engine.settings import Settings, check_settings
+from lbl._fit import training
+from lbl._fit.fit import Result
+from lbl._fit.request import CHECKPOINT_EVERY, Request, make_request
+from lbl._io.output import check_outputs, files_among
+from lbl._model.model_file import header_of
 from lbl._mpi import launcher
-from lbl._progress import tell
-from lbl._reading.options import CorpusOptions
-from lbl._settings import Settings
-from lbl._team import Team
-from lbl._trainer import Trainer
+from lbl._text.options import CorpusOptions
 
 _OUTPUTS = {
     "--save-model": "write the whole model, for lbl-eval, lbl-infer and Model.load",
@@ -43,7 +42,7 @@ def _parser() -> shell.Parser:
         f"work too, each with a value: {' '.join(word2vec_flags.FLAGS)}.",
     )
     add = parser.add_argument
-    add("inputs", nargs="*", metavar="INPUT", help="a file, folder, glob, URL, or - for stdin")
+    add("inputs", nargs="*", metavar="INPUT", help=shell.INPUT_HELP)
     add("--demo", action="store_true", help="train on the prose in Python's standard library")
     add("--quiet", action="store_true", help="show only warnings and errors")
     add("--read-vocab", metavar="F", help="use exactly the words and counts in this file")
@@ -56,7 +55,12 @@ def _parser() -> shell.Parser:
         add(flag, metavar="F", help=help)
     add = parser.add_argument_group("long runs").add_argument
     add("--checkpoint", metavar="F", help="save the run here: on a timer, a signal, and at its end")
-    add("--checkpoint-every", metavar="SECONDS", type=float, help="the timer (default: 600)")
+    add(
+        "--checkpoint-every",
+        metavar="SECONDS",
+        type=float,
+        help=f"the timer (default: {CHECKPOINT_EVERY})",
+    )
     add("--resume", action="store_true", help="go on from the checkpoint, if there is one yet")
     add(
         "--validation",
@@ -73,33 +77,34 @@ def _parser() -> shell.Parser:
 
 
 def _train_as_launched(argv: Sequence[str]) -> None:
-    """The team comes first, so that even a wrong flag is reported once."""
+    """The ranks meet first, so that even a wrong flag is reported once."""
     flags = set(itertools.takewhile(lambda word: word != "--", argv))
     if "--mpi" not in flags or flags & {"-h", "--help", "--version"}:
-        _train(argv, Team())
+        _train(argv, training.train, leads=True)
         return
-    team = launcher.join(whole_model=False)
+    cluster = launcher.join()
     try:
-        with team:
-            _train(argv, team)
+        with cluster:
+            _train(argv, cluster.train, cluster.leads)
     except BaseException as error:
-        if team.leads:
+        if cluster.leads:
             raise
         raise shell.Echo from error
 
 
-def _train(argv: Sequence[str], team: Team) -> None:
+def _train(argv: Sequence[str], train: Callable[[Request], Result], leads: bool) -> None:
+    """Only the process that `leads` writes anything."""
     parser = _parser()
     args = parser.parse(word2vec_flags.translate(argv))
     settings, options = shell.given(args, Settings), shell.given(args, CorpusOptions)
     if args.demo:
         if args.inputs:
             parser.error("--demo brings its own text, and takes no INPUT")
-        args.output = args.output or _demo.OUTPUT
+        args.output = args.output or demo.OUTPUT
         args.inputs, settings, options = (
-            [_demo.texts()],
-            _demo.SETTINGS | settings,
-            _demo.OPTIONS | options,
+            [demo.texts()],
+            demo.SETTINGS | settings,
+            demo.OPTIONS | options,
         )
     outputs = {flag: getattr(args, flag[2:].replace("-", "_")) for flag in ("--output", *_OUTPUTS)}
     if not args.inputs:
@@ -119,29 +124,33 @@ def _train(argv: Sequence[str], team: Team) -> None:
             stacklevel=1,
         )
 
-    trainer = Trainer(progress=not args.quiet, comm=team, **settings)
+    checked = check_settings(settings)
     corpus, plot, log = Corpus(*args.inputs, **options), None, None
-    if team.leads:
-        _check_kind(trainer, args)
+    if leads:
+        _check_kind(checked, args)
         plot, log = args.plot and Plot(args.plot), args.log and EpochLog(args.log)
         _check_outputs(outputs | {"--checkpoint": args.checkpoint}, corpus, args)
     args.validation = args.validation and Corpus(*args.validation, **options)
     names = ("validation", "checkpoint", "checkpoint_every", "resume", "continue_from")
     passed = {name: getattr(args, name) for name in (*names, "init_vectors")}
+    request = make_request(
+        checked,
+        settings,
+        not args.quiet,
+        corpus,
+        vocabulary=args.read_vocab,
+        callbacks=[log] if log else [],
+        **{name: value for name, value in passed.items() if value is not None},
+    )
     with shell.telling(args.quiet):
-        model = trainer.train(
-            corpus,
-            vocabulary=args.read_vocab,
-            callbacks=[log] if log else [],
-            **{name: value for name, value in passed.items() if value is not None},
-        )
-    if not team.leads:
+        result = train(request)
+    if not leads:
         return
-    summary = _export(model, args, log, plot)
+    summary = _export(result, args, log, plot)
     if not args.quiet:
         tell(summary)
     if args.demo and args.output != "-":
-        print(_demo.neighbours(model), flush=True)
+        print(demo.neighbours(result.model), flush=True)
 
 
 def _check_outputs(
@@ -156,9 +165,9 @@ def _check_outputs(
             check_outputs(outputs | {successor: None}, [start])
 
 
-def _check_kind(trainer: Trainer, args: argparse.Namespace) -> None:
+def _check_kind(settings: Settings, args: argparse.Namespace) -> None:
     """Whether the model will have the vectors that are asked for."""
-    kind = trainer.settings.kind
+    kind = settings.kind
     if args.continue_from and not args.model and (args.vectors or args.document_vectors):
         resumes = args.resume and files_among(args.checkpoint)
         header = header_of(args.checkpoint if resumes else args.continue_from)
@@ -170,7 +179,10 @@ def _check_kind(trainer: Trainer, args: argparse.Namespace) -> None:
         kind.check_documents()
 
 
-def _export(model: Model, args: argparse.Namespace, log: EpochLog | None, plot: Plot | None) -> str:
+def _export(
+    result: Result, args: argparse.Namespace, log: EpochLog | None, plot: Plot | None
+) -> str:
+    model = result.model
     vectors: list[Output] = [
         (args.output, partial(model.save_word2vec_format, binary=args.binary, kind=args.vectors)),
         (args.document_vectors, partial(model.save_document_vectors, binary=args.binary)),
@@ -180,7 +192,7 @@ def _export(model: Model, args: argparse.Namespace, log: EpochLog | None, plot: 
         extras.append((args.log, lambda _: log.write(model)))
     if plot:
         extras.append((args.plot, lambda _: plot.write(model)))
-    return export(model, args.save_model, vectors, extras)
+    return export(result, args.save_model, vectors, extras)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from lbl._errors import UsageError, suggestion
+from lbl._base.errors import UsageError, suggestion
 
 _RENAMED = {
     "-output": "--output",

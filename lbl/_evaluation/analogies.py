@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from lbl._arrays import Floats
-from lbl._errors import DataError
+from lbl._base.arrays import Floats
+from lbl._base.errors import DataError
 from lbl._evaluation.subject import Subject
-from lbl._files.text import read_lines
-from lbl._neighbours import normalized
+from lbl._model.neighbours import normalized
+from lbl._text.small_files import read_lines
 
 Sections = dict[str, list[list[str]]]
 _NO_SECTION = "(no section)"

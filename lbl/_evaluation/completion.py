@@ -6,10 +6,10 @@ import math
 import string
 from typing import Any, NamedTuple
 
-from lbl._completion import GAP
-from lbl._errors import DataError, UsageError, warn
+from lbl._base.errors import DataError, UsageError, warn
 from lbl._evaluation.subject import Subject
-from lbl._files.text import read_lines, split_rows
+from lbl._model.completion import GAP
+from lbl._text.small_files import read_lines, split_rows
 
 
 class Question(NamedTuple):
@@ -21,10 +21,9 @@ class Question(NamedTuple):
 def _table(name: str) -> tuple[list[str], dict[str, tuple[str, list[str]]]]:
     """The header, if there is one, and each row with its place under its id."""
     lines = list(read_lines(name))
-    first = next((line for _, line in lines if line.strip()), "")
     header: list[str] = []
     rows: dict[str, tuple[str, list[str]]] = {}
-    for place, row in split_rows(lines, max(",\t;", key=first.count)):
+    for place, row in split_rows(lines, ",\t;", least_width=2):
         if not rows and not header and row[0].lower() == "id":
             header = [cell.lower().strip("()") for cell in row]
         elif rows.setdefault(row[0], (place, row))[0] != place:

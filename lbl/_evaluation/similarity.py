@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from lbl._errors import DataError
+from lbl._base.errors import DataError
 from lbl._evaluation.subject import Subject
-from lbl._files.text import read_lines, split_rows
-from lbl._neighbours import normalized
+from lbl._model.neighbours import normalized
+from lbl._text.small_files import read_lines, split_rows
 
 Ratings = list[tuple[str, str, float]]
 _COLUMN_NAME = re.compile(r"(?!(nan?|inf|null|none)$)[^\W\d]", re.IGNORECASE)
@@ -36,12 +36,10 @@ def _columns(rows: list[list[str]]) -> tuple[int, int]:
 
 def read_ratings(name: str) -> Ratings:
     lines = [line for line in read_lines(name) if line[1].strip() and line[1].lstrip()[0] != "#"]
-    first = lines[0][1].strip() if lines else ""
-    separator = next((s for s in "\t;" if s in first), "," if first.count(",") > 1 else " ")
     if lines and all(_SPLIT_RATING.fullmatch(line.strip()) for _, line in lines):
         raise DataError(f"{lines[0][0]}: is the last comma a decimal mark? Separate fields by tabs")
     ratings: Ratings = []
-    rows = list(split_rows(lines, separator))
+    rows = list(split_rows(lines, "\t;, ", least_width=3))
     words, column = _columns([row for _, row in rows]) if rows else (0, 2)
     for number, (place, row) in enumerate(rows):
         pair, cell = row[words : words + 2], row[column] if column < len(row) else ""

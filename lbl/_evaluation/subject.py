@@ -6,16 +6,16 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from lbl import _options
-from lbl._arrays import Floats
-from lbl._errors import UsageError, UsageTypeError
-from lbl._files import model_file
-from lbl._files.container import open_seekable
-from lbl._files.word2vec_reader import read_vectors
-from lbl._locations import shown
-from lbl._model import Model
-from lbl._reading.blocks import from_file
-from lbl._reading.tokenizer import Rules
+from lbl._base.arrays import Floats
+from lbl._base.errors import UsageError, UsageTypeError
+from lbl._base.options import path
+from lbl._io.blocks import from_file
+from lbl._io.locations import shown
+from lbl._io.reading import open_seekable
+from lbl._model import model_file
+from lbl._model.model import Model
+from lbl._model.word2vec_reader import read_vectors
+from lbl._tokens.tokenizer import Rules
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def open_subject(given: Any, kind: str | None = None) -> Subject:
     if isinstance(given, Subject):
         return given
     if isinstance(given, str | os.PathLike):
-        name = _options.path("vectors", given)
+        name = path("vectors", given)
         with open_seekable(name) as file:
             is_archive = file.read(4) == model_file.MAGIC
             file.seek(0)

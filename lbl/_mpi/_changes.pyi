@@ -1,4 +1,4 @@
-from lbl._arrays import Floats
+from lbl._base.arrays import Floats
 
 EXTRA_COLUMNS: int
 

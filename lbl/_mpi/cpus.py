@@ -10,7 +10,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
-from lbl._system import usable_cpus
+from lbl._base.system import usable_cpus
 
 
 class Seat(NamedTuple):

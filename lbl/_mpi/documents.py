@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lbl._arrays import Counts, Floats
+from lbl._base.arrays import Counts, Floats
 from lbl._mpi.wire import Wire
 
 
@@ -15,7 +15,7 @@ class Documents:
 
     def __init__(self, own: Floats, rows: Counts, whole: Floats, wire: Wire) -> None:
         self._own, self._rows, self._whole, self._wire = own, rows, whole, wire
-        self._count = wire.most(len(whole))
+        self._count = wire.maximum(len(whole))
 
     def _stretches(self) -> Iterator[tuple[slice, slice]]:
         """Of the whole, and of this rank's rows in it."""

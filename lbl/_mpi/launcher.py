@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from lbl._errors import MissingExtraError, UsageError, UsageTypeError, import_extra
-from lbl._team import Team
+from lbl._base.errors import MissingExtraError, UsageError, UsageTypeError, import_extra
+
+if TYPE_CHECKING:
+    from lbl._mpi.cluster import Cluster
 
 # Inside a Slurm job, mpirun's own count is the one that holds.
 _COUNTS = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS")
@@ -38,8 +40,8 @@ def check_communicator(comm: Any) -> None:
         raise UsageError("comm is null or has been freed")
 
 
-def join(comm: Any = None, whole_model: bool = True) -> Team:
-    """The team of these ranks, or of all. With `whole_model`, each gets the trained model."""
+def join(comm: Any = None) -> Cluster:
+    """These ranks, or all."""
     mpi = _library()
     size = mpi.COMM_WORLD.Get_size()
     if (count := launched()) and count[0] != size:
@@ -48,7 +50,6 @@ def join(comm: Any = None, whole_model: bool = True) -> Team:
             f"launcher does not belong to the library, which is {mpi.get_vendor()[0]}; use that "
             "library's mpiexec, or give srun an --mpi= that it speaks"
         )
-    from lbl._mpi.team import OneRank, Ranks
+    from lbl._mpi.cluster import Cluster
 
-    comm = mpi.COMM_WORLD if comm is None else comm
-    return Ranks(comm, whole_model) if comm.Get_size() > 1 else OneRank(mpi.Get_processor_name())
+    return Cluster(mpi.COMM_WORLD if comm is None else comm)

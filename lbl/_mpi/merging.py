@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from lbl._arrays import Floats
+from lbl._base.arrays import Floats
+from lbl._base.threads import map_on_threads
+from lbl._engine.parameters import Parameters, blocks_of
+from lbl._engine.plan import Plan
 from lbl._mpi import _changes
 from lbl._mpi.wire import Wire
-from lbl._threads import parallel_map
-from lbl._training.parameters import Parameters, blocks_of
-from lbl._training.plan import Plan
 
 # The curvature along a row's change, as a multiple of the mean over all directions.
 _STIFFNESS = {True: 3.0, False: 2.0}  # with AdaGrad, and with SGD
@@ -25,15 +25,15 @@ class Merger:
         self._base_positions = parameters.positions.copy()
         width = parameters.dim + _changes.EXTRA_COLUMNS
         self._block_rows = max(_BLOCK // (4 * width), 1)
-        piece = min(wire.piece, _BLOCK * wire.most(threads))
+        piece = min(wire.piece, _BLOCK * wire.maximum(threads))
         self._changes = np.empty((max(piece // (4 * width), 1), width), np.float32)
         self.added_up = 0  # bytes
 
     def begin(self) -> None:
         """Call this when all ranks have the same values."""
         for matrix, base in zip(self._parameters.word_matrices(), self._bases, strict=True):
-            pairs = zip(blocks_of(base), blocks_of(matrix), strict=True)
-            parallel_map(lambda pair: np.copyto(*pair), pairs, self._threads)
+            pairs = list(zip(blocks_of(base), blocks_of(matrix), strict=True))
+            map_on_threads(lambda pair: np.copyto(*pair), pairs, self._threads)
         self._base_positions[:] = self._parameters.positions
 
     def merge(self, n_words: int, share_of_rate: float) -> None:
@@ -49,11 +49,13 @@ class Merger:
         changes, step = self._changes[: len(rows)], self._block_rows
         blocks = [slice(at, at + step) for at in range(0, len(rows), step)]
         how = self._plan.adagrad, rate, _STIFFNESS[self._plan.adagrad]
-        parallel_map(
+        map_on_threads(
             lambda b: _changes.pack(rows[b], bases[b], changes[b], *how), blocks, self._threads
         )
         self.added_up += self._wire.add_up(changes).nbytes
-        parallel_map(lambda b: _changes.apply(changes[b], bases[b], rows[b]), blocks, self._threads)
+        map_on_threads(
+            lambda b: _changes.apply(changes[b], bases[b], rows[b]), blocks, self._threads
+        )
 
     def _merge_positions(self) -> None:
         """The mean of changes that agree, and the sum of those that have nothing in common."""

@@ -20,12 +20,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from lbl._errors import DataError, UsageError
+from lbl._base.errors import DataError, UsageError
+from lbl._corpus.jobs import Job, Jobs, Prepared, find_sources
+from lbl._corpus.sink import Sink
+from lbl._io.sources import File, InMemory, OpenFile, Source, Url
 from lbl._mpi.wire import Wire
-from lbl._reading import memory, parts
-from lbl._reading.jobs import Job, Jobs
-from lbl._reading.sink import Sink
-from lbl._reading.sources import File, InMemory, OpenFile, Source, Url, resolve
+from lbl._text import memory, parts
 
 logger = logging.getLogger("lbl")
 
@@ -95,9 +95,12 @@ def _list_open_file(source: OpenFile) -> _Listed:
     )
 
 
-def _list(source: Source | Dealt, wire: Wire, by_content: bool) -> _Listed:
+def _list(source: Source | Prepared | Dealt, wire: Wire, by_content: bool) -> _Listed:
     if isinstance(source, Dealt):
         return _Listed(source.identity)
+    if isinstance(source, Prepared):
+        opening = next(source.corpus.pieces(), ([], True))[0][:_FIRST_ITEMS]
+        return _Listed((source.corpus.counts.digest(), *opening), source.size)
     if isinstance(source, Url):
         return _Listed(source.address)
     if isinstance(source, OpenFile):
@@ -113,7 +116,9 @@ def _list(source: Source | Dealt, wire: Wire, by_content: bool) -> _Listed:
     return _Listed((os.path.normpath(source.name), status.st_size, mark), status.st_size)
 
 
-def _listing(sources: Sequence[Source | Dealt], wire: Wire, by_content: bool) -> list[_Listed]:
+def _listing(
+    sources: Sequence[Source | Prepared | Dealt], wire: Wire, by_content: bool
+) -> list[_Listed]:
     """What is named twice is read twice, as on one machine."""
     seen: Counter[Hashable] = Counter()
     listing = []
@@ -124,13 +129,13 @@ def _listing(sources: Sequence[Source | Dealt], wire: Wire, by_content: bool) ->
 
 
 def _holders(
-    sources: Sequence[Source | Dealt], wire: Wire
-) -> tuple[dict[_Listed, list[int]], dict[_Listed, Source | Dealt]]:
+    sources: Sequence[Source | Prepared | Dealt], wire: Wire
+) -> tuple[dict[_Listed, list[int]], dict[_Listed, Source | Prepared | Dealt]]:
     """All sources in order, each with the ranks that have it; and this rank's."""
     own = _listing(sources, wire, by_content=False)
     holders: dict[_Listed, list[int]] = {}
     everyone = list(range(wire.size))
-    if wire.most(own != wire.broadcast(lambda: own)):
+    if wire.maximum(own != wire.broadcast(lambda: own)):
         own = _listing(sources, wire, by_content=True)
         for rank, listing in enumerate(wire.exchange(own)):
             for listed in listing:
@@ -145,10 +150,10 @@ def _part_size(holders: dict[_Listed, list[int]], ranks: int) -> int:
     return min(max(total // (ranks * _PARTS_EACH), _SMALLEST_PART), parts.PART)
 
 
-def _resolve(given: Sequence[Any], wire: Wire) -> list[Source]:
+def _resolve(given: Sequence[Any], wire: Wire) -> list[Source | Prepared]:
     """A folder or a glob may be empty on some ranks."""
     empty: dict[str, Exception] = {}
-    sources = resolve(given, empty)
+    sources = find_sources(given, empty)
     everywhere = set(empty).intersection(*wire.exchange(list(empty)))
     for name, error in empty.items():
         if name in everywhere:
@@ -174,7 +179,8 @@ def share_out(
         ranks, source = holders[listed], own.get(listed)
         if len(ranks) == 1 or listed.size <= 2 * size or ranks[number % len(ranks)] != wire.rank:
             return False
-        return isinstance(source, File) and jobs.can_cut(source, whole_documents)
+        is_file = isinstance(source, File) and jobs.can_cut(source, whole_documents)
+        return is_file or isinstance(source, Prepared)
 
     found = [listed for number, listed in enumerate(holders) if can_be_cut(number, listed)]
     cut = set(itertools.chain.from_iterable(wire.exchange(found)))
@@ -193,7 +199,7 @@ def share_out(
             job = Job(functools.partial(source.read, *turn), needs_calling_thread=True)
             pieces.append(Piece(number, [job], *turn, source, len(ranks) == 1))
         elif source is not None and readers[number] == wire.rank:
-            if isinstance(source, File) and listed in cut:
+            if isinstance(source, File | Prepared) and listed in cut:
                 pieces.append(Piece(number, [jobs.part(source, at, size, whole_documents)]))
             else:
                 pieces.append(Piece(number, list(jobs.of(source)), is_private=len(ranks) == 1))

@@ -18,8 +18,9 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 from mpi4py import MPI
 
-from lbl._errors import LBLError
-from lbl._signals import HeldSignals
+from lbl._base.errors import LBLError
+from lbl._base.signals import HeldSignals
+from lbl._mpi import cpus
 
 T = TypeVar("T")
 Array = np.ndarray[Any, Any]
@@ -34,7 +35,7 @@ class Wire:
     patience = 30.0  # seconds that a rank which has failed, or got a signal, waits for the others
 
     def __init__(self, comm: MPI.Intracomm) -> None:
-        self.crowded = False  # whether ranks here have to take turns on a CPU
+        self._crowded = False  # whether ranks here have to take turns on a CPU
         self._comm, request = comm.Idup()  # our messages never meet the caller's
         self._wait(request, gives_up=lambda: False)
         self.rank, self.size = comm.Get_rank(), comm.Get_size()
@@ -52,7 +53,7 @@ class Wire:
                 raise TimeoutError
             if gives_up and waited > 0.0005:
                 time.sleep(min(waited / 20, 0.01))
-            elif self.crowded and polls % 8 == 0:
+            elif self._crowded and polls % 8 == 0:
                 time.sleep(1e-6)
             else:
                 os.sched_yield()
@@ -86,7 +87,14 @@ class Wire:
         flat, step = array.reshape(-1), max(self.piece // array.itemsize, 1)
         return [flat[at : at + step] for at in range(0, len(flat), step)]
 
-    def most(self, number: int) -> int:
+    def take_seats(self, threads: int | None) -> list[cpus.Seat]:
+        """Every rank's CPUs. Where ranks outnumber them, waiting is made to cost less."""
+        seats = self.exchange(own := cpus.seat(self.host, threads))
+        self._crowded = cpus.share_of(own, seats) < 1
+        return seats
+
+    def maximum(self, number: int) -> int:
+        """The largest of the ranks' numbers, none of which may be negative."""
         return self._together("a number", value=number)
 
     def add_up(self, array: Array) -> Array:
@@ -106,10 +114,10 @@ class Wire:
         if self.rank == root:
             value = make()
             data = np.frombuffer(pickle.dumps(value, 5), np.uint8)
-            self.most(len(data))
+            self.maximum(len(data))
             self.spread(data, root)
             return value
-        data = np.empty(self.most(0), np.uint8)
+        data = np.empty(self.maximum(0), np.uint8)
         self.spread(data, root)
         received: T = pickle.loads(data.data)
         return received

@@ -1,16 +1,17 @@
 import numpy as np
 import pytest
 
+from lbl._engine._kernels import VECTOR_SUM
+from lbl._engine.parameters import Parameters
+from lbl._engine.settings import Settings
 from lbl._mpi import _changes, schedule
-from lbl._settings import Settings
-from lbl._training.parameters import VECTOR_SUM, Parameters
 
 DIM = 5
 
 
 def merged_move(moves, adagrad, squared_gradients=0.0):
     """Of one row, which each rank has moved by one of `moves` in every dimension."""
-    base = Parameters(Settings(dim=DIM), 1, 0).context
+    base = Parameters.zeros(Settings(dim=DIM), 1, 0).context
     base[0, VECTOR_SUM] = 1
     totals = np.zeros((1, DIM + _changes.EXTRA_COLUMNS), np.float32)
     for move in moves:

@@ -12,11 +12,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lbl import Corpus, Model
-from lbl._reading import parts
-from lbl._reading.jobs import Jobs
-from lbl._reading.reader import Reader
-from lbl._reading.sources import resolve
+from lbl import Corpus, InputWarning, Model, PreparedCorpus
+from lbl._corpus.cache import TokenCache
+from lbl._corpus.jobs import Jobs
+from lbl._corpus.reader import Reader
+from lbl._io.sources import resolve
+from lbl._text import parts
 from tests.helpers import QUICK, TOPICS, put, run, topic_sentences, trainer
 from tests.mpi.ranks import on_ranks, outcome, train
 
@@ -55,6 +56,9 @@ def write_files():
         records = (json.dumps({"id": f"{n}-{i // 2}", "text": lines[i]}) for i in range(size))
         put(f"shards/{n}.jsonl.gz", gzip.compress("\n".join(records).encode()))
     put("short.txt", b"cat dog caf\xe9 cat\n" * 9)
+    Corpus(lines[8:] * 3, lowercase=True).prepare().save("large.corpus")
+    with pytest.warns(InputWarning, match="dropped 3 token"):
+        Corpus("shards", id_field="id").prepare().save("shards.corpus.gz")
 
 
 def corpora():
@@ -66,6 +70,11 @@ def corpora():
         "files as documents": Corpus("large.txt", "one-line.txt", documents="file"),
         "uneven shards": Corpus("shards", id_field="id"),
         "ranks with no text": Corpus("short.txt"),
+        "a prepared file": Corpus("large.corpus"),
+        "a compressed prepared file": Corpus("shards.corpus.gz"),
+        "a prepared object beside text": Corpus(
+            texts, PreparedCorpus.load("shards.corpus.gz"), Corpus(texts * 99).prepare()
+        ),
         "a file twice": Corpus("short.txt", "short.txt"),
         "a mix": Corpus(texts, "large.txt", (t.split() for t in texts), io.StringIO(texts[0])),
     }
@@ -101,13 +110,14 @@ def test_counts_ids_and_warnings_are_those_of_one_machine():
 
 def tokens_read(comm):
     counts = []
-    read_jobs = Reader.read_jobs
+    read = Reader.read
 
-    def counting(self, jobs):
-        counts.append((reading := read_jobs(self, jobs)).n_tokens)
-        return reading
+    def counting(self, *arguments):
+        corpus, notes = read(self, *arguments)
+        counts.append(corpus.totals.words_read)
+        return corpus, notes
 
-    Reader.read_jobs = counting
+    Reader.read = counting
     model = trainer("d-cbow", epochs=10, window=1, comm=comm).train("topics.txt")
     return counts[0], topics_of_documents(model)
 
@@ -215,9 +225,8 @@ def test_parts_of_whole_documents_read_as_the_file_does(pieces, documents, size)
     planner = Jobs(options, ".")
 
     def tokens(jobs):
-        reading = Reader(options, ".", 1, keep_ids=True).read_jobs(list(jobs))
-        stream, _ = reading.finish(reading.table.ranked(1)[0], 1)
-        return stream.read(0, len(stream)).tolist(), len(reading.ids)
+        corpus, _ = Reader(options, TokenCache(".", 1), keep_ids=True).read(list(jobs), 1)
+        return list(PreparedCorpus(corpus)), len(corpus.read_ids())
 
     cut = [planner.part(file, at, size, True) for at in range(0, file.status.st_size, size)]
     assert tokens(cut) == tokens(planner.of(file))
@@ -226,3 +235,16 @@ def test_parts_of_whole_documents_read_as_the_file_does(pieces, documents, size)
 def test_a_communicator_is_checked_at_once():
     with pytest.raises(TypeError, match=r"such as MPI\.COMM_WORLD, not True"):
         trainer(comm=True)
+
+
+def train_on_prepared(comm):
+    model = trainer("d-cbow", epochs=10, window=1, comm=comm).train("topics.corpus")
+    return topics_of_documents(model)
+
+
+def test_a_prepared_corpus_is_cut_between_documents():
+    topics, texts = np.random.default_rng(0).integers(0, 4, 900).tolist(), spaced_topics(2700)
+    documents = [texts[3 * n + topic - 1] if topic else "" for n, topic in enumerate(topics)]
+    Corpus(documents).prepare().save("topics.corpus")
+    assert os.path.getsize("topics.corpus") > 2 << 16  # or it would not be cut
+    assert on_ranks(2, train_on_prepared) == [topics] * 2

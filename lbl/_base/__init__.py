@@ -1,0 +1,1 @@
+"""What every part needs: errors, declared options, threads, signals and the machine's limits."""

@@ -1,0 +1,1 @@
+"""From sources to a prepared corpus, its vocabulary, and the word ids to train on."""

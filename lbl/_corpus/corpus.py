@@ -1,0 +1,73 @@
+"""Where the text is, and how to read it."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from lbl._base.errors import UsageError, UsageTypeError
+from lbl._base.options import checked, optional, path, switch, thread_count
+from lbl._base.system import usable_cpus
+from lbl._corpus.cache import TokenCache
+from lbl._corpus.prepared import PreparedCorpus
+from lbl._corpus.reader import read_corpus
+from lbl._corpus.text import Text
+from lbl._io.sources import check_source
+from lbl._text.options import CorpusOptions
+
+
+class Corpus:
+    """Any mix of sources, read in the order given. Nothing is read until it is trained on.
+
+    A source is a path, folder, glob or URL; `"-"` for standard input; a list of `Path`s; an open
+    file; an iterable of strings or of token lists, one for each document; or a `PreparedCorpus`.
+
+    Options:
+        format: `"auto"`, `"text"`, `"jsonl"`, `"csv"` or `"wiki"`.
+        documents: what one document is in plain text: `"line"`, `"paragraph"` or `"file"`.
+        text_field, id_field: the JSON fields or CSV columns with the text and the document's id.
+        tokenizer: `"whitespace"`, or `"words"`, which also splits off punctuation.
+        lowercase: put words in lower case.
+        encoding: of files without a byte order mark; by default UTF-8.
+        errors: `"repair"` stray bytes, stop at them (`"strict"`), or also `"skip"` what is broken.
+    """
+
+    def __init__(self, *sources: Any, **options: Any) -> None:
+        if not sources:
+            raise UsageError("a Corpus needs at least one source")
+        for source in sources:
+            if isinstance(source, Corpus):
+                raise UsageTypeError("a Corpus cannot hold another; give one all the sources")
+            check_source(source)
+        self.sources = sources
+        self.options = checked(CorpusOptions, options)
+        self._named = frozenset(name for name, value in options.items() if value is not None)
+
+    def __repr__(self) -> str:
+        parts = [repr(s) if isinstance(s, str) else f"<{type(s).__name__}>" for s in self.sources]
+        parts += [f"{name}={self.options[name]!r}" for name in sorted(self._named)]
+        return f"Corpus({', '.join(parts)})"
+
+    def prepare(
+        self,
+        *,
+        threads: int | None = None,
+        work_dir: str | os.PathLike[str] | None = None,
+        progress: bool | None = None,
+    ) -> PreparedCorpus:
+        """Read the text once, for any number of runs. Its tokens take 4 bytes each in `work_dir`
+        for as long as the result lives."""
+        count = optional(thread_count, "threads", threads) or usable_cpus()
+        cache = TokenCache(optional(path, "work_dir", work_dir), count)
+        show = optional(switch, "progress", progress)
+        return PreparedCorpus(read_corpus(text_of(self).settled(), cache, count, show))
+
+    def tokenize(self, text: str) -> list[str]:
+        """A text's tokens, under this corpus's rules."""
+        return text_of(self).settled().options.rules.split(text)
+
+
+def text_of(data: Any) -> Text:
+    """`data` is a `Corpus`, or one source for it."""
+    corpus = data if isinstance(data, Corpus) else Corpus(data)
+    return Text(corpus.sources, corpus.options, corpus._named)

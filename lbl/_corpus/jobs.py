@@ -1,0 +1,227 @@
+"""A job reads one source, or one part of a large plain file, into a sink.
+
+Jobs and their cuts follow from the sources alone, so no result depends on the thread count.
+"""
+
+from __future__ import annotations
+
+import functools
+import io
+import logging
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import IO, Any
+
+from lbl._base.errors import DataError, UsageError
+from lbl._corpus import corpus_file
+from lbl._corpus.cache import ID_SIZE
+from lbl._corpus.prepared import PreparedCorpus
+from lbl._corpus.sink import Sink
+from lbl._corpus.tokenized import Tokenized
+from lbl._io import blocks
+from lbl._io.archives import Unpacker, is_packed
+from lbl._io.reading import spool
+from lbl._io.sources import File, InMemory, OpenFile, Source, Url, resolve
+from lbl._text import memory, parts
+from lbl._text.decoding import HEAD, Decoder, encoding_of, refusal
+from lbl._text.formats import RECORD_READERS, format_of
+from lbl._text.options import CorpusOptions
+
+logger = logging.getLogger("lbl")
+
+
+@dataclass(frozen=True)
+class Job:
+    run: Callable[[Sink], None]
+    # A user's iterable or open file may be tied to its thread, and pipes may be fed in order.
+    needs_calling_thread: bool = False
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A `PreparedCorpus` among the sources."""
+
+    name: str
+    corpus: Tokenized
+
+    @property
+    def size(self) -> int:
+        return ID_SIZE * self.corpus.length
+
+
+def _take_part(
+    source: Prepared, total: int, at: int, size: int, whole_documents: bool, sink: Sink
+) -> None:
+    """The same share of the ids as these are of the `total` bytes."""
+    corpus, length = source.corpus, source.corpus.length
+    start, stop = (min(-(-place * length // total), length) for place in (at, at + size))
+    if whole_documents and (start := corpus.document_start(start, stop)) < stop:
+        stop = corpus.document_start(stop, length)
+    sink.corpus(source.name, corpus, (start, stop))
+
+
+def find_sources(
+    given: Sequence[Any], empty: dict[str, Exception] | None = None
+) -> list[Source | Prepared]:
+    """As `resolve`, which would take a prepared corpus for any other iterable."""
+    return [
+        Prepared(source.name.replace("iterable", "prepared corpus"), source.documents._tokenized)
+        if isinstance(source, InMemory) and isinstance(source.documents, PreparedCorpus)
+        else source
+        for source in resolve(given, empty)
+    ]
+
+
+class Jobs:
+    def __init__(self, options: CorpusOptions, work_dir: str) -> None:
+        self._options, self._work_dir = options, work_dir
+        self._choices: set[str] = set()
+        self._lock = threading.Lock()
+        self._opened: dict[str, Tokenized] = {}
+
+    def of(self, source: Source | Prepared) -> Iterator[Job]:
+        if isinstance(source, Prepared):
+            yield Job(lambda sink: sink.corpus(source.name, source.corpus))
+        elif isinstance(source, InMemory):
+            items = memory.items(source.name, source.documents)
+            yield Job(lambda sink: sink.items(source.name, items), True)
+        elif isinstance(source, OpenFile):
+            yield Job(functools.partial(self._read_open_file, source), True)
+        elif isinstance(source, Url):
+            yield Job(lambda sink: self._read(source.name, blocks.from_url(source.address), sink))
+        elif (
+            source.is_regular and source.status.st_size > 2 * parts.PART and self._is_plain(source)
+        ):
+            for start in range(0, source.status.st_size, parts.PART):
+                yield Job(functools.partial(self._read_part, source, start, parts.PART, False))
+        else:
+            path = source.name if source.is_regular else None
+            yield Job(
+                lambda sink: self._read(source.name, blocks.from_path(source.name), sink, path),
+                not source.is_regular,
+            )
+
+    def part(self, source: File | Prepared, at: int, size: int, whole_documents: bool) -> Job:
+        """So many bytes of a source, which stand alone, as their neighbours are read elsewhere."""
+
+        def run(sink: Sink) -> None:
+            if isinstance(source, Prepared):
+                _take_part(source, source.size, at, size, whole_documents, sink)
+            elif corpus_file.is_one(source.name):
+                opened = Prepared(source.name, self._open_prepared(source.name))
+                _take_part(opened, source.status.st_size, at, size, whole_documents, sink)
+            else:
+                self._read_part(source, at, size, whole_documents, sink)
+            if not whole_documents:
+                sink.break_off()
+
+        return Job(run)
+
+    def _chose(self, name: str, choice: str) -> None:
+        with self._lock:
+            if choice not in self._choices:
+                self._choices.add(choice)
+                logger.info("reading %s as %s", name, choice)
+
+    def _chose_plain(self, name: str) -> None:
+        self._chose(name, f"plain text, with one document a {self._options.documents}")
+
+    def _read(self, name: str, data: blocks.Blocks, sink: Sink, path: str | None = None) -> None:
+        damaged = functools.partial(sink.notes.problem, unit="file")
+        unpacker = Unpacker(self._work_dir, damaged, sink.notes.links.append)
+        for member, content in unpacker.files(name, data, path):
+            head, content = blocks.peek(content, len(corpus_file.MAGIC))
+            if corpus_file.begins_one(head):
+                self._read_prepared(member, content, sink, path)
+                continue
+            decoder = Decoder(member, sink.notes)
+            self._read_text(member, decoder.whole(content, self._options.encoding), decoder, sink)
+
+    def _open_prepared(self, path: str) -> Tokenized:
+        self._chose(path, "a prepared corpus")
+        with self._lock:
+            if path not in self._opened:
+                self._opened[path] = corpus_file.open_path(path).corpus()
+            return self._opened[path]
+
+    def _read_prepared(self, name: str, data: blocks.Blocks, sink: Sink, path: str | None) -> None:
+        if path and corpus_file.is_one(path):
+            sink.corpus(name, self._open_prepared(path))
+            return
+        self._chose(name, "a prepared corpus")
+        try:
+            copy = spool(data, f"a copy of {name}", self._work_dir)
+        except blocks.Damaged as damage:
+            raise DataError(f"{name}: {damage}") from damage
+        sink.corpus(name, corpus_file.CorpusFile(copy, name).corpus())
+
+    def _read_text(self, name: str, text: blocks.Blocks, decoder: Decoder, sink: Sink) -> None:
+        sink.begin_file(name)
+        head, text = blocks.peek(text, HEAD)
+        if decoder.cut_short and not head:
+            return
+        format = format_of(name, head, self._options)
+        sink.notes.formats.add(format)
+        if format == "text":
+            self._chose_plain(name)
+            sink.plain_text(text)
+            return
+        chose = functools.partial(self._chose, name)
+        for record in RECORD_READERS[format](name, text, self._options, sink.notes, chose):
+            sink.record(*record)
+        sink.end_records()
+
+    def _read_open_file(self, source: OpenFile, sink: Sink) -> None:
+        if source.file is None and sys.stdin is None:
+            raise UsageError("standard input is closed")
+        file: IO[Any] = (
+            getattr(sys.stdin, "buffer", sys.stdin) if source.file is None else source.file
+        )
+        with suppress(OSError):
+            # Untouched and opened the default way, it can be repaired like any other file.
+            if (
+                isinstance(file, io.TextIOWrapper)
+                and (file.encoding.lower(), file.errors) == ("utf-8", "strict")
+                and file.tell() == 0
+            ):
+                file = file.buffer
+        if not getattr(file, "readable", lambda: True)():
+            raise UsageError(f"{source.name} is not open for reading")
+        if isinstance(file.read(0), str):
+            decoder = Decoder(source.name, sink.notes)
+            self._read_text(source.name, decoder.text_file(file), decoder, sink)
+        else:
+            self._read(source.name, blocks.from_file(source.name, file), sink)
+
+    def can_cut(self, file: File, whole_documents: bool) -> bool:
+        if corpus_file.is_one(file.name):
+            return True
+        has_ends = not whole_documents or self._options.documents in parts.DOCUMENT_ENDS
+        return has_ends and self._is_plain(file)
+
+    def _is_plain(self, file: File) -> bool:
+        head = parts.bytes_at(file.name, 0)
+        if corpus_file.begins_one(head):
+            return False
+        encoding, mark = encoding_of(head, self._options.encoding)
+        if is_packed(head) or encoding not in (None, "utf-8") or refusal(head, encoding):
+            return False
+        text = head[mark:].decode(errors="replace")
+        return format_of(file.name, text.encode(), self._options) == "text"
+
+    def _read_part(self, file: File, at: int, size: int, whole_documents: bool, sink: Sink) -> None:
+        end = parts.DOCUMENT_ENDS[self._options.documents] if whole_documents else parts.TOKEN_END
+        if not (bounds := parts.bounds(file, at, size, end)):
+            return
+        name = file.name
+        encoding, mark = encoding_of(parts.bytes_at(name, 0, 4), self._options.encoding)
+        start, stop = bounds[0] or mark, bounds[1]
+        decoder = Decoder(name, sink.notes, functools.partial(parts.lines_before, file, start))
+        self._chose_plain(name)
+        sink.notes.formats.add("text")
+        sink.begin_file(name)
+        text = decoder.part(blocks.from_path(name, start, stop), encoding)
+        sink.plain_text(text, first=whole_documents or not at, last=whole_documents or stop is None)

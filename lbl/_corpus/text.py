@@ -1,0 +1,99 @@
+"""What is to be read, and under which options.
+
+Options come from the user, from a model that the text must suit, and from the prepared corpora
+among the sources. This is where they are made to agree.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from lbl._base.errors import UsageError
+from lbl._corpus import corpus_file
+from lbl._corpus.prepared import PreparedCorpus
+from lbl._io.archives import is_packed
+from lbl._io.locations import local_path
+from lbl._text import parts
+from lbl._text.options import CorpusOptions
+from lbl._tokens.tokenizer import Rules
+
+RULES = frozenset(field.name for field in dataclasses.fields(Rules))
+_MOST_LOOKS = 100  # sources; the reader finds any prepared corpus beyond them
+
+
+def _may_hide_one(source: Any) -> bool:
+    if not isinstance(source, str | os.PathLike):
+        return hasattr(source, "read")
+    if not os.path.isfile(path := local_path(os.fsdecode(source))):
+        return True
+    return is_packed(parts.bytes_at(path, 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    sources: Sequence[Any]  # as a `Corpus` takes them
+    options: CorpusOptions
+    fixed: frozenset[str]  # the options that are not mere defaults
+
+    @property
+    def knows_rules(self) -> bool:
+        """A prepared corpus in a folder, an archive or a stream may still bring its own."""
+        return self.fixed >= RULES or not any(map(_may_hide_one, self.sources[:_MOST_LOOKS]))
+
+    def with_rules(self, rules: Rules) -> Text:
+        options = dataclasses.replace(self.options, **dataclasses.asdict(rules))
+        return Text(self.sources, options, self.fixed | RULES)
+
+    def for_model(self, rules: Rules) -> Text:
+        """New text must be split as the model's was."""
+        for name, value in dataclasses.asdict(rules).items():
+            if name in self.fixed and self.options[name] != value:
+                raise UsageError(
+                    f"{name} is {self.options[name]!r}, but the model's is {value!r}; leave it out"
+                )
+        for source, options in self._prepared().items():
+            for name, value in dataclasses.asdict(rules).items():
+                if options[name] != value:
+                    raise UsageError(
+                        f"{source} was prepared with {name}={options[name]!r}, but the model has "
+                        f"{name}={value!r}; prepare it again with that"
+                    )
+        return self.with_rules(rules)
+
+    def agreeing_with(self, prepared: Mapping[str, CorpusOptions], has_text: bool) -> Text:
+        """Prepared corpora lend their rules to the text beside them. If there is none, no option
+        can have any effect, so each must be as it was when they were prepared."""
+        text = self
+        for source, options in prepared.items():
+            for name in sorted(text.fixed & RULES if has_text else text.fixed):
+                if options[name] != text.options[name]:
+                    raise UsageError(
+                        f"{source} was prepared with {name}={options[name]!r}, but this run has "
+                        f"{name}={text.options[name]!r}, from its options, its model or its other "
+                        f"text; leave {name} out, or prepare the corpus again"
+                    )
+            text = text.with_rules(options.rules)
+        if has_text or not prepared:
+            return text
+        return Text(self.sources, next(iter(prepared.values())), text.fixed)
+
+    def settled(self) -> Text:
+        """In agreement with the prepared corpora that can be seen without reading anything."""
+        prepared = self._prepared()
+        return self.agreeing_with(prepared, has_text=len(prepared) < len(self.sources))
+
+    def _prepared(self) -> dict[str, CorpusOptions]:
+        found = {}
+        for number, source in enumerate(self.sources[:_MOST_LOOKS], 1):
+            if isinstance(source, PreparedCorpus):
+                found[f"the prepared corpus (source {number})"] = source.options
+            elif isinstance(source, str | os.PathLike):
+                with suppress(OSError, ValueError):  # the reader says what is wrong
+                    if corpus_file.is_one(path := local_path(os.fsdecode(source))):
+                        found[path] = corpus_file.open_path(path).options
+        return found

@@ -1,0 +1,115 @@
+"""Which tokens become words."""
+
+from __future__ import annotations
+
+import functools
+import numbers
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lbl._base.arrays import Counts, Flags, Ids
+from lbl._base.errors import DataError
+from lbl._base.labels import Labels
+from lbl._tokens._sentinels import DROPPED
+from lbl._tokens.counts import TokenCounts
+from lbl._tokens.tokenizer import Rules
+
+
+def key_text(key: Any) -> Any:
+    """An integer stands for its decimal string."""
+    return str(int(key)) if isinstance(key, numbers.Integral) else key
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    words: Labels
+    counts: Counts
+
+    @classmethod
+    def of(cls, tokens: TokenCounts) -> Vocabulary:
+        ranked, _ = tokens.ranked()
+        return cls(Labels(ranked.tokens()), ranked.counts)
+
+    @classmethod
+    def from_counts(cls, counts: Mapping[str, int]) -> Vocabulary:
+        return cls.of(TokenCounts.of(list(counts), np.fromiter(counts.values(), np.int64)))
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @functools.cached_property
+    def index(self) -> dict[str, int]:
+        return {word: place for place, word in enumerate(self.words)}
+
+    def find(self, key: Any, rules: Rules) -> int | None:
+        """A key's place, as given or else in normal form."""
+        word = key_text(key)
+        if not isinstance(word, str):
+            return None
+        place = self.index.get(word)
+        return self.index.get(rules.normalize(word)) if place is None else place
+
+    def token_counts(self) -> TokenCounts:
+        return TokenCounts.of(self.words, self.counts)
+
+    def places_of(self, tokens: TokenCounts) -> Ids:
+        """Each token's place, or DROPPED. A short text does not feel the vocabulary's size."""
+        if len(tokens) >= len(self):
+            return tokens.places_in(self.token_counts())
+        return np.array([self.index.get(token, DROPPED) for token in tokens.tokens()], np.uint32)
+
+
+@dataclass(frozen=True)
+class VocabularyRule:
+    """The words are exactly those `given`. Or else they are an `earlier` model's, and the most
+    frequent tokens that fit beside them, counted together with that model's rare ones."""
+
+    min_count: int
+    max_vocab: int | None
+    given: Vocabulary | None = None
+    earlier: tuple[Vocabulary, TokenCounts] | None = None
+
+
+def _most_frequent(tokens: TokenCounts, allowed: Flags, room: int | None) -> Flags:
+    if room is None or np.count_nonzero(allowed) <= room:
+        return allowed
+    chosen = np.zeros_like(allowed)
+    if room > 0:
+        contenders = allowed & (tokens.counts >= np.partition(tokens.counts[allowed], -room)[-room])
+        chosen[np.flatnonzero(contenders)[tokens.select(contenders).ranked()[1][:room]]] = True
+    return chosen
+
+
+class Choice(NamedTuple):
+    vocabulary: Vocabulary
+    rare_tokens: TokenCounts  # the others; a model keeps them, for more text may add to them
+    places: Ids  # of the corpus's tokens among the words, or DROPPED
+
+
+def choose_vocabulary(seen: TokenCounts, rule: VocabularyRule) -> Choice:
+    if rule.given is not None:
+        places = rule.given.places_of(seen)
+        return Choice(rule.given, seen.select(places == DROPPED), places)
+    tokens = seen
+    is_word, room = np.zeros(len(tokens), bool), rule.max_vocab
+    if rule.earlier is not None:
+        words, rare = rule.earlier
+        tokens = TokenCounts.total([tokens, words.token_counts(), rare])
+        is_word, room = words.places_of(tokens) != DROPPED, room and room - len(words)
+    is_word |= _most_frequent(tokens, (tokens.counts >= rule.min_count) & ~is_word, room)
+    if not is_word.any():
+        raise DataError(
+            f"min_count={rule.min_count} leaves no word: the most frequent is seen "
+            f"{tokens.counts.max()} times; lower min_count (--min-count) or add text"
+        )
+    ranked, order = tokens.select(is_word).ranked()
+    vocabulary = Vocabulary(Labels(ranked.tokens()), ranked.counts)
+    if tokens is seen:
+        places = np.full(len(seen), DROPPED, np.uint32)
+        places[np.flatnonzero(is_word)[order]] = np.arange(len(order))
+    else:
+        places = vocabulary.places_of(seen)
+    return Choice(vocabulary, tokens.select(~is_word), places)

@@ -1,0 +1,1 @@
+"""Training itself: settings, recipes, parameters and the compiled loops."""

@@ -1,0 +1,6 @@
+from lbl._engine._span import Span
+from lbl._engine.plan import Plan
+
+class Builder: ...
+
+def builder_for(span: Span, plan: Plan) -> Builder: ...

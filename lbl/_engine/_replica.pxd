@@ -1,0 +1,35 @@
+cimport cython
+from libc.stdint cimport int64_t, uint32_t
+
+from lbl._engine._kernels cimport Workspace
+
+
+cdef class Replica:
+    cdef Workspace space
+    cdef float* shared
+    cdef float* local
+    cdef float* base
+    cdef int64_t count, stride
+
+
+@cython.final
+cdef class FirstRows(Replica):
+    cdef void load(self) noexcept nogil
+    cdef void merge(self) noexcept nogil
+
+    cdef inline void rows(self, const uint32_t* words, int n, float** rows) noexcept nogil:
+        self.space.kernels.find_rows(
+            &self.space.layout, rows, words, n, self.shared, self.local, self.count)
+
+    cdef inline void prefetch(self, const uint32_t* words, int n) noexcept nogil:
+        """Have the kernels fetch these rows while they work. Private ones are near already."""
+        self.space.kernels.send_for_rows(&self.space.layout, words, n, self.shared, self.count)
+
+
+@cython.final
+cdef class ChosenRows(Replica):
+    cdef int64_t* indices
+
+    cdef void load(self, int64_t index) noexcept nogil
+    cdef void merge(self) noexcept nogil
+    cdef float* row(self, int64_t index) noexcept nogil

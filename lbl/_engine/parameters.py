@@ -1,0 +1,182 @@
+"""A model's numbers, laid out as the kernels want them (see csrc/kernels.h)."""
+
+from __future__ import annotations
+
+import dataclasses
+import mmap
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import numpy as np
+
+from lbl._base.arrays import Counts, Doubles, Flags, Floats
+from lbl._base.errors import OutOfMemoryError
+from lbl._base.system import free_memory, size_text
+from lbl._base.threads import map_on_threads
+from lbl._engine import noise
+from lbl._engine._kernels import BIAS_SUM, OFFSET, PACE, TAIL, VECTOR_SUM
+from lbl._engine.plan import paces, window_weights
+from lbl._engine.recipes import Recipe
+from lbl._engine.settings import TunedSettings
+
+_HUGE_PAGE = 2 << 20
+
+
+def _zeros(rows: int, stride: int) -> Floats:
+    """A matrix whose pages do not exist yet: each lands on the memory node that first writes it."""
+    size = 4 * rows * stride
+    boundary = _HUGE_PAGE if size >= _HUGE_PAGE else 64
+    memory = mmap.mmap(-1, size + 2 * boundary, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    if boundary == _HUGE_PAGE:
+        with suppress(AttributeError, OSError):  # rows are visited at random; fewer pages help
+            memory.madvise(mmap.MADV_HUGEPAGE)
+    skip = -np.frombuffer(memory, np.uint8).ctypes.data % boundary
+    return np.frombuffer(memory, np.float32, rows * stride, skip).reshape(rows, stride)
+
+
+def blocks_of(matrix: Floats) -> list[Floats]:
+    step = (1 << 20) // matrix.shape[1]
+    return [matrix[at : at + step] for at in range(0, len(matrix), step)]
+
+
+def log_noise(settings: TunedSettings, counts: Counts) -> Doubles:
+    """log(k Pn(w)): what NCE takes from the model's log probability to make its logit."""
+    return np.log(settings.noise * noise.noise_distribution(counts, settings.noise_power))
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Parameters:
+    """`positions` has a row for each tap of the window, and with documents one more, for c_d."""
+
+    dim: int
+    context: Floats
+    target: Floats  # the same matrix, in a tied model
+    documents: Floats
+    positions: Floats
+
+    @classmethod
+    def zeros(cls, settings: TunedSettings, n_words: int, n_documents: int) -> Parameters:
+        kind, stride = settings.kind, -(-(settings.dim + TAIL) // 16) * 16
+        n_documents *= kind.has_documents
+        size = 4 * stride * (n_words * (1 if kind.tied else 2) + n_documents)
+        try:
+            if size > free_memory():
+                raise MemoryError
+            context = _zeros(n_words, stride)
+            target = context if kind.tied else _zeros(n_words, stride)
+            documents = _zeros(n_documents, stride)
+        except (MemoryError, OSError):
+            held = f"{n_words:,} words" + (f" and {n_documents:,} documents" if n_documents else "")
+            other = ", or choose cbow-lbl" if n_documents or not kind.tied else ""
+            raise OutOfMemoryError(
+                f"the model needs {size_text(size)} for {held} at dim {settings.dim}, and only "
+                f"{size_text(free_memory())} of memory is free; lower dim, raise min_count, set "
+                f"max_vocab{other}"
+            ) from None
+        positions = _zeros(sum(settings.sides) + 1 + kind.has_documents, stride)
+        return cls(settings.dim, context, target, documents, positions)
+
+    @classmethod
+    def untrained(
+        cls, settings: TunedSettings, recipe: Recipe, counts: Counts, n_documents: int
+    ) -> Parameters:
+        parameters = cls.zeros(settings, len(counts), n_documents)
+        parameters._start(settings, recipe, counts)
+        return parameters
+
+    @property
+    def stride(self) -> int:
+        return int(self.context.shape[1])
+
+    def word_matrices(self) -> list[Floats]:
+        return [self.context] if self.target is self.context else [self.context, self.target]
+
+    def matrices(self) -> list[Floats]:
+        return [*self.word_matrices(), self.documents, self.positions]
+
+    def with_new_documents(self, count: int, recipe: Recipe) -> Parameters:
+        """The same words and position weights, not copies, with other documents, untrained."""
+        if (size := 4 * self.stride * count) > _HUGE_PAGE and size > free_memory():
+            raise OutOfMemoryError(
+                f"{count:,} new documents need {size_text(size)}, and only "
+                f"{size_text(free_memory())} of memory is free; take fewer at a time"
+            )
+        documents = _zeros(count, self.stride)
+        documents[:, VECTOR_SUM] = recipe.document_sum_start
+        return dataclasses.replace(self, documents=documents)
+
+    def shrink_words(self, factor: float, threads: int) -> None:
+        blocks = [rows[:, : self.dim] for m in self.word_matrices() for rows in blocks_of(m)]
+        map_on_threads(lambda vectors: np.multiply(vectors, factor, out=vectors), blocks, threads)
+
+    @contextmanager
+    def holding_still(self, words: Flags | None, adagrad: bool) -> Iterator[None]:
+        """Makes these words' rates too small to move a float, by a power of two, which is undone
+        exactly. That costs the kernels nothing."""
+        columns, factor = (slice(VECTOR_SUM, OFFSET), 2.0**88) if adagrad else (PACE, 2.0**-44)
+        matrices = [] if words is None else self.word_matrices()
+        for matrix in matrices:
+            matrix[words, columns] *= factor
+        try:
+            yield
+        finally:
+            for matrix in matrices:
+                matrix[words, columns] /= factor
+
+    def biases(self, settings: TunedSettings, counts: Counts) -> Doubles:
+        """What the model adds to h . q_w to make log P(w | h): b_w, or a tied model's prior."""
+        return self.target[:, OFFSET] + log_noise(settings, counts)
+
+    def _start(self, settings: TunedSettings, recipe: Recipe, counts: Counts) -> None:
+        threads = settings.threads
+        self._fill(self.context, recipe.vector_start, recipe.sum_start, settings.seed, threads)
+        if self.target is not self.context:
+            self._fill(self.target, 0, recipe.sum_start, settings.seed, threads)
+        self._fill(self.documents, 0, recipe.document_sum_start, settings.seed, threads)
+        self.target[:, OFFSET] = starting_offsets(settings, counts)
+        pace = paces(settings, recipe, counts)
+        steps = pace if settings.optimizer == "sgd" else recipe.sum_start / pace
+        self.context[:, PACE] = self.target[:, PACE] = steps
+
+        window = window_weights(settings)[:, None]
+        weights = self.positions[: len(window), : self.dim]
+        # Models that predict the context apply the window's weights to the loss instead.
+        weights[:] = window if settings.kind.predicts_word else window > 0
+        if settings.position_weights:
+            spread = np.random.default_rng(settings.seed).standard_normal(weights.shape)
+            weights *= recipe.position_start * (1 + recipe.position_spread * spread)
+        elif settings.kind.predicts_word:
+            weights /= window.sum()
+        self.positions[len(window) :, : self.dim] = 1
+
+    def touch(self, threads: int) -> None:
+        """Spread the words' pages over the memory nodes, before one thread copies values in."""
+        for matrix in self.word_matrices():
+            self._fill(matrix, 0, 0, 0, threads)
+
+    def _fill(self, matrix: Floats, size: float, sums: float, seed: int, threads: int) -> None:
+        step = _HUGE_PAGE // (4 * self.stride)
+
+        def fill(first: int) -> None:
+            rows = matrix[first : first + step]
+            if size:
+                np.random.default_rng([seed, 1 + first]).random(dtype=np.float32, out=rows)
+                rows -= 0.5
+                rows *= 2 * size
+                rows[:, self.dim :] = 0
+            rows[:, VECTOR_SUM], rows[:, BIAS_SUM] = sums, 1
+
+        map_on_threads(fill, range(0, len(matrix), step), threads)
+
+
+def starting_offsets(settings: TunedSettings, counts: Counts) -> Doubles:
+    """An offset is a word's log probability before any context, less log(k Pn(w)). That
+    probability is the bias, which starts at the frequency after subsampling; or for a tied model
+    the fixed prior, which is Pn(w) or 1."""
+    if not settings.kind.tied:
+        observed = noise.observed_distribution(counts, settings.sample)
+        offsets: Doubles = np.log(observed) - log_noise(settings, counts)
+        return offsets
+    if settings.prior == "noise":
+        return np.full(len(counts), -np.log(settings.noise))
+    return -log_noise(settings, counts)

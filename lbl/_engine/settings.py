@@ -1,0 +1,137 @@
+"""The settings of a `Trainer`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from lbl._base.errors import UsageError
+from lbl._base.options import (
+    Record,
+    checked,
+    integer,
+    one_of,
+    option,
+    path,
+    real,
+    switch,
+    thread_count,
+)
+from lbl._engine._kernels import WIDEST_WINDOW
+from lbl._engine.architectures import MODELS, ModelKind
+
+# What people who come from gensim type.
+_ALIASES = {
+    **{
+        theirs: f"here it is called {ours!r}"
+        for theirs, ours in {
+            "vector_size": "dim",
+            "size": "dim",
+            "negative": "noise",
+            "ns_exponent": "noise_power",
+            "alpha": "lr",
+            "workers": "threads",
+            "iter": "epochs",
+            "max_final_vocab": "max_vocab",
+        }.items()
+    },
+    "sg": "choose model='skip-lbl' or model='cbow-lbl'",
+    "sentences": "pass the text to train()",
+    "lowercase": "it is an option of Corpus",
+    "tokenizer": "it is an option of Corpus",
+}
+
+
+def _check_window(name: str, value: Any) -> int | tuple[int, int]:
+    if not isinstance(value, tuple | list):
+        return int(integer(1, WIDEST_WINDOW)(name, value))
+    if len(value) != 2:
+        raise UsageError(f"window must be one number or a pair (left, right), not {value!r}")
+    left, right = (integer(0, WIDEST_WINDOW)("each side of window", side) for side in value)
+    if left + right == 0:
+        raise UsageError("window must hold at least one word")
+    return left, right
+
+
+def window(text: str) -> int | tuple[int, ...]:
+    return tuple(map(int, text.split(","))) if "," in text else int(text)
+
+
+@dataclass(frozen=True)
+class Settings(Record):
+    """What the user asked for. `None` asks for a tuned default."""
+
+    model: str = option("cbow-lbl", one_of(*MODELS), ", ".join(MODELS))
+    dim: int = option(100, integer(1, 4096), "numbers in a vector", int)
+    window: int | tuple[int, int] = option(
+        5, _check_window, "context words on each side, or LEFT,RIGHT", window
+    )
+    noise: int = option(10, integer(1, 1000), "noise words for each predicted word", int)
+    noise_power: float = option(0.75, real(0, 2), "draw noise by count to this power", float)
+    share_noise: bool = option(True, switch, "let neighbouring predictions share noise", bool)
+    window_weights: str | None = option(
+        None, one_of("flat", "linear"), "flat, or linear: near words count for more"
+    )
+    prior: str = option(
+        "noise",
+        one_of("noise", "none"),
+        "tied models: P(w|h) is Pn(w) exp(s) (noise) or exp(s) (none)",
+    )
+    position_weights: bool | None = option(
+        None, switch, "learn a weight vector for each place in the window", bool
+    )
+    optimizer: str | None = option(None, one_of("sgd", "adagrad"), "sgd or adagrad")
+    lr: float | None = option(
+        None, real(0, above=True), "the context vectors' starting rate, which falls linearly", float
+    )
+    epochs: int = option(5, integer(1, 10**9), "passes over the corpus", int)
+    sample: float | None = option(
+        None, real(0, 1), "subsample words more frequent than this share; 0 is off", float
+    )
+    min_count: int = option(5, integer(0, 2**62), "drop words seen fewer times", int)
+    max_vocab: int | None = option(None, integer(1), "keep only this many frequent words", int)
+    threads: int | None = option(
+        None, thread_count, "threads; by default, the CPUs that this process may use", int
+    )
+    seed: int = option(1, integer(0, 2**64 - 1), "with one thread, fixes every bit", int)
+    work_dir: str | None = option(
+        None, path, "folder for the token cache, 4 bytes a word; by default, the temporary one"
+    )
+
+    @property
+    def kind(self) -> ModelKind:
+        return MODELS[self.model]
+
+    @property
+    def sides(self) -> tuple[int, int]:
+        return self.window if isinstance(self.window, tuple) else (self.window, self.window)
+
+
+@dataclass(frozen=True)
+class TunedSettings(Settings):
+    """What a run uses, and its model keeps: every default is filled in."""
+
+    window_weights: str = field(kw_only=True)
+    position_weights: bool = field(kw_only=True)
+    optimizer: str = field(kw_only=True)
+    lr: float = field(kw_only=True)
+    sample: float = field(kw_only=True)
+    threads: int = field(kw_only=True)
+
+
+def comparable(settings: Settings) -> dict[str, Any]:
+    """With one spelling for each window, which JSON keeps."""
+    return {**settings, "window": list(settings.sides)}
+
+
+def check_settings(given: Mapping[str, Any]) -> Settings:
+    settings = checked(Settings, given, _ALIASES)
+    if settings.kind.tied and settings.position_weights is False:
+        raise UsageError(
+            f"{settings.model} needs position_weights, as they are all that tells a word's two "
+            "roles apart; vlbl and ivlbl train without them"
+        )
+    if not settings.kind.tied and settings.prior != "noise":
+        raise UsageError(f"prior is for the tied models; {settings.model} learns a bias instead")
+    return settings

@@ -1,1 +1,0 @@
-"""The files that lbl writes, and reads back."""

@@ -1,3 +1,0 @@
-from lbl._arrays import Floats
-
-def format_rows(keys: bytes, rows: Floats, binary: bool) -> memoryview: ...

@@ -1,0 +1,1 @@
+"""The steps from a corpus to a model on one machine."""

@@ -1,0 +1,113 @@
+"""A model file that also says how far its run has come, and on which text."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import time
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+from lbl._base.errors import DataError, UsageError
+from lbl._base.options import Record, path, real
+from lbl._engine.epochs import Cursor
+from lbl._engine.settings import Settings, comparable
+from lbl._io import output
+from lbl._io.locations import local_path, shown
+from lbl._model import model_file
+from lbl._model.state import State
+from lbl._text.options import CorpusOptions
+
+
+@dataclass(frozen=True)
+class Fingerprint(Record):
+    """A corpus by its tokens alone."""
+
+    documents: int
+    words_read: int
+    counts_digest: int  # of all distinct tokens with their counts
+    order_digest: int  # of the words and boundaries with their places
+
+
+@dataclass(frozen=True)
+class RunInfo(Record):
+    """What a run knows that its model does not. These names are the file's."""
+
+    # The settings and rules as they were given, before tuning or inheriting.
+    asked: dict[str, Any] = dataclasses.field(default_factory=dict)
+    given_vocabulary: bool = False
+    continued: bool = False
+    first_epoch: int = 0  # so many reports and documents are from earlier runs
+    first_document: int = 0
+    corpus: Fingerprint | None = None
+    place: Cursor = dataclasses.field(default_factory=Cursor)
+    finished: bool = False
+    ranks: int = 1  # with several, the place is in rounds, and the order is that of their shares
+
+
+def asked_of(settings: Settings, options: CorpusOptions) -> dict[str, Any]:
+    """All that must stay the same for a run to be resumed, but for the text."""
+    asked = comparable(settings) | dataclasses.asdict(options.rules)
+    asked["id_field"] = options.id_field
+    return {name: value for name, value in asked.items() if name not in ("threads", "work_dir")}
+
+
+class Checkpoint:
+    def __init__(self, name: Any, every: Any) -> None:
+        self.name = path("checkpoint", name)
+        self._every: float = real(0)("checkpoint_every", every)
+        if output.is_stream(self.name):
+            raise UsageError(f"checkpoint must be a regular file, which {shown(self.name)} is not")
+        self._is_ours = False
+        self.restart_timer()
+
+    def restart_timer(self) -> None:
+        self._since = time.monotonic()
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether the file is of this run."""
+        return self._is_ours
+
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() - self._since >= self._every
+
+    @property
+    def exists(self) -> bool:
+        file = local_path(self.name)
+        return os.path.exists(file) and os.path.getsize(file) > 0
+
+    def announce_replacing(self) -> None:
+        """Only another checkpoint may be replaced."""
+        if "run" not in model_file.header_of(self.name):
+            raise UsageError(
+                f"{self.name} exists and is not a checkpoint; name another file, or delete it"
+            )
+        warnings.warn(
+            f"{self.name} exists, and this run's first checkpoint will replace it; to go on from "
+            "it, stop now and set resume (--resume)",
+            RuntimeWarning,
+            stacklevel=6,
+        )
+
+    def save(self, state: State, info: RunInfo) -> None:
+        model_file.save(self.name, state, dataclasses.asdict(info))
+        self._is_ours = True
+
+    def load(self) -> tuple[State, RunInfo]:
+        try:
+            state, run = model_file.load_with_run(self.name)
+        except DataError as error:
+            raise DataError(
+                f"cannot resume: {error}; or start afresh with another checkpoint"
+            ) from None
+        if run is None:
+            raise DataError(
+                f"{self.name} is a model and not a checkpoint; to train it further, give it as "
+                "continue_from (--continue-from)"
+            )
+        self._is_ours = True
+        run.update(corpus=Fingerprint(**run["corpus"]), place=Cursor(**run["place"]))
+        return state, RunInfo(**run)

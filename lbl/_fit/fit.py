@@ -1,0 +1,156 @@
+"""Takes a run from its start to its end: epochs, reports, callbacks and checkpoints."""
+
+from __future__ import annotations
+
+import dataclasses
+import logging
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+
+from lbl._base.arrays import Flags
+from lbl._base.errors import FileError
+from lbl._base.progress import Progress
+from lbl._base.signals import HeldSignals
+from lbl._engine.epochs import EpochLoop, Report
+from lbl._engine.health import DivergenceError, Health
+from lbl._engine.validation import Validation
+from lbl._fit.checkpoint import RunInfo
+from lbl._fit.request import Request
+from lbl._model.model import Model
+from lbl._model.state import State
+
+logger = logging.getLogger("lbl")
+
+
+class Result(NamedTuple):
+    model: Model
+    checkpoint: str | None  # a file that holds the finished run
+
+
+class Fit:
+    """`absent` marks old words that new text lacks. They still serve as noise, but nothing would
+    pull them back, so they are held still."""
+
+    def __init__(
+        self,
+        request: Request,
+        state: State,
+        info: RunInfo,
+        loop: EpochLoop,
+        validation: Validation | None,
+        absent: Flags | None,
+    ) -> None:
+        self._request, self._checkpoint = request, request.checkpoint
+        self._state, self._info, self._loop = state, info, loop
+        self._validation, self._absent = validation, absent
+        self._model, self._n_words = Model(state), state.tally.words_kept
+        self._health = Health(state.settings, state.vocabulary.counts, info.continued)
+        self._signals = HeldSignals(self._checkpoint is not None)
+
+    def run(self) -> Result:
+        settings, checkpoint = self._state.settings, self._checkpoint
+        logger.info(
+            f"training {settings.model} on {self._n_words:,} words, {len(self._model):,} of them "
+            f"distinct; dim {settings.dim}, {settings.optimizer} at lr {settings.lr:g}, sample "
+            f"{settings.sample:g}, {self._loop.threads} thread(s)"
+        )
+        if done := self._words_done():
+            logger.info("resuming at %s", self._where())
+        if checkpoint:
+            checkpoint.restart_timer()
+        total = settings.epochs * self._n_words
+        try:
+            with self._signals, Progress(self._request.progress, "training", total, done) as bar:
+                while not self._advance(bar):
+                    if self._must_save():
+                        self._save()
+                        self._signals.release()
+                is_saved = self._save(finished=True)
+        except DivergenceError as error:
+            if not (checkpoint and checkpoint.is_ours):
+                raise
+            kept = f"{checkpoint.name} holds the last good state, and opens as a model"
+            raise DivergenceError(f"{error}; {kept}") from None
+        if not self._health.has_learned(self._state.history[-1].loss):
+            logger.info("the loss has hardly fallen; these vectors need more text or more epochs")
+        return Result(self._model, checkpoint.name if checkpoint and is_saved else None)
+
+    def _words_done(self) -> int:
+        return self._loop.epoch * self._n_words + self._loop.words
+
+    def _where(self) -> str:
+        share = self._loop.words / self._n_words
+        return f"{share:.0%} of epoch {self._loop.epoch + 1}/{self._state.settings.epochs}"
+
+    def _wants_pause(self) -> bool:
+        return bool(self._checkpoint and (self._signals.pending or self._checkpoint.is_due))
+
+    def _must_save(self) -> bool:
+        return self._wants_pause()
+
+    def _advance(self, bar: Progress) -> bool:
+        """Train until the next pause or the epoch's end. Returns whether the run is over."""
+        state, loop = self._state, self._loop
+
+        def watch(epoch_ended: bool = False) -> bool:
+            self._health.check_loss(loop, epoch_ended)
+            title = f"epoch {loop.epoch + 1}/{state.settings.epochs}"
+            bar.update(self._words_done(), title, loop.loss, epoch_ended)
+            return self._wants_pause()
+
+        with state.parameters.holding_still(self._absent, loop.plan.adagrad):
+            epoch_ended = loop.advance(watch)
+        watch(epoch_ended)
+        self._health.check_parameters(loop.parameters, state.settings.threads)
+        if not epoch_ended:
+            return False
+        state.history.append(self._completed(loop.end_epoch()))
+        is_last = loop.epoch == state.settings.epochs
+        return self._call_back(is_last) or is_last
+
+    def _completed(self, report: Report) -> Report:
+        report = dataclasses.replace(report, epoch=len(self._state.history) + 1)
+        if not self._validation:
+            return report
+        loss = self._validation.loss(self._state.parameters, self._state.settings.threads)
+        shown = "none, as subsampling left no word" if loss is None else f"{loss:.4f}"
+        logger.info(f"epoch {self._loop.epoch}: loss {report.loss:.4f}, validation loss {shown}")
+        return dataclasses.replace(report, validation_loss=loss)
+
+    def _answers(self) -> tuple[Exception | None, bool]:
+        """A callback's error, and whether one asks to stop."""
+        try:
+            report = self._state.history[-1]
+            answers = [callback(self._model, report) for callback in self._request.callbacks]
+        except Exception as error:
+            return error, False
+        return None, any(said is True or said is np.True_ for said in answers)
+
+    def _call_back(self, is_last: bool) -> bool:
+        """Returns whether a callback stops the run."""
+        failure, stop = self._answers()
+        if failure:
+            self._save(finished=is_last)
+            raise failure
+        return stop
+
+    def _save(self, finished: bool = False) -> bool:
+        """A checkpoint that cannot be written does not end the run, which may still be exported."""
+        if not (checkpoint := self._checkpoint):
+            return False
+        problem = None if self._health.is_worth_keeping else "the loss is too high to be trusted"
+        if not problem:
+            info = dataclasses.replace(self._info, place=self._loop.cursor, finished=finished)
+            try:
+                checkpoint.save(self._state, info)
+            except FileError as error:
+                problem = str(error)
+        checkpoint.restart_timer()
+        if problem:
+            kept = "; the one before it is kept" if checkpoint.is_ours else ""
+            warnings.warn(f"no checkpoint was saved: {problem}{kept}", RuntimeWarning, stacklevel=5)
+        elif self._signals.pending and not finished:
+            logger.info(f"saved {checkpoint.name} at {self._where()}; resume (--resume) goes on")
+        return not problem

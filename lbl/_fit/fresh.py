@@ -1,0 +1,44 @@
+"""A new model, with random vectors or somebody else's."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from lbl._corpus.vocabulary import VocabularyRule
+from lbl._corpus.vocabulary_file import given_vocabulary
+from lbl._engine.parameters import Parameters
+from lbl._engine.recipes import tune
+from lbl._fit.checkpoint import RunInfo, asked_of
+from lbl._fit.given_vectors import GivenVectors
+from lbl._fit.request import Request
+from lbl._fit.summary import Summary
+from lbl._model.state import State
+from lbl._tokens.tokenizer import Rules
+
+
+class Fresh:
+    def __init__(self, request: Request, given: Mapping[str, int] | None, processes: int) -> None:
+        self._request, self._given, self._processes = request, given, processes
+        self.text, self.settings = request.text.settled(), request.settings
+        self._vectors = None if request.init_vectors is None else GivenVectors(request.init_vectors)
+        if self._vectors:
+            self.settings = self._vectors.fit(request.settings, "dim" in request.named)
+
+    def vocabulary_rule(self, rules: Rules) -> VocabularyRule:
+        given = None if self._given is None else given_vocabulary(self._given, rules)
+        return VocabularyRule(self.settings.min_count, self.settings.max_vocab, given)
+
+    def starting_state(self, corpus: Summary, threads: int) -> tuple[State, RunInfo]:
+        corpus.check_learnable(self.settings.kind)
+        counts, ids = corpus.vocabulary.counts, corpus.document_ids
+        settings, recipe = tune(self.settings, counts, threads)
+        parameters = Parameters.untrained(settings, recipe, counts, len(ids))
+        words = corpus.vocabulary, corpus.rare_tokens
+        state = State(settings, recipe, corpus.options.rules, *words, ids, parameters, corpus.tally)
+        info = RunInfo(
+            asked=asked_of(self._request.settings, corpus.options),
+            given_vocabulary=self._given is not None,
+            corpus=corpus.fingerprint,
+            ranks=self._processes,
+        )
+        return self._vectors.put_into(state) if self._vectors else state, info

@@ -1,0 +1,104 @@
+"""A run that was stopped, if the settings and the text are still its own."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from lbl._base.errors import DataError, UsageError
+from lbl._corpus.documents import DocumentIds
+from lbl._corpus.vocabulary import VocabularyRule
+from lbl._corpus.vocabulary_file import given_vocabulary
+from lbl._engine.settings import Settings
+from lbl._fit.checkpoint import Checkpoint, RunInfo, asked_of
+from lbl._fit.request import Request
+from lbl._fit.summary import Summary
+from lbl._model.state import State
+from lbl._tokens.tokenizer import Rules
+
+_MEND = "or start afresh with another checkpoint"
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return ",".join(map(str, value[: 1 if value[0] == value[1] else 2]))
+    if isinstance(value, float):
+        return f"{value:.9g}"
+    return "not set" if value is None else repr(value)
+
+
+class Resumed:
+    def __init__(
+        self, request: Request, checkpoint: Checkpoint, given: Mapping[str, int] | None, ranks: int
+    ) -> None:
+        self._name, self._ranks = checkpoint.name, ranks
+        self._state, self._info = state, info = checkpoint.load()
+        self._work_dir, text = request.settings.work_dir, request.text.settled()
+        self.settings: Settings = state.settings
+        self.text = dataclasses.replace(
+            text.with_rules(state.rules),
+            options=dataclasses.replace(
+                text.with_rules(state.rules).options, id_field=info.asked.get("id_field")
+            ),
+        )
+        asked = asked_of(request.settings, text.options)
+        if not text.knows_rules:  # what was left out may yet come from a prepared corpus
+            asked = {k: v for k, v in asked.items() if k in text.fixed or k not in text.options}
+        changes = self._changes(asked)
+        if not self._has_vocabulary(given):
+            changes.append("the given vocabulary (--read-vocab) is not the same")
+        if ranks != info.ranks and not info.finished:
+            changes.append(f"the number of ranks (--mpi) is {ranks}, but was {info.ranks}")
+        if changes:
+            raise UsageError(
+                f"cannot resume {self._name}: {'; '.join(changes)}; put that back, {_MEND}"
+            )
+
+    def _changes(self, asked: Mapping[str, Any]) -> list[str]:
+        """A setting may be given as it was, or as what that came to."""
+        before, used = self._info.asked, asked_of(self.settings, self.text.options)
+        return [
+            f"{name} is {_shown(value)}, but was {_shown(used[name])}"
+            for name, value in asked.items()
+            if value not in (before.get(name, value), used[name])
+        ]
+
+    def _has_vocabulary(self, counts: Mapping[str, int] | None) -> bool:
+        if counts is None:
+            return not self._info.given_vocabulary
+        given, own = given_vocabulary(counts, self._state.rules), self._state.vocabulary
+        return given.words == own.words and np.array_equal(given.counts, own.counts)
+
+    def _refuse_other_text(self, now: Any, before: Any) -> None:
+        """Compares two fingerprints."""
+        differences = {
+            "words_read": f"it has {now.words_read:,} words, but had {before.words_read:,}",
+            "documents": f"it has {now.documents:,} documents, but had {before.documents:,}",
+            "counts_digest": "it is as long, but has other words",
+            "order_digest": "it has the same words, but in another order or other documents",
+        }
+        if self._ranks != self._info.ranks:
+            del differences["order_digest"]
+        elif self._ranks > 1:
+            differences["order_digest"] += ", or in files that the ranks share out differently"
+        for name, difference in differences.items():
+            if now[name] != before[name]:
+                raise DataError(
+                    f"cannot resume {self._name}: the corpus has changed: {difference}; give the "
+                    f"same text, {_MEND}"
+                )
+
+    def vocabulary_rule(self, rules: Rules) -> VocabularyRule:
+        return VocabularyRule(self.settings.min_count, None, given=self._state.vocabulary)
+
+    def starting_state(self, corpus: Summary, threads: int) -> tuple[State, RunInfo]:
+        self._refuse_other_text(corpus.fingerprint, self._info.corpus)
+        state, ids = self._state, self._state.document_ids
+        settings = dataclasses.replace(state.settings, threads=threads, work_dir=self._work_dir)
+        if settings.kind.has_documents:  # an id may be a path, and paths may change
+            ids = DocumentIds([ids.first(self._info.first_document), *corpus.document_ids.batches])
+            ids.refuse_repeats()
+        return dataclasses.replace(state, settings=settings, document_ids=ids), self._info

@@ -1,0 +1,63 @@
+"""All that a starting state needs to know about the corpus."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from lbl._base.errors import DataError, warn
+from lbl._corpus.documents import DocumentIds
+from lbl._corpus.stream import TokenStream
+from lbl._corpus.tokenized import Tokenized
+from lbl._corpus.vocabulary import Choice, Vocabulary
+from lbl._engine.architectures import ModelKind
+from lbl._fit.checkpoint import Fingerprint
+from lbl._model.state import Tally
+from lbl._text.options import CorpusOptions
+from lbl._tokens.counts import TokenCounts
+
+
+class StreamFacts(NamedTuple):
+    words: int
+    documents: int
+    has_neighbours: bool
+    digest: int | None  # only a checkpoint needs it
+
+    @classmethod
+    def of(cls, tokens: TokenStream, threads: int, with_digest: bool) -> StreamFacts:
+        digest = tokens.digest(threads) if with_digest else None
+        return cls(tokens.n_words, tokens.n_documents, tokens.has_neighbours(), digest)
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    options: CorpusOptions
+    vocabulary: Vocabulary
+    rare_tokens: TokenCounts
+    document_ids: DocumentIds
+    tally: Tally
+    has_neighbours: bool
+    fingerprint: Fingerprint | None
+
+    def check_learnable(self, kind: ModelKind) -> None:
+        if not self.tally.words_kept:
+            raise DataError("no word of the vocabulary is in the corpus")
+        if not kind.has_documents and not self.has_neighbours:
+            warn(
+                "no document has two words of the vocabulary, so no word has a context; for files "
+                'with a word on each line, set documents="file" or "paragraph" (--documents)'
+            )
+
+
+def summarize(corpus: Tokenized, choice: Choice, facts: StreamFacts, kind: ModelKind) -> Summary:
+    (vocabulary, rare, _), totals, fingerprint = choice, corpus.totals, None
+    if facts.documents != totals.documents:
+        raise DataError("a prepared corpus has not as many documents as it says; prepare it again")
+    unknown = totals.words_read - totals.words_too_long - facts.words
+    tally = Tally(**totals, words_not_in_vocabulary=unknown, words_kept=facts.words)
+    if facts.digest is not None:
+        counted = corpus.counts.digest()
+        fingerprint = Fingerprint(totals.documents, totals.words_read, counted, facts.digest)
+    ids = corpus.read_ids() if kind.has_documents else DocumentIds()
+    ids.refuse_repeats()
+    return Summary(corpus.options, vocabulary, rare, ids, tally, facts.has_neighbours, fingerprint)

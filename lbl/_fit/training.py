@@ -1,0 +1,78 @@
+"""From a request to a model, on one machine."""
+
+from __future__ import annotations
+
+import logging
+
+from lbl._base.errors import DataError
+from lbl._base.system import usable_cpus
+from lbl._corpus.cache import TokenCache
+from lbl._corpus.reader import read_corpus
+from lbl._corpus.stream import TokenStream, encode
+from lbl._corpus.vocabulary import choose_vocabulary
+from lbl._engine.epochs import EpochLoop
+from lbl._engine.plan import Plan
+from lbl._engine.validation import Validation
+from lbl._fit.checkpoint import RunInfo
+from lbl._fit.fit import Fit, Result
+from lbl._fit.request import Request
+from lbl._fit.start import starting_point
+from lbl._fit.summary import StreamFacts, summarize
+from lbl._model.model import Model
+from lbl._model.state import State
+from lbl._text.options import CorpusOptions
+
+logger = logging.getLogger("lbl")
+
+
+def begin(request: Request) -> tuple[State, RunInfo, TokenStream, CorpusOptions]:
+    """All that comes before the first epoch. What the run starts from is freed on return."""
+    threads = request.settings.threads or usable_cpus()
+    start = starting_point(request)
+    cache, kind = TokenCache(request.settings.work_dir, threads), start.settings.kind
+
+    corpus = read_corpus(start.text, cache, threads, request.progress, kind.has_documents)
+    choice = choose_vocabulary(corpus.counts, start.vocabulary_rule(corpus.options.rules))
+    tokens = encode(corpus, choice.places, cache, threads)
+    facts = StreamFacts.of(tokens, threads, with_digest=request.checkpoint is not None)
+    summary = summarize(corpus, choice, facts, kind)
+    del corpus, choice  # they have an entry for every distinct token
+    return *start.starting_state(summary, threads), tokens, summary.options
+
+
+def train(request: Request) -> Result:
+    state, info, tokens, options = begin(request)
+    if info.finished:
+        return concluded(already_finished(request, state), info)
+    threads, counts = state.settings.threads, state.vocabulary.counts
+    validation = validation_for(request, options, state)
+    plan = Plan(state.settings, state.recipe, counts, len(tokens), False, info.first_document)
+    loop = EpochLoop(plan, state.parameters, tokens, threads, info.place)
+    absent = tokens.absent_words(len(counts), threads) if info.continued else None
+    return concluded(Fit(request, state, info, loop, validation, absent).run(), info)
+
+
+def already_finished(request: Request, state: State) -> Result:
+    name = request.checkpoint.name if request.checkpoint else None
+    logger.info("the run in %s has finished, so nothing is left to train", name)
+    return Result(Model(state), name)
+
+
+def validation_for(request: Request, options: CorpusOptions, state: State) -> Validation | None:
+    if (text := request.held_out(options)) is None:
+        return None
+    threads = state.settings.threads
+    cache = TokenCache(request.settings.work_dir, threads)
+    corpus = read_corpus(text, cache, threads, request.progress, False, "the validation text")
+    tokens = encode(corpus, state.vocabulary.places_of(corpus.counts), cache, threads)
+    if not tokens.n_words:
+        raise DataError("no word of the vocabulary is in the validation text")
+    return Validation(state.settings, state.recipe, state.vocabulary.counts, tokens)
+
+
+def concluded(result: Result, info: RunInfo) -> Result:
+    history = result.model.history[info.first_epoch :]
+    if not any(report.trained_words for report in history):
+        raise DataError("subsampling left no word to train on; raise sample, or set it to 0")
+    logger.info("%s", result.model.tally.describe(history))
+    return result

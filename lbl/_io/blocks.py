@@ -1,0 +1,102 @@
+"""Bytes on their way to the scanner are an iterator of blocks."""
+
+from __future__ import annotations
+
+import io
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+from lbl._base.errors import file_errors
+from lbl._io.locations import open_url, url_errors
+
+BLOCK = 1 << 20
+Blocks = Iterator[bytes]
+
+
+class Damaged(Exception):
+    """The bytes stop short. Whoever knows the line that was reached reports it."""
+
+
+@contextmanager
+def read_errors(name: str) -> Iterator[None]:
+    """A file that its owner opened may be decompressing."""
+    try:
+        with file_errors(f"cannot read {name}"):
+            yield
+    except Exception as error:
+        if isinstance(error, EOFError) or type(error).__module__ in ("zlib", "_lzma"):
+            raise Damaged(f"the data is cut off or damaged ({error})") from error
+        raise
+
+
+def from_file(name: str, file: IO[bytes], limit: int | None = None) -> Blocks:
+    # `read` could take a Ctrl-C between two system calls, and then wait on a pipe regardless.
+    read = file.read1 if isinstance(file, io.BufferedReader) else file.read
+    left = math.inf if limit is None else limit
+    parts, size = [], 0
+    with read_errors(name):
+        while part := read(int(min(BLOCK - size, left))):
+            parts.append(part)
+            size, left = size + len(part), left - len(part)
+            if size >= BLOCK:
+                yield b"".join(parts)
+                parts, size = [], 0
+    if parts:
+        yield b"".join(parts)
+
+
+def from_path(path: str, start: int = 0, stop: int | None = None) -> Blocks:
+    with file_errors(f"cannot read {path}"), open(path, "rb") as file:
+        if start:
+            file.seek(start)
+        yield from from_file(path, file, None if stop is None else stop - start)
+
+
+def from_url(address: str) -> Blocks:
+    with url_errors(address, "read"), open_url(address, "rb") as file:
+        while block := file.read(BLOCK):
+            yield block
+
+
+def peek(blocks: Blocks, size: int) -> tuple[bytes, Blocks]:
+    """At least `size` bytes, if there are that many, and an iterator that starts with them."""
+    parts: list[bytes] = []
+    damage = None
+    try:
+        while size > 0 and (block := next(blocks, None)) is not None:
+            parts.append(block)
+            size -= len(block)
+    except Damaged as error:
+        damage = error
+    head = b"".join(parts)
+
+    def again() -> Blocks:
+        if head:
+            yield head
+        if damage:
+            raise damage
+        yield from blocks
+
+    return head, again()
+
+
+class BlockFile(io.RawIOBase):
+    """Blocks as a file, for libraries that want one."""
+
+    def __init__(self, blocks: Blocks) -> None:
+        self._blocks = blocks
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not self._rest:
+            if (block := next(self._blocks, None)) is None:
+                return 0
+            self._rest = memoryview(block)
+        size = min(len(buffer), len(self._rest))
+        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
+        return size

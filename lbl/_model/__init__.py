@@ -1,0 +1,1 @@
+"""A trained model, its queries and its files."""

@@ -1,0 +1,3 @@
+from lbl._base.arrays import Floats
+
+def format_rows(keys: bytes, rows: Floats, binary: bool) -> memoryview: ...

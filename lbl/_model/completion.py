@@ -1,0 +1,102 @@
+"""Fills a gap in a sentence by the model's own probabilities."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from lbl._base.arrays import Doubles
+from lbl._base.errors import UsageError, UsageTypeError, warn
+from lbl._corpus.vocabulary import key_text
+from lbl._engine.noise import keep_probabilities
+from lbl._engine.plan import window_weights
+from lbl._model.state import State
+
+GAP = re.compile("_{5,}")
+
+
+class Completer:
+    """NCE trains the scores to be log probabilities, so none is normalised over the vocabulary.
+
+    The model only ever saw subsampled text, where frequent words are mostly gone and windows reach
+    further. So a score is the expectation over all the ways to subsample the sentence.
+    """
+
+    def __init__(self, state: State) -> None:
+        settings, parameters, counts = state.settings, state.parameters, state.vocabulary.counts
+        self._state = state
+        self._context = parameters.context[:, : parameters.dim]
+        self._target = parameters.target[:, : parameters.dim]
+        self._biases = parameters.biases(settings, counts)
+        self._keep = keep_probabilities(counts, settings.sample)
+        self._window = window_weights(settings)
+        positions = parameters.positions[:, : parameters.dim]
+        self._positions = positions[: len(self._window)]
+        self._document_term = np.zeros(parameters.dim)
+        if settings.kind.has_documents:  # the sentence is taken to be from an average one
+            average = parameters.documents[:, : parameters.dim].mean(0, dtype=np.float64)
+            self._document_term = positions[-1] * average
+
+    def _rows(self, text: str) -> list[int | None]:
+        return [self._state.vocabulary.index.get(word) for word in self._state.rules.split(text)]
+
+    def _chances(self, before: list[int], after: list[int], left: int, right: int) -> Doubles:
+        """[tap, word]: the chance that a word of the sentence stands at that tap of a window
+        around the gap, because it is kept along with just so many of the words between."""
+        chances = np.zeros((left + 1 + right, len(before) + len(after)))
+        for taps, rows in (
+            (chances[:left, : len(before)][::-1, ::-1], before[::-1]),
+            (chances[left + 1 :, len(before) :], after),
+        ):
+            kept_between = np.eye(1, len(taps))[0]
+            for place, keep in enumerate(self._keep[rows]):
+                taps[:, place] = keep * kept_between
+                kept_between *= 1 - keep
+                kept_between[1:] += taps[:-1, place]
+        return chances
+
+    def _scorer(self, before: list[int], after: list[int]) -> Callable[[int], float]:
+        settings, rows, c = self._state.settings, before + after, self._positions
+        left, right = settings.sides
+        around = self._chances(before, after, left, right)
+        if not settings.kind.predicts_word:
+            # The candidate predicts the words around it.
+            around *= self._window[:, None]
+            q = (c * (around @ self._target[rows])).sum(0)
+            biases = (around @ self._biases[rows]).sum()
+            return lambda row: float(self._context[row] @ q + biases)
+
+        # The words around predict the candidate, and it has a share in predicting each of them.
+        h = (c * (around @ self._context[rows])).sum(0)
+        if not settings.position_weights and around.any():  # the mean of the words that are there
+            h *= self._window.sum() / (self._window @ around).sum()
+        h += self._document_term
+        q = (c * (self._chances(before, after, right, left)[::-1] @ self._target[rows])).sum(0)
+        return lambda row: float(h @ self._target[row] + self._biases[row] + self._context[row] @ q)
+
+    def rank(self, sentence: str, candidates: Iterable[Any]) -> list[tuple[Any, float]]:
+        if not isinstance(sentence, str) or len(sides := GAP.split(sentence)) != 2:
+            raise UsageError(f"a sentence must have exactly one gap, written _____: {sentence!r}")
+        if isinstance(candidates, str) or not isinstance(candidates, Iterable):
+            raise UsageTypeError("candidates must be a list of words")
+        # As in training, unknown words drop out before windows are formed.
+        before, after = map(self._rows, sides)
+        if set(before + after) == {None}:
+            warn(
+                f"no word of {sentence!r} is in the vocabulary, so nothing tells the candidates "
+                "apart; it is read by the model's own tokenizer and lowercase settings"
+            )
+        score = self._scorer(*([r for r in rows if r is not None] for rows in (before, after)))
+        scores = []
+        for candidate in candidates:
+            if not isinstance(text := key_text(candidate), str):
+                raise UsageTypeError(f"a candidate must be a word, not {candidate!r}")
+            whole = self._state.vocabulary.find(text, self._state.rules)
+            rows = (self._rows(text) if whole is None else [whole]) or [None]
+            parts = [-math.inf if row is None else score(row) for row in rows]
+            scores.append((candidate, sum(parts) / len(parts)))
+        return sorted(scores, key=lambda pair: -pair[1])

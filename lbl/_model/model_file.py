@@ -1,0 +1,175 @@
+"""A whole model in one file. docs/model-file.md describes the format."""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+import json
+import zipfile
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lbl._base.errors import DataError, LBLError
+from lbl._base.labels import Labels
+from lbl._corpus.documents import Batch, DocumentIds
+from lbl._corpus.vocabulary import Vocabulary
+from lbl._engine._kernels import BIAS_SUM, OFFSET, VECTOR_SUM
+from lbl._engine.epochs import Report
+from lbl._engine.parameters import Parameters, log_noise
+from lbl._engine.recipes import Recipe
+from lbl._engine.settings import TunedSettings, check_settings
+from lbl._io.container import (
+    has_checksum,
+    is_cut_in_checksum,
+    is_intact,
+    read_array,
+    write_arrays,
+)
+from lbl._io.locations import shown
+from lbl._io.reading import open_seekable
+from lbl._model.state import State, Tally
+from lbl._tokens.counts import TokenCounts
+from lbl._tokens.tokenizer import Rules
+from lbl._version import VERSION
+
+FORMAT_VERSION = 1
+_HEADER = "lbl"  # the first member
+MAGIC = b"PK\x03\x04"  # how a model begins, as any zip archive does
+
+
+def _packed(key: str, strings: Sequence[str]) -> dict[str, NDArray[Any]]:
+    sizes = itertools.accumulate((len(string.encode()) for string in strings), initial=0)
+    return {
+        key: np.frombuffer("".join(strings).encode(), np.uint8),
+        f"{key}_offsets": np.fromiter(sizes, np.int64),
+    }
+
+
+def _unpacked(archive: zipfile.ZipFile, key: str) -> list[str]:
+    data, offsets = read_array(archive, key).tobytes(), read_array(archive, f"{key}_offsets")
+    return [data[start:stop].decode() for start, stop in itertools.pairwise(offsets.tolist())]
+
+
+def _views(settings: TunedSettings, parameters: Parameters) -> dict[str, NDArray[np.float32]]:
+    """The parameters under their names in the file, without the padding that kernels need."""
+    matrices = {"context": parameters.context}
+    views = {"position_weights": parameters.positions[:, : settings.dim]}
+    if not settings.kind.tied:
+        matrices["target"] = parameters.target
+        views["bias_steps"] = parameters.target[:, BIAS_SUM]
+    if settings.kind.has_documents:
+        matrices["documents"] = parameters.documents
+    for key, matrix in matrices.items():
+        views |= {key: matrix[:, : settings.dim], f"{key}_steps": matrix[:, VECTOR_SUM]}
+    return views
+
+
+def save(name: str, state: State, run: dict[str, Any] | None = None) -> None:
+    """`run` makes the file a checkpoint."""
+    header = {
+        "format_version": FORMAT_VERSION,
+        "written_by": VERSION,
+        "settings": dict(state.settings),
+        "recipe": dataclasses.asdict(state.recipe),
+        "rules": dataclasses.asdict(state.rules),
+        "tally": dict(state.tally),
+        "history": [dict(report) for report in state.history],
+        "documents": len(state.document_ids),
+        **({} if run is None else {"run": run}),
+    }
+    ids, counts = state.document_ids, state.vocabulary.counts
+    arrays = {
+        _HEADER: np.frombuffer(json.dumps(header).encode(), np.uint8),
+        **_packed("words", state.vocabulary.words),
+        "counts": counts,
+        "rare_tokens": state.rare_tokens.lines,
+        "rare_counts": state.rare_tokens.counts,
+        **_packed("document_ids", [] if ids.are_numbers else list(ids)),
+        "bias": state.parameters.biases(state.settings, counts),
+        **_views(state.settings, state.parameters),
+    }
+    write_arrays(name, arrays)
+
+
+def load(name: str) -> State:
+    return load_with_run(name)[0]
+
+
+def load_with_run(name: str) -> tuple[State, dict[str, Any] | None]:
+    with open_seekable(name) as file:
+        return read(file, shown(name))
+
+
+def header_of(name: str) -> dict[str, Any]:
+    """A quick look that checks nothing. It is empty for a file that is no whole model."""
+    with open_seekable(name) as file, suppress(zipfile.BadZipFile, KeyError, ValueError):
+        return dict(json.loads(read_array(zipfile.ZipFile(file), _HEADER).tobytes()))
+    return {}
+
+
+def read(file: IO[bytes], name: str) -> tuple[State, dict[str, Any] | None]:
+    head = file.read(64)
+    ours = head.startswith(MAGIC) and head[30:].startswith(f"{_HEADER}.npy".encode())
+    altered = DataError(f"{name} has been altered or damaged: its checksum does not match")
+    try:
+        archive = zipfile.ZipFile(file)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
+        if not ours:
+            is_stub = len(head) < 64 and MAGIC.startswith(head[:4])
+            raise (_cut_off(name) if is_stub else _foreign(name)) from None
+        raise (altered if has_checksum(file) else _cut_off(name)) from None
+    if not ours and f"{_HEADER}.npy" not in archive.namelist():
+        raise DataError(f"{name} is not an lbl model, but some other zip archive")
+    try:
+        header = json.loads(read_array(archive, _HEADER).tobytes())
+        if (version := header["format_version"]) > FORMAT_VERSION:
+            raise DataError(
+                f"{name} is in format version {version}, which is newer than the {FORMAT_VERSION} "
+                f"that lbl {VERSION} reads; upgrade lbl"
+            )
+        if not is_intact(file):
+            raise _cut_off(name) if is_cut_in_checksum(file) else altered
+        return _state(archive, header), header.get("run")
+    except (LBLError, MemoryError):
+        raise
+    except Exception as error:  # damage can surface anywhere in zipfile, numpy or json
+        raise altered from error
+
+
+def _foreign(name: str) -> DataError:
+    return DataError(
+        f"{name} is not an lbl model; Model.save and --save-model write those, "
+        "and a word2vec file can start a run as init_vectors (--init-vectors)"
+    )
+
+
+def _cut_off(name: str) -> DataError:
+    return DataError(f"{name} is cut off; copy it again")
+
+
+def _state(archive: zipfile.ZipFile, header: dict[str, Any]) -> State:
+    settings = TunedSettings(**check_settings(header["settings"]))
+    vocabulary = Vocabulary(Labels(_unpacked(archive, "words")), read_array(archive, "counts"))
+    ids = DocumentIds([Batch("the model", header["documents"], _unpacked(archive, "document_ids"))])
+    parameters = Parameters.zeros(settings, len(vocabulary), len(ids))
+    for matrix in (*parameters.word_matrices(), parameters.documents):
+        matrix[:, BIAS_SUM] = 1  # as it starts; only rows with a learned bias store theirs
+    for key, view in _views(settings, parameters).items():
+        read_array(archive, key, view)
+    offsets = read_array(archive, "bias") - log_noise(settings, vocabulary.counts)
+    parameters.target[:, OFFSET] = offsets
+    return State(
+        settings,
+        Recipe(**header["recipe"]),
+        Rules(**header["rules"]),
+        vocabulary,
+        TokenCounts(read_array(archive, "rare_tokens"), read_array(archive, "rare_counts")),
+        ids,
+        parameters,
+        Tally(**header["tally"]),
+        [Report(**report) for report in header["history"]],
+    )

@@ -1,0 +1,55 @@
+"""Everything that a model is."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from lbl._base.options import Record
+from lbl._corpus.documents import DocumentIds
+from lbl._corpus.vocabulary import Vocabulary
+from lbl._engine.epochs import Report
+from lbl._engine.parameters import Parameters
+from lbl._engine.recipes import Recipe
+from lbl._engine.settings import TunedSettings
+from lbl._tokens.counts import TokenCounts
+from lbl._tokens.tokenizer import Rules
+
+
+@dataclass(frozen=True)
+class Tally(Record):
+    """What became of the text. Each word read is dropped, for one of two reasons, or kept."""
+
+    documents: int
+    words_read: int
+    words_too_long: int
+    words_not_in_vocabulary: int
+    words_kept: int
+    skipped_records: int
+    skipped_files: int
+
+    def describe(self, history: list[Report]) -> str:
+        trained = sum(report.trained_words for report in history)
+        subsampled = sum(report.words for report in history) - trained
+        skipped = f"; skipped {self.skipped_records:,} records and {self.skipped_files:,} files"
+        return (
+            f"read {self.documents:,} documents and {self.words_read:,} words"
+            + (skipped if self.skipped_records or self.skipped_files else "")
+            + f"; dropped {self.words_not_in_vocabulary:,} outside the vocabulary and "
+            f"{self.words_too_long:,} too long; kept {self.words_kept:,}; in {len(history):,} "
+            f"epoch(s), trained on {trained:,} and subsampled away {subsampled:,}"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """Training writes the numbers in `parameters`, and adds to `history`."""
+
+    settings: TunedSettings
+    recipe: Recipe
+    rules: Rules
+    vocabulary: Vocabulary
+    rare_tokens: TokenCounts
+    document_ids: DocumentIds
+    parameters: Parameters
+    tally: Tally
+    history: list[Report] = field(default_factory=list)

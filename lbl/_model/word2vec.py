@@ -1,0 +1,44 @@
+"""Writes the word2vec text and binary formats."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Callable, Iterable
+from urllib.parse import quote
+
+from lbl._base.arrays import Floats
+from lbl._base.options import switch
+from lbl._io.locations import suffix
+from lbl._io.output import write
+from lbl._model._rows import format_rows
+
+_NUMBERS_AT_ONCE = 1 << 18
+_UNSAFE_IN_KEY = re.compile("[\\s%\x00-\x1f\x7f-\x9f]")
+
+
+def escape(id: str) -> str:
+    return _UNSAFE_IN_KEY.sub(lambda unsafe: quote(unsafe[0]), id)
+
+
+def write_vectors(
+    name: str,
+    keys: Iterable[str],
+    count: int,
+    rows: Callable[[slice], Floats],
+    binary: bool | None,
+) -> None:
+    """`rows` gives a block at a time, so that no matrix is ever copied whole."""
+    binary = suffix(name) == ".bin" if binary is None else switch("binary", binary)
+    dim = rows(slice(0)).shape[1]
+    step = _NUMBERS_AT_ONCE // dim
+    waiting = iter(keys)
+    with write(name) as file:
+        file.write(f"{count} {dim}\n".encode())
+        for first in range(0, count, step):
+            lines = "\n".join([*itertools.islice(waiting, step), ""]).encode()
+            file.write(format_rows(lines, rows(slice(first, first + step)), binary))
+
+
+def write_documents(name: str, ids: Iterable[str], vectors: Floats, binary: bool | None) -> None:
+    write_vectors(name, map(escape, ids), len(vectors), vectors.__getitem__, binary)

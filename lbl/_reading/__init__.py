@@ -1,1 +1,0 @@
-"""From sources of text to a cache of token ids."""

@@ -1,1 +1,0 @@
-"""The ways a run begins: afresh, from a checkpoint, or from an earlier model."""

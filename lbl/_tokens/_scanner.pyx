@@ -1,0 +1,295 @@
+"""Splits UTF-8 into tokens, counts them, and writes their ids with the document boundaries."""
+
+cimport cython
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memmove, memset
+
+from lbl._base._arena cimport Arena
+from lbl._tokens._table cimport TokenTable, stir
+from lbl._tokens._sentinels cimport DROPPED, END_DOCUMENT, END_RECORD
+
+import numpy as np
+
+cdef extern from * nogil:
+    """
+    #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+    #error "lbl needs a little-endian CPU"
+    #endif
+    """
+    void __builtin_prefetch(const void*)
+    int __builtin_ctzll(uint64_t)
+
+
+cpdef enum Kind:
+    # What a character is to the scanner. A token is a run of letters and marks, with apostrophes
+    # that a letter follows, or else one other character with its marks.
+    UNKNOWN, LETTER, MARK, APOSTROPHE, OTHER, SPACE, LINE_END, BOUNDARY
+
+
+cpdef enum Lines:
+    # What ends a document, besides the byte 0xFF. The byte 0xFE ends a record within one.
+    EACH, BLANK, NEVER
+
+
+cdef enum:
+    PIECE = 1 << 16  # bytes scanned at a time
+    LOOKAHEAD = 8  # an apostrophe and a letter: all that can decide where a token ends
+    LONGEST = 4000  # normalising cannot shrink a longer token to the 1,000 bytes that are allowed
+    KEY = 24
+    BATCH = 32
+
+
+cdef struct Recent:
+    uint64_t key[3]  # a token of up to KEY bytes, padded with zeros
+    uint32_t id, count
+
+
+cdef struct Pending:
+    uint64_t key[3]
+    Recent* pair
+    uint32_t* out
+    int length
+
+
+cdef uint64_t KEY_MASKS[KEY + 1][3]
+for _length in range(KEY + 1):
+    memset(KEY_MASKS[<int>_length], 0xFF, _length)
+
+
+@cython.final
+cdef class Alphabet(Arena):
+    """The kind of every character, asked of `classify` when it is first met."""
+
+    cdef uint8_t* kinds
+    cdef uint8_t byte_kinds[256]  # UNKNOWN for the first byte of a wide character
+    cdef object classify
+    cdef uint64_t below, above  # in each byte: how far the letters around `a` are from 0 and 127
+
+    def __init__(self, classify):
+        self.classify = classify
+        self.kinds = <uint8_t*>self.zeros(1 << 21, 1)
+        for byte in range(128):
+            self.byte_kinds[byte] = classify(chr(byte))
+        self.byte_kinds[0xFE] = self.byte_kinds[0xFF] = BOUNDARY
+        low = high = ord("a")
+        while self.byte_kinds[low - 1] == LETTER:
+            low -= 1
+        while self.byte_kinds[high + 1] == LETTER:
+            high += 1
+        self.below, self.above = low * 0x0101010101010101, (127 - high) * 0x0101010101010101
+
+    cdef inline int plain_run(self, const uint8_t* at) noexcept nogil:
+        """How many of the next 15 bytes are common letters, with no branch on a word's length.
+        A byte outside their range sets its top bit; what it carries into later bytes is ignored."""
+        cdef uint64_t a, b
+        memcpy(&a, at, 8)
+        memcpy(&b, at + 8, 8)
+        a = (a | (a - self.below) | (a + self.above)) & 0x8080808080808080ULL
+        b = (b | (b - self.below) | (b + self.above)) & 0x8080808080808080ULL
+        cdef int first = (__builtin_ctzll(a | 1ULL << 63) >> 3) + (a == 0)
+        return first + ((__builtin_ctzll(b | 1ULL << 63) >> 3) & -<int>(a == 0))
+
+    cdef int _learn(self, uint32_t code) except -1 with gil:
+        self.kinds[code] = self.classify(chr(code)) if code <= 0x10FFFF else SPACE
+        return self.kinds[code]
+
+    cdef inline int kind(self, const uint8_t* at, int* size) except -1 nogil:
+        cdef uint32_t code
+        cdef int i
+        size[0] = 1
+        if self.byte_kinds[at[0]]:
+            return self.byte_kinds[at[0]]
+        size[0] = 2 + (at[0] >= 0xE0) + (at[0] >= 0xF0)
+        code = at[0] & (0x7F >> size[0])
+        for i in range(1, size[0]):
+            code = code << 6 | at[i] & 0x3F
+        return self.kinds[code] or self._learn(code)
+
+    cdef inline const uint8_t* token_end(self, const uint8_t* at, int kind) except NULL nogil:
+        """Where a token ends, given the place after its first character, and that one's kind."""
+        cdef int size, unused
+        if kind != LETTER and kind != MARK:
+            while self.kind(at, &size) == MARK:
+                at += size
+            return at
+        while True:
+            while self.byte_kinds[at[0]] == LETTER:
+                at += 1
+            kind = self.kind(at, &size)
+            if kind > MARK and (kind != APOSTROPHE or self.kind(at + size, &unused) != LETTER):
+                return at
+            at += size
+
+
+@cython.final
+cdef class Scanner(Arena):
+    """One thread's scanner. Text must be valid UTF-8, but may be cut anywhere between calls.
+
+    Recent tokens are counted in a private cache, two to a cache line, so that the shared table
+    is only locked for rare ones.
+    """
+
+    cdef TokenTable table
+    cdef Alphabet alphabet
+    cdef Lines lines
+    cdef bint line_open, line_has_token, paragraph_open
+    cdef uint8_t* text
+    cdef int carried
+    cdef Recent* recent
+    cdef int recent_bits
+    cdef Pending pending[BATCH]
+    cdef int n_pending
+    cdef uint32_t* out
+    cdef readonly int64_t documents, tokens, too_long
+
+    def __init__(self, TokenTable table, int cache_bits=16):
+        self.table = table
+        self.text = <uint8_t*>self.zeros(PIECE + 2 * LONGEST, 1)
+        self.recent_bits = cache_bits
+        self.recent = <Recent*>self.zeros(2 << cache_bits, sizeof(Recent))
+
+    def begin(self, Alphabet alphabet, Lines lines, bint after_token=False):
+        """Start on a new text, or in the middle of a line that another scanner began."""
+        self.alphabet, self.lines, self.carried = alphabet, lines, 0
+        self.line_open = self.line_has_token = self.paragraph_open = after_token
+
+    def scan(self, const uint8_t[::1] data, bint flush=False, bint end=False):
+        """The ids of the tokens that are complete. `flush` says that no token goes on past this
+        data, and `end` that no line does."""
+        ids = np.empty(data.shape[0] + self.carried + 1, np.uint32)
+        cdef uint32_t[::1] out = ids
+        cdef Py_ssize_t size, at = 0
+        with nogil:
+            self.out = &out[0]
+            while at < data.shape[0]:
+                size = min(data.shape[0] - at, <Py_ssize_t>PIECE)
+                memcpy(self.text + self.carried, &data[at], size)
+                self._scan(self.carried + size, LOOKAHEAD)
+                at += size
+            if flush or end:
+                self._scan(self.carried, 0)
+            if end and (self.line_open if self.lines == EACH else self.paragraph_open):
+                if self.lines != NEVER:
+                    self._end(END_DOCUMENT)
+        return ids[:self.out - &out[0]]
+
+    def finish(self):
+        """Hand the private counts to the table."""
+        cdef int i
+        with nogil:
+            for i in range(2 << self.recent_bits):
+                self._hand_over(self.recent + i)
+
+    cdef int _scan(self, int length, int held_back) except -1 nogil:
+        cdef const uint8_t* at = self.text
+        cdef const uint8_t* stop = self.text + length - held_back
+        cdef const uint8_t* end
+        cdef int size, kind
+        memset(self.text + length, 0, KEY + LOOKAHEAD)
+        while at < stop:
+            size = self.alphabet.plain_run(at)
+            kind = LETTER if size else self.alphabet.kind(at, &size)
+            if kind < SPACE:
+                end = at + size
+                if end[0] != b" ":
+                    end = self.alphabet.token_end(end, kind)
+                if end > stop:
+                    break
+                self._token(at, end - at)
+                self.line_open = self.line_has_token = self.paragraph_open = True
+                at = end + (end[0] == b" ")
+                continue
+            if kind == SPACE:
+                self.line_open = True
+            elif kind == BOUNDARY:
+                self._end(END_DOCUMENT if at[0] == 0xFF else END_RECORD)
+            else:
+                size += at[0] == b"\r" and at[1] == b"\n"
+                if self.lines == EACH or (
+                        self.lines == BLANK and self.paragraph_open and not self.line_has_token):
+                    self._end(END_DOCUMENT)
+                self.line_open = self.line_has_token = False
+            at += size
+        self._resolve()
+        self.carried = max(self.text + length - at, 0)  # a cut character runs past the end
+        memmove(self.text, at, self.carried)
+        if self.carried > LONGEST + 128:
+            self._shorten_carry()
+        return 0
+
+    cdef int _shorten_carry(self) except -1 nogil:
+        """Cut the middle out of a token that is already too long, leaving it too long."""
+        cdef int size, head = LONGEST + 16, tail = self.carried - 32
+        while self.text[head] & 0xC0 == 0x80 and head < LONGEST + 20:
+            head += 1
+        # End the head after a letter or mark, as anything in the token can follow one.
+        while self.alphabet.kind(self.text + head, &size) == APOSTROPHE and head < LONGEST + 32:
+            head += size
+        head += size
+        while self.text[tail] & 0xC0 == 0x80 and tail < self.carried - 28:
+            tail += 1
+        memmove(self.text + head, self.text + tail, self.carried - tail)
+        self.carried -= tail - head
+        return 0
+
+    cdef inline void _end(self, uint32_t boundary) noexcept nogil:
+        self.out[0] = boundary
+        self.out += 1
+        self.documents += boundary == END_DOCUMENT
+        self.paragraph_open = False
+
+    cdef inline void _token(self, const uint8_t* token, int length) noexcept nogil:
+        cdef Pending* pending = self.pending + self.n_pending
+        cdef uint64_t a, b, c
+        self.tokens += 1
+        if length > LONGEST:
+            self.too_long += 1
+            return
+        if length > KEY:
+            self.out[0] = self.table.add(<const char*>token, length, 1)
+        else:
+            # Look the token up a batch later, when its cache line has arrived.
+            memcpy(&a, token, 8)
+            memcpy(&b, token + 8, 8)
+            memcpy(&c, token + 16, 8)
+            pending.key[0] = a = a & KEY_MASKS[length][0]
+            pending.key[1] = b = b & KEY_MASKS[length][1]
+            pending.key[2] = c = c & KEY_MASKS[length][2]
+            pending.pair = self.recent + 2 * (stir(stir(a, c * 31), b) >> (64 - self.recent_bits))
+            pending.out, pending.length = self.out, length
+            __builtin_prefetch(pending.pair)
+            self.n_pending += 1
+            if self.n_pending == BATCH:
+                self._resolve()
+        self.out += 1
+
+    cdef void _resolve(self) noexcept nogil:
+        cdef Pending* pending
+        cdef Recent* recent
+        cdef int i
+        for i in range(self.n_pending):
+            pending = self.pending + i
+            recent = pending.pair + same_key(pending.pair + 1, pending)
+            if same_key(recent, pending):
+                recent.count += 1
+                if recent.count >> 31:
+                    self._hand_over(recent)
+            else:
+                recent = pending.pair + (pending.pair[1].count < pending.pair[0].count)
+                self._hand_over(recent)
+                memcpy(recent.key, pending.key, KEY)
+                recent.id = self.table.add(<const char*>pending.key, pending.length, 1)
+                recent.count = 1
+            pending.out[0] = recent.id
+        self.n_pending = 0
+
+    cdef inline void _hand_over(self, Recent* recent) noexcept nogil:
+        """The table counted the occurrence that brought the token here."""
+        if recent.count > 1:
+            if recent.id != DROPPED:
+                self.table.add_count(recent.id, recent.count - 1)
+            recent.count = 1
+
+
+cdef inline bint same_key(const Recent* a, const Pending* b) noexcept nogil:
+    return not ((a.key[0] ^ b.key[0]) | (a.key[1] ^ b.key[1]) | (a.key[2] ^ b.key[2]))

@@ -1,0 +1,3 @@
+DROPPED: int
+END_RECORD: int
+END_DOCUMENT: int

@@ -1,1 +1,0 @@
-"""From a cache of token ids to trained parameters."""

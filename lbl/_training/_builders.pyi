@@ -1,6 +1,0 @@
-from lbl._training._span import Span
-from lbl._training.plan import Plan
-
-class Builder: ...
-
-def builder_for(span: Span, plan: Plan) -> Builder: ...

@@ -1,0 +1,52 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from lbl._base import system
+from tests.helpers import put
+
+GB = 10**9
+
+
+@pytest.mark.parametrize(
+    ("cgroup", "files"),
+    [
+        (
+            "0::/job/step",
+            {
+                "job/cpu.max": "250000 100000",
+                "job/step/cpu.max": "max 100000",
+                "job/memory.max": str(3 * GB),
+                "job/memory.stat": f"anon {GB}\nfile {GB}",
+                "job/step/memory.max": "max",
+            },
+        ),
+        (
+            "4:cpu,cpuacct:/outside/the/container\n3:memory:/outside",
+            {
+                "cpu/cpu.cfs_quota_us": "250000",
+                "cpu/cpu.cfs_period_us": "100000",
+                "memory/memory.limit_in_bytes": str(3 * GB),
+                "memory/memory.stat": f"total_rss {GB}\ntotal_cache {GB}",
+            },
+        ),
+    ],
+)
+def test_cgroup_limits(cgroup, files, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    put("proc/meminfo", "MemAvailable: 100000000 kB")
+    assert system.usable_cpus(Path()) == 64
+    put("proc/self/cgroup", cgroup)
+    for name, content in files.items():
+        put(f"sys/fs/cgroup/{name}", content)
+    assert system.usable_cpus(Path()) == 3
+    assert system.free_memory(Path()) == 2 * GB
+
+
+def test_the_cache_avoids_a_temporary_folder_in_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    put("proc/self/mounts", "disk / ext4 rw 0 0")
+    assert system.default_work_dir(Path()) == str(tmp_path)
+    put("proc/self/mounts", f"disk / ext4 rw 0 0\ntmpfs {tmp_path.resolve().parent} tmpfs rw 0 0")
+    assert system.default_work_dir(Path()) == "/var/tmp"
