@@ -11,7 +11,7 @@ class Labels(list[str]):
     """The names of a matrix's rows. Sorting them in place would mislabel the rows."""
 
     def _refuse(self, *_: Any, **__: Any) -> NoReturn:
-        raise UsageTypeError("this list labels the model's rows; change a copy, from list()")
+        raise UsageTypeError("the order of this list has a meaning; change a copy, from list()")
 
     append = extend = insert = remove = pop = clear = sort = reverse = _refuse
     __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse

@@ -16,6 +16,12 @@ from lbl._io.sources import check_source
 from lbl._text.options import CorpusOptions
 
 
+def _spread(source: Any) -> Any:
+    """A list of prepared corpora is so many sources, as a list of paths is."""
+    is_list = isinstance(source, list | tuple) and source
+    return source if is_list and all(isinstance(s, PreparedCorpus) for s in source) else [source]
+
+
 class Corpus:
     """Any mix of sources, read in the order given. Nothing is read until it is trained on.
 
@@ -39,7 +45,7 @@ class Corpus:
             if isinstance(source, Corpus):
                 raise UsageTypeError("a Corpus cannot hold another; give one all the sources")
             check_source(source)
-        self.sources = sources
+        self.sources = tuple(part for source in sources for part in _spread(source))
         self.options = checked(CorpusOptions, options)
         self._named = frozenset(name for name, value in options.items() if value is not None)
 
@@ -63,7 +69,8 @@ class Corpus:
         return PreparedCorpus(read_corpus(text_of(self).settled(), cache, count, show))
 
     def tokenize(self, text: str) -> list[str]:
-        """A text's tokens, under this corpus's rules."""
+        """A text's tokens, under these options, or those of a prepared corpus that is a source
+        by itself and not compressed. Nothing is read."""
         return text_of(self).settled().options.rules.split(text)
 
 

@@ -6,6 +6,7 @@ import bisect
 import functools
 import itertools
 import json
+import operator
 import os
 import struct
 import weakref
@@ -41,7 +42,8 @@ _ESCAPE = 0xFFFF
 
 def begins_one(head: bytes) -> bool:
     """Whether a file that starts so is a prepared corpus, or what is left of one."""
-    return len(head) > 3 and MAGIC.startswith(head[: len(MAGIC)])
+    matches = sum(map(operator.eq, head, MAGIC))
+    return matches >= len(MAGIC) - 3 or matches == len(head) > 3
 
 
 def is_one(path: str) -> bool:
@@ -124,6 +126,8 @@ class CorpusFile:
             raise DataError(
                 f"{name} is not a prepared corpus; lbl-prepare and PreparedCorpus.save write those"
             )
+        if self._bytes(0, len(MAGIC)) != MAGIC:
+            raise self._altered("its first bytes are wrong, as after a transfer in text mode")
         with self._parsing():
             header = json.loads(self._payload(next(self._walk())))
             if (version := header["format_version"]) > FORMAT_VERSION:

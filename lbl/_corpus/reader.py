@@ -161,8 +161,7 @@ class Reader:
 def concluded(corpus: Tokenized, notes: Notes, text: Text, what: str | None) -> Tokenized:
     """Report the notes, and settle the options. `what` names a corpus that must not be empty."""
     notes.warn(text.options)
-    read_with = text.with_rules(text.options.rules) if notes.has_text else text
-    options = read_with.agreeing_with(notes.prepared, notes.has_text).options
+    options = text.agreeing_with(notes.prepared, notes.has_text, text_is_read=True).options
     if what and corpus.totals.words_read == corpus.totals.words_too_long:
         if notes.too_long:
             cause = f"all its {notes.too_long:,} tokens are over {LONGEST_TOKEN:,} bytes long"

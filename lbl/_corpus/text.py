@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -24,6 +24,14 @@ from lbl._tokens.tokenizer import Rules
 
 RULES = frozenset(field.name for field in dataclasses.fields(Rules))
 _MOST_LOOKS = 100  # sources; the reader finds any prepared corpus beyond them
+
+
+def _differences(one: CorpusOptions, other: CorpusOptions, names: Set[str]) -> list[str]:
+    return [name for name in sorted(names) if one[name] != other[name]]
+
+
+def _spelled(options: Mapping[str, Any], names: Sequence[str]) -> str:
+    return " and ".join(f"{name}={options[name]!r}" for name in names)
 
 
 def _may_hide_one(source: Any) -> bool:
@@ -57,30 +65,44 @@ class Text:
                     f"{name} is {self.options[name]!r}, but the model's is {value!r}; leave it out"
                 )
         for source, options in self._prepared().items():
-            for name, value in dataclasses.asdict(rules).items():
-                if options[name] != value:
-                    raise UsageError(
-                        f"{source} was prepared with {name}={options[name]!r}, but the model has "
-                        f"{name}={value!r}; prepare it again with that"
-                    )
+            if names := _differences(options, self.with_rules(rules).options, RULES):
+                raise UsageError(
+                    f"{source} was prepared with {_spelled(options, names)}, but the model has "
+                    f"{_spelled(dataclasses.asdict(rules), names)}; prepare it again with that"
+                )
         return self.with_rules(rules)
 
-    def agreeing_with(self, prepared: Mapping[str, CorpusOptions], has_text: bool) -> Text:
+    def agreeing_with(
+        self, prepared: Mapping[str, CorpusOptions], has_text: bool, text_is_read: bool = False
+    ) -> Text:
         """Prepared corpora lend their rules to the text beside them. If there is none, no option
         can have any effect, so each must be as it was when they were prepared."""
-        text = self
+        if not prepared:
+            return self
+        first, lent = next(iter(prepared.items()))
         for source, options in prepared.items():
-            for name in sorted(text.fixed & RULES if has_text else text.fixed):
-                if options[name] != text.options[name]:
-                    raise UsageError(
-                        f"{source} was prepared with {name}={options[name]!r}, but this run has "
-                        f"{name}={text.options[name]!r}, from its options, its model or its other "
-                        f"text; leave {name} out, or prepare the corpus again"
-                    )
-            text = text.with_rules(options.rules)
-        if has_text or not prepared:
-            return text
-        return Text(self.sources, next(iter(prepared.values())), text.fixed)
+            fixed = self.fixed & RULES if has_text else self.fixed
+            if names := _differences(options, self.options, fixed):
+                theirs = f"this run's options or model say {_spelled(self.options, names)}"
+                mend = "leave out the option, or prepare the corpus again"
+            elif names := _differences(options, lent, RULES):
+                theirs = f"{first} with {_spelled(lent, names)}"
+                mend = "prepare one of them again"
+            elif (
+                has_text and text_is_read and (names := _differences(options, self.options, RULES))
+            ):
+                theirs = f"the text beside it was read with {_spelled(self.options, names)}"
+                mend = "give the options that it was prepared with"
+            else:
+                continue
+            raise UsageError(
+                f"{source} was prepared with {_spelled(options, names)}, but {theirs}; {mend}"
+            )
+        return (
+            self.with_rules(lent.rules)
+            if has_text
+            else Text(self.sources, lent, self.fixed | RULES)
+        )
 
     def settled(self) -> Text:
         """In agreement with the prepared corpora that can be seen without reading anything."""

@@ -54,9 +54,12 @@ def asked_of(settings: Settings, options: CorpusOptions) -> dict[str, Any]:
 
 
 class Checkpoint:
-    def __init__(self, name: Any, every: Any) -> None:
+    """`writers` is how many processes train the run that it holds."""
+
+    def __init__(self, name: Any, every: Any, writers: int = 1) -> None:
+        self.writers = writers
         self.name = path("checkpoint", name)
-        self._every: float = real(0)("checkpoint_every", every)
+        self.every: float = real(0)("checkpoint_every", every)
         if output.is_stream(self.name):
             raise UsageError(f"checkpoint must be a regular file, which {shown(self.name)} is not")
         self._is_ours = False
@@ -72,7 +75,7 @@ class Checkpoint:
 
     @property
     def is_due(self) -> bool:
-        return time.monotonic() - self._since >= self._every
+        return time.monotonic() - self._since >= self.every
 
     @property
     def exists(self) -> bool:
@@ -92,8 +95,23 @@ class Checkpoint:
             stacklevel=6,
         )
 
+    def text_change(self, info: RunInfo, now: Any) -> str | None:
+        """How the corpus with this fingerprint differs from the run's."""
+        before: Any = info.corpus
+        differences = {
+            "words_read": f"it has {now.words_read:,} words, but had {before.words_read:,}",
+            "documents": f"it has {now.documents:,} documents, but had {before.documents:,}",
+            "counts_digest": "it is as long, but has other words",
+            "order_digest": "it has the same words, but in another order or other documents",
+        }
+        if self.writers != info.ranks:
+            del differences["order_digest"]
+        elif self.writers > 1:
+            differences["order_digest"] += ", or in files that the ranks share out differently"
+        return next((text for name, text in differences.items() if now[name] != before[name]), None)
+
     def save(self, state: State, info: RunInfo) -> None:
-        model_file.save(self.name, state, dataclasses.asdict(info))
+        model_file.save(self.name, state, dataclasses.asdict(info) | {"ranks": self.writers})
         self._is_ours = True
 
     def load(self) -> tuple[State, RunInfo]:
@@ -107,6 +125,11 @@ class Checkpoint:
             raise DataError(
                 f"{self.name} is a model and not a checkpoint; to train it further, give it as "
                 "continue_from (--continue-from)"
+            )
+        if run.get("ranks", 1) != self.writers and not run["finished"]:
+            raise UsageError(
+                f"cannot resume {self.name}: the number of ranks (--mpi) is {self.writers}, but "
+                f"was {run.get('ranks', 1)}; put that back, or start afresh with another checkpoint"
             )
         self._is_ours = True
         run.update(corpus=Fingerprint(**run["corpus"]), place=Cursor(**run["place"]))

@@ -27,9 +27,9 @@ _ROWS_AT_ONCE = 1 << 14
 
 
 class Continued:
-    def __init__(self, request: Request, processes: int) -> None:
+    def __init__(self, request: Request) -> None:
         settings, named, earlier = request.settings, request.named, request.continue_from
-        self._request, self._processes = request, processes
+        self._request = request
         self._old = old = (earlier if isinstance(earlier, Model) else Model.load(earlier))._state
         for name in _FIXED:
             if name in named and comparable(settings)[name] != comparable(old.settings)[name]:
@@ -83,5 +83,4 @@ class Continued:
             first_epoch=len(history),
             first_document=len(old.document_ids),
             corpus=corpus.fingerprint,
-            ranks=self._processes,
         )

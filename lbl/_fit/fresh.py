@@ -17,8 +17,8 @@ from lbl._tokens.tokenizer import Rules
 
 
 class Fresh:
-    def __init__(self, request: Request, given: Mapping[str, int] | None, processes: int) -> None:
-        self._request, self._given, self._processes = request, given, processes
+    def __init__(self, request: Request, given: Mapping[str, int] | None) -> None:
+        self._request, self._given = request, given
         self.text, self.settings = request.text.settled(), request.settings
         self._vectors = None if request.init_vectors is None else GivenVectors(request.init_vectors)
         if self._vectors:
@@ -39,6 +39,5 @@ class Fresh:
             asked=asked_of(self._request.settings, corpus.options),
             given_vocabulary=self._given is not None,
             corpus=corpus.fingerprint,
-            ranks=self._processes,
         )
         return self._vectors.put_into(state) if self._vectors else state, info

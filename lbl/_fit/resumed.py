@@ -32,29 +32,24 @@ def _shown(value: Any) -> str:
 
 class Resumed:
     def __init__(
-        self, request: Request, checkpoint: Checkpoint, given: Mapping[str, int] | None, ranks: int
+        self, request: Request, checkpoint: Checkpoint, given: Mapping[str, int] | None
     ) -> None:
-        self._name, self._ranks = checkpoint.name, ranks
+        self._checkpoint = checkpoint
         self._state, self._info = state, info = checkpoint.load()
         self._work_dir, text = request.settings.work_dir, request.text.settled()
         self.settings: Settings = state.settings
-        self.text = dataclasses.replace(
-            text.with_rules(state.rules),
-            options=dataclasses.replace(
-                text.with_rules(state.rules).options, id_field=info.asked.get("id_field")
-            ),
-        )
+        ruled = text.with_rules(state.rules)
+        options = dataclasses.replace(ruled.options, id_field=info.asked.get("id_field"))
+        self.text = dataclasses.replace(ruled, options=options)
         asked = asked_of(request.settings, text.options)
         if not text.knows_rules:  # what was left out may yet come from a prepared corpus
             asked = {k: v for k, v in asked.items() if k in text.fixed or k not in text.options}
         changes = self._changes(asked)
         if not self._has_vocabulary(given):
             changes.append("the given vocabulary (--read-vocab) is not the same")
-        if ranks != info.ranks and not info.finished:
-            changes.append(f"the number of ranks (--mpi) is {ranks}, but was {info.ranks}")
         if changes:
             raise UsageError(
-                f"cannot resume {self._name}: {'; '.join(changes)}; put that back, {_MEND}"
+                f"cannot resume {checkpoint.name}: {'; '.join(changes)}; put that back, {_MEND}"
             )
 
     def _changes(self, asked: Mapping[str, Any]) -> list[str]:
@@ -63,7 +58,7 @@ class Resumed:
         return [
             f"{name} is {_shown(value)}, but was {_shown(used[name])}"
             for name, value in asked.items()
-            if value not in (before.get(name, value), used[name])
+            if value not in (before.get(name, used[name]), used[name])
         ]
 
     def _has_vocabulary(self, counts: Mapping[str, int] | None) -> bool:
@@ -72,30 +67,15 @@ class Resumed:
         given, own = given_vocabulary(counts, self._state.rules), self._state.vocabulary
         return given.words == own.words and np.array_equal(given.counts, own.counts)
 
-    def _refuse_other_text(self, now: Any, before: Any) -> None:
-        """Compares two fingerprints."""
-        differences = {
-            "words_read": f"it has {now.words_read:,} words, but had {before.words_read:,}",
-            "documents": f"it has {now.documents:,} documents, but had {before.documents:,}",
-            "counts_digest": "it is as long, but has other words",
-            "order_digest": "it has the same words, but in another order or other documents",
-        }
-        if self._ranks != self._info.ranks:
-            del differences["order_digest"]
-        elif self._ranks > 1:
-            differences["order_digest"] += ", or in files that the ranks share out differently"
-        for name, difference in differences.items():
-            if now[name] != before[name]:
-                raise DataError(
-                    f"cannot resume {self._name}: the corpus has changed: {difference}; give the "
-                    f"same text, {_MEND}"
-                )
-
     def vocabulary_rule(self, rules: Rules) -> VocabularyRule:
         return VocabularyRule(self.settings.min_count, None, given=self._state.vocabulary)
 
     def starting_state(self, corpus: Summary, threads: int) -> tuple[State, RunInfo]:
-        self._refuse_other_text(corpus.fingerprint, self._info.corpus)
+        if change := self._checkpoint.text_change(self._info, corpus.fingerprint):
+            raise DataError(
+                f"cannot resume {self._checkpoint.name}: the corpus has changed: {change}; give "
+                f"the same text, {_MEND}"
+            )
         state, ids = self._state, self._state.document_ids
         settings = dataclasses.replace(state.settings, threads=threads, work_dir=self._work_dir)
         if settings.kind.has_documents:  # an id may be a path, and paths may change

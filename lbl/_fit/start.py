@@ -34,8 +34,7 @@ class StartingPoint(Protocol):
     def starting_state(self, corpus: Summary, threads: int) -> tuple[State, RunInfo]: ...
 
 
-def starting_point(request: Request, processes: int = 1) -> StartingPoint:
-    """A checkpoint can only be resumed by as many processes as wrote it."""
+def starting_point(request: Request) -> StartingPoint:
     checkpoint, held_out = request.checkpoint, request.validation
     if checkpoint:
         inputs = [*request.text.sources, *(held_out.sources if held_out else ())]
@@ -48,11 +47,11 @@ def starting_point(request: Request, processes: int = 1) -> StartingPoint:
     if checkpoint and request.resume and checkpoint.exists:
         if request.continue_from is not None or request.init_vectors is not None:
             logger.info("%s outranks the model or vectors to start from", checkpoint.name)
-        start = Resumed(request, checkpoint, given, processes)
+        start = Resumed(request, checkpoint, given)
     elif request.continue_from is not None:
-        start = Continued(request, processes)
+        start = Continued(request)
     else:
-        start = Fresh(request, given, processes)
+        start = Fresh(request, given)
     if held_out:  # its faults are named before the corpus is read
         resolve(held_out.sources)
         if start.text.knows_rules:

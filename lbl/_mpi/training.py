@@ -22,7 +22,7 @@ from lbl._corpus.vocabulary import choose_vocabulary
 from lbl._engine.epochs import Cursor
 from lbl._engine.parameters import Parameters
 from lbl._engine.plan import Plan
-from lbl._fit.checkpoint import RunInfo, asked_of
+from lbl._fit.checkpoint import Checkpoint, RunInfo, asked_of
 from lbl._fit.fit import Result
 from lbl._fit.request import Request
 from lbl._fit.start import starting_point
@@ -118,7 +118,7 @@ def _begin(request: Request, wire: Wire) -> tuple[State, RunInfo, _Share, Corpus
     if leads:
         cpus.warn_of_idle_cpus(seats)
         logger.info(f"{wire.size} ranks on {len(set(hosts))} machine(s)")
-    start = _on_rank_0(starting_point(request, wire.size) if leads else None)
+    start = _on_rank_0(starting_point(request) if leads else None)
     options, fixed, kind = wire.broadcast(
         lambda: (start.text.options, start.text.fixed, start.settings.kind)
     )
@@ -185,8 +185,11 @@ def _handed_out(result: Result, state: State, wire: Wire) -> Result:
 
 def train(request: Request, wire: Wire, whole_model: bool) -> Result:
     _refuse_differences(request, wire)
-    if wire.rank:
-        request = dataclasses.replace(request, progress=False)
+    shared = request.checkpoint and Checkpoint(
+        request.checkpoint.name, request.checkpoint.every, wire.size
+    )
+    progress = False if wire.rank else request.progress
+    request = dataclasses.replace(request, checkpoint=shared, progress=progress)
     state, info, share, options = _begin(request, wire)
     if info.finished:
         result = already_finished(request, state)

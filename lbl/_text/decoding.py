@@ -25,6 +25,7 @@ _MARKS = {
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Text seldom has these. chardet takes half a second to load, so clean text is not shown to it.
 _UNUSUAL = re.compile(rb"\A%PDF|[\0-\x08\x1b]")
+_NOT_LATIN = re.compile("[\u0370-\u1dff\u2e80-\ud7ff]")
 _UNFINISHED = re.compile(rb"([\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z")
 _NAME_IT = "name its encoding with --encoding (encoding=)"
 
@@ -59,8 +60,10 @@ def _is_garbled(data: bytes) -> bool:
 
 
 def refusal(sample: bytes, encoding: str | None) -> str | None:
-    """Why these bytes cannot be read as text, by chardet's guess."""
-    if not (garbled := _is_garbled(sample := sample[:HEAD])) and not _UNUSUAL.search(sample):
+    """Why these bytes cannot be read as text. The guess is chardet's. Text in Latin letters is
+    repaired and not refused, since guesses among its encodings are seldom right."""
+    garbled, unusual = _is_garbled(sample := sample[:HEAD]), len(_UNUSUAL.findall(sample))
+    if not garbled and not unusual:
         return None
     import chardet
 
@@ -70,12 +73,19 @@ def refusal(sample: bytes, encoding: str | None) -> str | None:
         return f"this is not text but {kind}, and no --encoding would make it so"
     if encoding is not None:
         return None
-    if found is None:
-        return f"this is not text, or is in an unusual encoding; {_NAME_IT}" if garbled else None
-    readings = sample.decode(errors=_REPAIR), sample.decode("cp1252", "replace")
-    if guess["confidence"] < 0.2 or found == "utf-8" or sample.decode(found, "replace") in readings:
-        return None
-    return f"this is in another encoding than UTF-8, perhaps {found}; {_NAME_IT}"
+    if found and found != "utf-8" and guess["confidence"] > (0.12 if garbled else 0.9):
+        text = sample.decode(found, "ignore")
+        if (
+            len(text) < 0.9 * len(sample)
+            or len(_NOT_LATIN.findall(text)) > _count_strays(sample) / 2
+        ):
+            return f"this is not text, or is in another encoding, such as {found}; {_NAME_IT}"
+    is_binary = found is None or b"\0\0" in sample
+    if (garbled and (is_binary or unusual > len(sample) / 200)) or (
+        is_binary and _count_strays(sample) and unusual > len(sample) / 10
+    ):
+        return f"this is not text, or is in an unusual encoding; {_NAME_IT}"
+    return None
 
 
 def encode(text: str, notes: Notes, name: str, place: Callable[[], str]) -> bytes:

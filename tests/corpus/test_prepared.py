@@ -81,6 +81,7 @@ def test_it_mixes_with_text_and_with_others():
     found = read(first, ["B E"], "c", first)
     assert list(found.values()) == [["a", "b"], ["c"], ["b", "e"], ["c", "d"], ["a", "b"], ["c"]]
     assert list(found) == list("012345")
+    assert list(Corpus([first, second]).prepare()) == [*first, *second]
 
 
 @given(st.lists(st.lists(st.sampled_from(["a", "b", "é", "北京", "7"]), max_size=9), min_size=1))
@@ -165,13 +166,15 @@ def test_other_rules_than_a_models_or_other_texts_are_refused(name, text):
 def test_any_changed_byte_and_any_cut_is_noticed():
     Corpus(put("a.csv", "id,text\nx,a b\ny,b c\n"), id_field="id").prepare().save("c")
     data = Path("c").read_bytes()
-    for at in range(len(corpus_file.MAGIC), len(data), 3):
+    for at in range(4, len(data), 3):
         put("altered", data[:at] + bytes([data[at] ^ 0x10]) + data[at + 1 :]), put("cut", data[:at])
         for opener in (PreparedCorpus.load, trainer().train):
             with pytest.raises(LBLError, match="altered has been altered"):
                 opener("altered")
             with pytest.raises(LBLError, match="cut is cut off"):
                 opener("cut")
+    with pytest.raises(LBLError, match=r"altered.*text mode"):
+        trainer().train(put("lf", data.replace(b"\r\n", b"\n")))
     with pytest.raises(LBLError, match="other bytes follow"):
         PreparedCorpus.load(put("two", data * 2))
     with pytest.raises(LBLError, match="not a prepared corpus"):

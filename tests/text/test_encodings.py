@@ -1,5 +1,6 @@
 import codecs
 import json
+import pickle
 import unicodedata
 import warnings
 
@@ -141,3 +142,15 @@ def test_unsegmented_text_gets_a_warning():
 @pytest.mark.parametrize("gap", ["\0", "\x01", "\x1a", "\x1b", "\x1f"])
 def test_control_characters_in_text_are_separators(gap):
     assert texts(put("a", f"BMW{gap}café b{gap}c\n" * 40)) == ["BMW café b c"] * 40
+
+
+@pytest.mark.parametrize("gap", [b"\0", b"\x02", b"\x1b"])
+def test_a_stray_byte_beside_a_control_character_is_still_repaired(gap):
+    put("a", b"caf\xe9 " + gap + "übrigens fährt die Fähre später\n".encode() * 200)
+    with pytest.warns(InputWarning, match="1 bytes"):
+        assert texts("a")[0].startswith("café übrigens")
+
+
+def test_a_pickle_is_not_text():
+    with pytest.raises(ValueError, match="not text"):
+        texts(put("a", pickle.dumps([f"word{n} and more".split() for n in range(200)])))
