@@ -42,6 +42,10 @@ class Corpora:
             yield bz2.decompress(part.read_bytes())
 
     @_kept
+    def german(self) -> Iterator[bytes]:
+        yield bz2.decompress((self.data / "german" / "novels.txt.bz2").read_bytes())
+
+    @_kept
     def novels(self) -> Iterator[bytes]:
         """Raw prose: one novel a line, without Project Gutenberg's header."""
         with tarfile.open(self.data / "holmes" / "novels.tar.bz2", "r|*") as archive:

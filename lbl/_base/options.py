@@ -33,11 +33,13 @@ class Record(Mapping[str, Any]):
         return len(self.__dataclass_fields__)
 
 
-def option(default: Any, check: Check, help: str, parse: Callable[[str], Any] = str) -> Any:
-    """A dataclass field. `parse` reads a flag's text, and `bool` there makes it a switch."""
-    return dataclasses.field(
-        default=default, metadata={"check": check, "help": help, "parse": parse}
-    )
+def option(
+    default: Any, check: Check, help: str, parse: Callable[[str], Any] = str, alone: bool = False
+) -> Any:
+    """A dataclass field. `parse` reads a flag's text, and `bool` there makes it a switch. A flag
+    that may stand `alone` is a switch too, unless numbers follow it."""
+    metadata = {"check": check, "help": help, "parse": parse, "alone": alone}
+    return dataclasses.field(default=default, metadata=metadata)
 
 
 def checked(kind: type[R], given: Mapping[str, Any], aliases: Mapping[str, str] = {}) -> R:

@@ -36,10 +36,15 @@ def _figure(value: float | None, digits: int = 1) -> str:
     return "-" if value is None else f"{value:.{digits}f}"
 
 
+def _built(result: dict[str, Any]) -> str:
+    return f"; {result['built']:,} word(s) built from their spelling" if "built" in result else ""
+
+
 def _table(results: dict[str, Any]) -> Iterator[str]:
     for result in results.get("analogies", ()):
         limit = f"restricted to {result['restrict']}" if result["restrict"] else "unrestricted"
-        yield f"Analogies: {result['file']}, over {result['vocabulary']:,} words ({limit})"
+        words = f"{result['vocabulary']:,} words ({limit}){_built(result)}"
+        yield f"Analogies: {result['file']}, over {words}"
         pooled = [(name, result[name]) for name in ("semantic", "syntactic", "overall")]
         rows = [(name, row) for name, row in (*result["sections"].items(), *pooled) if row["total"]]
         width = max(len(name) for name, _ in rows)
@@ -51,12 +56,13 @@ def _table(results: dict[str, Any]) -> Iterator[str]:
         yield (
             f"Similarity: {result['file']}: Spearman {_figure(result['spearman'], 3)} on "
             f"{result['asked']} of {result['total']} pairs (coverage {result['coverage']:.1f}%)"
+            f"{_built(result)}"
         )
     if result := results.get("completion"):
         yield (
             f"Completion: {result['file']}: {result['accuracy']:.1f}% ({result['correct']} of "
             f"{result['total']}); the vocabulary has {result['known']} of the answers, and "
-            f"{_figure(result['context_coverage'])}% of the words around them"
+            f"{_figure(result['context_coverage'])}% of the words around them{_built(result)}"
         )
 
 

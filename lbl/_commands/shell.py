@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
+import functools
 import logging
 import os
+import re
 import signal
 import sys
 import warnings
@@ -29,9 +31,14 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+def _or_true(parse: Callable[[str], Any]) -> Callable[[str], Any]:
+    return functools.wraps(parse)(lambda text: parse(text) if text else True)
+
+
 class Parser(argparse.ArgumentParser):
     def __init__(self, prog: str, **options: Any) -> None:
         super().__init__(prog, allow_abbrev=False, **options)
+        self._alone: set[str] = set()
         self.add_argument(
             "--version", action=_Version, nargs=0, help="show the version and the instruction set"
         )
@@ -40,7 +47,12 @@ class Parser(argparse.ArgumentParser):
         raise UsageError(f"{message} (see {self.prog} --help)")
 
     def parse(self, argv: Sequence[str]) -> argparse.Namespace:
-        args, unknown = self.parse_known_intermixed_args(argv)
+        words = list(argv)
+        for at, (word, following) in enumerate(zip(argv, [*argv[1:], ""], strict=False)):
+            # Or argparse would take an input that follows such a flag for its value.
+            if word in self._alone and not re.fullmatch(r"[\d,]+", following):
+                words[at] = f"{word}="
+        args, unknown = self.parse_known_intermixed_args(words)
         if unknown:
             hint = suggestion(unknown[0].partition("=")[0], self._option_string_actions)
             self.error(f"unrecognized argument {unknown[0]}{hint}")
@@ -55,7 +67,17 @@ class Parser(argparse.ArgumentParser):
                 how = {"action": argparse.BooleanOptionalAction}
             default = "" if field.default is None else f" (default: {field.default})"
             flag = "--" + field.name.replace("_", "-")
+            if field.metadata["alone"]:
+                self._alone.add(flag)
+                how = {"type": _or_true(field.metadata["parse"]), "metavar": "[MIN,MAX]"}
             group.add_argument(flag, help=field.metadata["help"] + default, **how)
+            if field.metadata["alone"]:
+                off: dict[str, Any] = {
+                    "dest": field.name,
+                    "const": False,
+                    "help": argparse.SUPPRESS,
+                }
+                group.add_argument(f"--no-{flag[2:]}", action="store_const", **off)
 
 
 def add_formats(parser: argparse._ActionsContainer) -> None:

@@ -26,6 +26,7 @@ from lbl._text.options import CorpusOptions
 
 _OUTPUTS = {
     "--save-model": "write the whole model, for lbl-eval, lbl-infer and Model.load",
+    "--save-fasttext": "write fastText's .bin, which keeps the subwords",
     "--save-vocab": "write a `word count` line for each word",
     "--document-vectors": "write d-cbow's document vectors, in the same format",
     "--log": "write a line of JSON for each epoch",
@@ -109,7 +110,14 @@ def _train(argv: Sequence[str], train: Callable[[Request], Result], leads: bool)
     outputs = {flag: getattr(args, flag[2:].replace("-", "_")) for flag in ("--output", *_OUTPUTS)}
     if not args.inputs:
         parser.error("name at least one INPUT, or try --demo")
-    if not (args.output or args.save_model or args.save_vocab or args.document_vectors):
+    results = (
+        args.output,
+        args.save_model,
+        args.save_fasttext,
+        args.save_vocab,
+        args.document_vectors,
+    )
+    if not any(results):
         parser.error("name the file for the vectors with -o")
     if args.read_vocab and args.max_vocab:
         parser.error("--read-vocab fixes the vocabulary, so --max-vocab cannot apply")
@@ -175,6 +183,8 @@ def _check_kind(settings: Settings, args: argparse.Namespace) -> None:
             return  # loading it will say what is wrong
         kind = MODELS[name]
     kind.check_vectors(args.vectors)
+    if args.save_fasttext is not None:
+        kind.check_one_matrix(args.vectors)
     if args.document_vectors is not None:
         kind.check_documents()
 
@@ -185,6 +195,7 @@ def _export(
     model = result.model
     vectors: list[Output] = [
         (args.output, partial(model.save_word2vec_format, binary=args.binary, kind=args.vectors)),
+        (args.save_fasttext, partial(model.save_fasttext_format, kind=args.vectors)),
         (args.document_vectors, partial(model.save_document_vectors, binary=args.binary)),
     ]
     extras: list[Output] = [(args.save_vocab, model.save_counts)]

@@ -31,6 +31,11 @@ class ModelKind:
             )
         return str(kind)
 
+    def check_one_matrix(self, kind: str | None) -> str:
+        if (kind := self.check_vectors(kind)) == "both":
+            raise UsageError("fastText's format holds the context or the target vectors, not both")
+        return kind
+
     def check_documents(self) -> None:
         if not self.has_documents:
             raise UsageError(f"{self.name} has no document vectors; train d-cbow for those")

@@ -22,7 +22,7 @@ from lbl._engine.settings import TunedSettings
 _HUGE_PAGE = 2 << 20
 
 
-def _zeros(rows: int, stride: int) -> Floats:
+def zero_rows(rows: int, stride: int) -> Floats:
     """A matrix whose pages do not exist yet: each lands on the memory node that first writes it."""
     size = 4 * rows * stride
     boundary = _HUGE_PAGE if size >= _HUGE_PAGE else 64
@@ -62,9 +62,9 @@ class Parameters:
         try:
             if size > free_memory():
                 raise MemoryError
-            context = _zeros(n_words, stride)
-            target = context if kind.tied else _zeros(n_words, stride)
-            documents = _zeros(n_documents, stride)
+            context = zero_rows(n_words, stride)
+            target = context if kind.tied else zero_rows(n_words, stride)
+            documents = zero_rows(n_documents, stride)
         except (MemoryError, OSError):
             held = f"{n_words:,} words" + (f" and {n_documents:,} documents" if n_documents else "")
             other = ", or choose cbow-lbl" if n_documents or not kind.tied else ""
@@ -73,7 +73,7 @@ class Parameters:
                 f"{size_text(free_memory())} of memory is free; lower dim, raise min_count, set "
                 f"max_vocab{other}"
             ) from None
-        positions = _zeros(sum(settings.sides) + 1 + kind.has_documents, stride)
+        positions = zero_rows(sum(settings.sides) + 1 + kind.has_documents, stride)
         return cls(settings.dim, context, target, documents, positions)
 
     @classmethod
@@ -101,7 +101,7 @@ class Parameters:
                 f"{count:,} new documents need {size_text(size)}, and only "
                 f"{size_text(free_memory())} of memory is free; take fewer at a time"
             )
-        documents = _zeros(count, self.stride)
+        documents = zero_rows(count, self.stride)
         documents[:, VECTOR_SUM] = recipe.document_sum_start
         return dataclasses.replace(self, documents=documents)
 

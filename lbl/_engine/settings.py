@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from lbl._base.errors import UsageError
 from lbl._base.options import (
     Record,
@@ -36,6 +38,7 @@ _ALIASES = {
             "max_final_vocab": "max_vocab",
         }.items()
     },
+    **dict.fromkeys(("min_n", "max_n", "minn", "maxn"), "give both as subwords=(3, 6)"),
     "sg": "choose model='skip-lbl' or model='cbow-lbl'",
     "sentences": "pass the text to train()",
     "lowercase": "it is an option of Corpus",
@@ -52,6 +55,23 @@ def _check_window(name: str, value: Any) -> int | tuple[int, int]:
     if left + right == 0:
         raise UsageError("window must hold at least one word")
     return left, right
+
+
+def _check_subwords(name: str, value: Any) -> tuple[int, int] | None:
+    if isinstance(value, bool | np.bool_):
+        return (3, 6) if value else None
+    if not isinstance(value, tuple | list) or len(value) != 2:
+        raise UsageError(
+            f"subwords must be True, or a pair of n-gram lengths such as (3, 6), not {value!r}"
+        )
+    shortest, longest = (integer(1, 16)("each length of subwords", length) for length in value)
+    if shortest > longest:
+        raise UsageError(f"subwords must have the shorter length first, not {value!r}")
+    return shortest, longest
+
+
+def lengths(text: str) -> tuple[int, ...]:
+    return tuple(map(int, text.split(",")))
 
 
 def window(text: str) -> int | tuple[int, ...]:
@@ -98,6 +118,13 @@ class Settings(Record):
     work_dir: str | None = option(
         None, path, "folder for the token cache, 4 bytes a word; by default, the temporary one"
     )
+    subwords: tuple[int, int] | None = option(
+        None,
+        _check_subwords,
+        "use spelling, for rare and unseen words: n-grams of 3 to 6 characters, or MIN,MAX",
+        lengths,
+        alone=True,
+    )
 
     @property
     def kind(self) -> ModelKind:
@@ -121,8 +148,9 @@ class TunedSettings(Settings):
 
 
 def comparable(settings: Settings) -> dict[str, Any]:
-    """With one spelling for each window, which JSON keeps."""
-    return {**settings, "window": list(settings.sides)}
+    """With one spelling for each pair, which JSON keeps."""
+    subwords = settings.subwords and list(settings.subwords)
+    return {**settings, "window": list(settings.sides), "subwords": subwords}
 
 
 def check_settings(given: Mapping[str, Any]) -> Settings:

@@ -36,8 +36,9 @@ def read_questions(name: str) -> Sections:
     return sections
 
 
-def _answers(units: Floats, questions: list[list[list[int]]]) -> list[int]:
+def _answers(units: Floats, candidates: int, questions: list[list[list[int]]]) -> list[int]:
     """Each question is the rows that spell a, b and c, none of which may be the answer.
+    Only the first rows are `candidates`.
 
     Questions draw on few words. So each word's cosines are worked out once, and a question costs
     two additions for each candidate where a product would cost one for each component.
@@ -45,10 +46,16 @@ def _answers(units: Floats, questions: list[list[list[int]]]) -> list[int]:
     inputs = sorted({rows[0] for question in questions for rows in question})
     if len(inputs) > _INPUTS_AT_ONCE:
         half = len(questions) // 2
-        return _answers(units, questions[:half]) + _answers(units, questions[half:])
+        return [
+            row
+            for part in (questions[:half], questions[half:])
+            for row in _answers(units, candidates, part)
+        ]
     best = [(-np.inf, -1)] * len(questions)
-    for first in range(0, len(units), _WORDS_AT_ONCE):
-        cosines = dict(zip(inputs, units[inputs] @ units[first:][:_WORDS_AT_ONCE].T, strict=True))
+    for first in range(0, candidates, _WORDS_AT_ONCE):
+        cosines = dict(
+            zip(inputs, units[inputs] @ units[first:candidates][:_WORDS_AT_ONCE].T, strict=True)
+        )
         for number, (a, b, c) in enumerate(questions):
             scores = cosines[b[0]] - cosines[a[0]]
             scores += cosines[c[0]]
@@ -73,11 +80,18 @@ def _pooled(parts: Iterable[dict[str, Any]]) -> dict[str, Any]:
 
 def score(subject: Subject, sections: Sections, restrict: int | None) -> dict[str, Any]:
     forms, units = subject.forms(restrict), normalized(subject.vectors[:restrict])
-    results = {}
+    candidates, built, results = len(units), {}, {}
+    if candidates == len(subject.words):  # a restriction leaves out all rarer words
+        given = (word for part in sections.values() for words in part for word in words[:3])
+        if built := subject.spelled(
+            w for w in dict.fromkeys(given) if subject.fold(w) not in forms
+        ):
+            forms |= {word: [row] for row, word in enumerate(built, candidates)}
+            units = np.concatenate([units, normalized(np.array(list(built.values())))])
     for section, questions in sections.items():
         spelled = ([forms.get(subject.fold(word), []) for word in words] for words in questions)
-        asked = [question for question in spelled if all(question)]
-        answers = _answers(units, [question[:3] for question in asked])
+        asked = [question for question in spelled if all(question) and question[3][0] < candidates]
+        answers = _answers(units, candidates, [question[:3] for question in asked])
         correct = sum(
             answer in question[3] for answer, question in zip(answers, asked, strict=True)
         )
@@ -85,7 +99,8 @@ def score(subject: Subject, sections: Sections, restrict: int | None) -> dict[st
     named = {name: result for name, result in results.items() if name != _NO_SECTION}
     return {
         "restrict": restrict,
-        "vocabulary": len(units),
+        "vocabulary": candidates,
+        **({"built": len(built)} if subject.has_subwords else {}),
         "sections": results,
         "semantic": _pooled(r for name, r in named.items() if not name.lower().startswith("gram")),
         "syntactic": _pooled(r for name, r in named.items() if name.lower().startswith("gram")),

@@ -65,15 +65,19 @@ def score(subject: Subject, questions: list[Question]) -> dict[str, Any]:
         )
     correct = known = 0
     context: list[bool] = []
+    unknown: set[str] = set()
     for sentence, answer, impostors in questions:
         scores = dict(subject.model.complete(sentence, [answer, *impostors]))
         known += scores[answer] > -math.inf
         correct += scores[answer] > max(scores[impostor] for impostor in impostors)
         context += (word in subject.model for word in subject.rules.split(GAP.sub(" ", sentence)))
+        words = subject.rules.split(" ".join([GAP.sub(" ", sentence), answer, *impostors]))
+        unknown.update(word for word in words if word not in subject.model)
     return {
         "accuracy": 100 * correct / len(questions),
         "correct": correct,
         "total": len(questions),
         "known": known,
+        **({"built": len(subject.spelled(unknown))} if subject.has_subwords else {}),
         "context_coverage": 100 * sum(context) / len(context) if context else None,
     }

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from lbl._base.arrays import Floats
 from lbl._base.errors import DataError
 from lbl._evaluation.subject import Subject
 from lbl._model.neighbours import normalized
@@ -59,14 +60,27 @@ def _ranks(values: Any) -> Any:
 
 
 def score(subject: Subject, ratings: Ratings) -> dict[str, Any]:
-    forms = subject.forms()
-    pairs = [(forms.get(subject.fold(a)), forms.get(subject.fold(b)), r) for a, b, r in ratings]
-    known = [(a[0], b[0], rating) for a, b, rating in pairs if a and b]
+    rows = subject.forms()
+    words = [word for pair in ratings for word in pair[:2]]
+    built = subject.spelled(word for word in words if subject.fold(word) not in rows)
+
+    def vector(word: str) -> Floats | None:
+        folded = subject.fold(word)
+        return subject.vectors[rows[folded][0]] if folded in rows else built.get(folded)
+
+    pairs = [(vector(a), vector(b), rating) for a, b, rating in ratings]
+    known = [pair for pair in pairs if pair[0] is not None and pair[1] is not None]
     spearman = None
     if known:
-        left, right, human = map(list, zip(*known, strict=True))
-        cosines = (normalized(subject.vectors[left]) * normalized(subject.vectors[right])).sum(1)
+        left, right, human = map(np.array, zip(*known, strict=True))
+        cosines = (normalized(left) * normalized(right)).sum(1)
         if np.ptp(cosines) and np.ptp(human):
             spearman = float(np.corrcoef(_ranks(cosines), _ranks(human))[0, 1])
     coverage = 100 * len(known) / len(ratings)
-    return {"spearman": spearman, "asked": len(known), "total": len(ratings), "coverage": coverage}
+    result = {
+        "spearman": spearman,
+        "asked": len(known),
+        "total": len(ratings),
+        "coverage": coverage,
+    }
+    return result | ({"built": len(built)} if subject.has_subwords else {})

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +26,22 @@ class Subject:
     vectors: Floats
     rules: Rules
     model: Model | None = None
+    kind: str | None = None
+
+    @property
+    def has_subwords(self) -> bool:
+        return self.model is not None and bool(self.model.settings.subwords)
+
+    def spelled(self, words: Iterable[str]) -> dict[str, Floats]:
+        """Vectors for those of these unknown words that subwords can build, by folded word."""
+        built: dict[str, Floats] = {}
+        if self.model is not None and self.has_subwords:
+            is_lower = all(word == word.lower() for word in self.words)
+            for word in dict.fromkeys(words):
+                with suppress(KeyError):
+                    vector = self.model._vector(word.lower() if is_lower else word, self.kind)
+                    built.setdefault(self.fold(word), vector)
+        return built
 
     def fold(self, word: str) -> str:
         """Questions ignore letter case, by upper case as in gensim."""
@@ -50,7 +68,7 @@ def open_subject(given: Any, kind: str | None = None) -> Subject:
             elif kind is None:
                 return Subject(*read_vectors(shown(name), from_file(name, file)), Rules())
     if isinstance(given, Model):
-        return Subject(given.words, given.vectors(kind), given._state.rules, given)
+        return Subject(given.words, given.vectors(kind), given._state.rules, given, kind)
     if kind is not None:
         raise UsageError("only a saved model has kinds of vectors to choose from")
     if hasattr(given, "index_to_key"):

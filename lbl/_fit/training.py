@@ -20,6 +20,7 @@ from lbl._fit.start import starting_point
 from lbl._fit.summary import StreamFacts, summarize
 from lbl._model.model import Model
 from lbl._model.state import State
+from lbl._subwords.subwords import refuse_too_large
 from lbl._text.options import CorpusOptions
 
 logger = logging.getLogger("lbl")
@@ -43,13 +44,21 @@ def begin(request: Request) -> tuple[State, RunInfo, TokenStream, CorpusOptions]
 def train(request: Request) -> Result:
     state, info, tokens, options = begin(request)
     if info.finished:
-        return concluded(already_finished(request, state), info)
+        return concluded(already_finished(request, state), info, request.progress)
     threads, counts = state.settings.threads, state.vocabulary.counts
     validation = validation_for(request, options, state)
+    check_room_for_subwords(state)
     plan = Plan(state.settings, state.recipe, counts, len(tokens), False, info.first_document)
     loop = EpochLoop(plan, state.parameters, tokens, threads, info.place)
     absent = tokens.absent_words(len(counts), threads) if info.continued else None
-    return concluded(Fit(request, state, info, loop, validation, absent).run(), info)
+    return concluded(
+        Fit(request, state, info, loop, validation, absent).run(), info, request.progress
+    )
+
+
+def check_room_for_subwords(state: State) -> None:
+    if state.settings.subwords:
+        refuse_too_large(len(state.vocabulary), state.settings.dim, len(state.trained_vectors()))
 
 
 def already_finished(request: Request, state: State) -> Result:
@@ -70,9 +79,13 @@ def validation_for(request: Request, options: CorpusOptions, state: State) -> Va
     return Validation(state.settings, state.recipe, state.vocabulary.counts, tokens)
 
 
-def concluded(result: Result, info: RunInfo) -> Result:
+def concluded(result: Result, info: RunInfo, progress: bool | None) -> Result:
+    """With subwords fitted, if they are asked for."""
     history = result.model.history[info.first_epoch :]
     if not any(report.trained_words for report in history):
         raise DataError("subsampling left no word to train on; raise sample, or set it to 0")
+    if (settings := result.model.settings).subwords:
+        state = result.model._state.with_subwords(settings.threads, progress)
+        result = Result(Model(state), result.checkpoint)
     logger.info("%s", result.model.tally.describe(history))
     return result

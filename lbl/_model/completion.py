@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from lbl._base.arrays import Doubles
+from lbl._base.arrays import Doubles, Floats
 from lbl._base.errors import UsageError, UsageTypeError, warn
 from lbl._corpus.vocabulary import key_text
 from lbl._engine.noise import keep_probabilities
@@ -17,6 +17,13 @@ from lbl._engine.plan import window_weights
 from lbl._model.state import State
 
 GAP = re.compile("_{5,}")
+
+
+class _Word(NamedTuple):
+    context: Floats
+    target: Floats
+    bias: float
+    keep: float  # its chance to survive subsampling
 
 
 class Completer:
@@ -41,62 +48,75 @@ class Completer:
             average = parameters.documents[:, : parameters.dim].mean(0, dtype=np.float64)
             self._document_term = positions[-1] * average
 
-    def _rows(self, text: str) -> list[int | None]:
-        return [self._state.vocabulary.index.get(word) for word in self._state.rules.split(text)]
+    def _known(self, row: int) -> _Word:
+        return _Word(self._context[row], self._target[row], self._biases[row], self._keep[row])
 
-    def _chances(self, before: list[int], after: list[int], left: int, right: int) -> Doubles:
+    def _word(self, token: str) -> _Word | None:
+        if (row := self._state.vocabulary.index.get(token)) is not None:
+            return self._known(row)
+        if not (subwords := self._state.subwords) or not subwords.can_spell([token])[0]:
+            return None
+        context, target = (subwords.spell([token], kind)[0] for kind in ("context", "target"))
+        return _Word(context, target, self._biases[-1], 1)  # as likely as the rarest known word
+
+    def _words(self, text: str) -> list[_Word | None]:
+        return list(map(self._word, self._state.rules.split(text)))
+
+    def _chances(self, before: list[_Word], after: list[_Word], left: int, right: int) -> Doubles:
         """[tap, word]: the chance that a word of the sentence stands at that tap of a window
         around the gap, because it is kept along with just so many of the words between."""
         chances = np.zeros((left + 1 + right, len(before) + len(after)))
-        for taps, rows in (
+        for taps, words in (
             (chances[:left, : len(before)][::-1, ::-1], before[::-1]),
             (chances[left + 1 :, len(before) :], after),
         ):
             kept_between = np.eye(1, len(taps))[0]
-            for place, keep in enumerate(self._keep[rows]):
+            for place, keep in enumerate(word.keep for word in words):
                 taps[:, place] = keep * kept_between
                 kept_between *= 1 - keep
                 kept_between[1:] += taps[:-1, place]
         return chances
 
-    def _scorer(self, before: list[int], after: list[int]) -> Callable[[int], float]:
-        settings, rows, c = self._state.settings, before + after, self._positions
+    def _scorer(self, before: list[_Word], after: list[_Word]) -> Callable[[_Word], float]:
+        settings, words, c = self._state.settings, before + after, self._positions
+        context = np.reshape([word.context for word in words], (-1, settings.dim))
+        target = np.reshape([word.target for word in words], (-1, settings.dim))
         left, right = settings.sides
         around = self._chances(before, after, left, right)
         if not settings.kind.predicts_word:
             # The candidate predicts the words around it.
             around *= self._window[:, None]
-            q = (c * (around @ self._target[rows])).sum(0)
-            biases = (around @ self._biases[rows]).sum()
-            return lambda row: float(self._context[row] @ q + biases)
+            q = (c * (around @ target)).sum(0)
+            biases = (around @ [word.bias for word in words]).sum()
+            return lambda word: float(word.context @ q + biases)
 
         # The words around predict the candidate, and it has a share in predicting each of them.
-        h = (c * (around @ self._context[rows])).sum(0)
+        h = (c * (around @ context)).sum(0)
         if not settings.position_weights and around.any():  # the mean of the words that are there
             h *= self._window.sum() / (self._window @ around).sum()
         h += self._document_term
-        q = (c * (self._chances(before, after, right, left)[::-1] @ self._target[rows])).sum(0)
-        return lambda row: float(h @ self._target[row] + self._biases[row] + self._context[row] @ q)
+        q = (c * (self._chances(before, after, right, left)[::-1] @ target)).sum(0)
+        return lambda word: float(h @ word.target + word.bias + word.context @ q)
 
     def rank(self, sentence: str, candidates: Iterable[Any]) -> list[tuple[Any, float]]:
         if not isinstance(sentence, str) or len(sides := GAP.split(sentence)) != 2:
             raise UsageError(f"a sentence must have exactly one gap, written _____: {sentence!r}")
         if isinstance(candidates, str) or not isinstance(candidates, Iterable):
             raise UsageTypeError("candidates must be a list of words")
-        # As in training, unknown words drop out before windows are formed.
-        before, after = map(self._rows, sides)
-        if set(before + after) == {None}:
+        # As in training, words without a vector drop out before windows are formed.
+        before, after = map(self._words, sides)
+        if before + after and not any(before + after):
             warn(
                 f"no word of {sentence!r} is in the vocabulary, so nothing tells the candidates "
                 "apart; it is read by the model's own tokenizer and lowercase settings"
             )
-        score = self._scorer(*([r for r in rows if r is not None] for rows in (before, after)))
+        score = self._scorer(*(list(filter(None, words)) for words in (before, after)))
         scores = []
         for candidate in candidates:
             if not isinstance(text := key_text(candidate), str):
                 raise UsageTypeError(f"a candidate must be a word, not {candidate!r}")
             whole = self._state.vocabulary.find(text, self._state.rules)
-            rows = (self._rows(text) if whole is None else [whole]) or [None]
-            parts = [-math.inf if row is None else score(row) for row in rows]
+            words = (self._words(text) if whole is None else [self._known(whole)]) or [None]
+            parts = [-math.inf if word is None else score(word) for word in words]
             scores.append((candidate, sum(parts) / len(parts)))
         return sorted(scores, key=lambda pair: -pair[1])

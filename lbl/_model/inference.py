@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from lbl._base.arrays import Floats
+from lbl._base.arrays import Floats, Ids
 from lbl._base.errors import warn
 from lbl._base.options import optional, switch
 from lbl._base.progress import Progress
@@ -20,9 +22,12 @@ from lbl._corpus.reader import read_corpus
 from lbl._corpus.stream import encode
 from lbl._engine._worker import Total, Worker
 from lbl._engine.epochs import work_off
+from lbl._engine.parameters import zero_rows
 from lbl._engine.plan import Plan
 from lbl._engine.settings import check_settings
 from lbl._model.state import State
+from lbl._tokens._sentinels import DROPPED
+from lbl._tokens.counts import TokenCounts
 
 EPOCHS = 5
 
@@ -38,6 +43,7 @@ class Inferrer:
         state.settings.kind.check_documents()
         self._state = state
         self._plans: dict[int, Plan] = {}
+        self._spare: list[Floats] = []  # copies of the words' matrix, with room for more words
 
     def _plan(self, epochs: int) -> Plan:
         """One strip at a time, and nothing that depends on the size of a batch. At training's rate
@@ -54,6 +60,28 @@ class Inferrer:
             self._plans = {epochs: plan}
         return plan
 
+    def _with_unknown_words(self, tokens: TokenCounts) -> tuple[Ids, Floats]:
+        """Each token's row, and a matrix that has those rows. With subwords, tokens outside the
+        vocabulary get rows after the last word's. Such a matrix goes back to `_spare` after use."""
+        state, trained = self._state, self._state.parameters.context
+        places = state.vocabulary.places_of(tokens)
+        if not state.subwords or not (is_unknown := places == DROPPED).any():
+            return places, trained
+        unknown = tokens.select(is_unknown).tokens()
+        can_spell = state.subwords.can_spell(unknown)
+        vectors = state.subwords.spell(list(itertools.compress(unknown, can_spell)), "context")
+        rows = np.arange(len(trained), len(trained) + len(vectors))
+        places[np.flatnonzero(is_unknown)[can_spell]] = rows
+        matrix = trained[:0]
+        with suppress(IndexError):
+            matrix = self._spare.pop()
+        if len(matrix) < len(trained) + len(rows):
+            matrix = zero_rows(len(trained) + 2 * len(rows) + 1024, trained.shape[1])
+            matrix[: len(trained)] = trained
+        matrix[rows] = trained[-1]  # for its offset
+        matrix[rows, : state.settings.dim] = vectors
+        return places, matrix
+
     def infer(self, data: Any, progress: bool | None, **given: Any) -> tuple[DocumentIds, Floats]:
         """`given` has `epochs`, `threads` and `work_dir`."""
         state, text = self._state, text_of(data)
@@ -65,9 +93,11 @@ class Inferrer:
         text, cache = text.for_model(state.rules), TokenCache(settings.work_dir, threads)
         corpus = read_corpus(text, cache, threads, show, what=None)
         (ids := corpus.read_ids()).refuse_repeats()
-        tokens = encode(corpus, state.vocabulary.places_of(corpus.counts), cache, threads)
+        places, words = self._with_unknown_words(corpus.counts)
+        tokens = encode(corpus, places, cache, threads)
         count = tokens.n_documents
         parameters = state.parameters.with_new_documents(count, state.recipe)
+        parameters = dataclasses.replace(parameters, context=words, target=words)
         starts = tokens.document_starts(threads)
         totals = np.zeros((min(threads, count), 16))
         plan = self._plan(settings.epochs)
@@ -78,6 +108,8 @@ class Inferrer:
                 len(workers),
                 should_pause=lambda: bar.update(int(totals[:, Total.READ].sum())),
             )
+        if words is not state.parameters.context:
+            self._spare.append(words)
         vectors = parameters.documents[:, : parameters.dim]
         if len(empty := np.flatnonzero(~vectors.any(axis=1))):
             warn(

@@ -12,16 +12,18 @@ import numpy as np
 from lbl._base import options
 from lbl._base.arrays import Counts, Floats
 from lbl._base.errors import UnknownKeyError, UsageError, import_extra
+from lbl._base.system import usable_cpus
 from lbl._corpus.vocabulary import key_text
 from lbl._corpus.vocabulary_file import write_counts
 from lbl._engine.epochs import Report
 from lbl._engine.settings import TunedSettings
 from lbl._io import output
-from lbl._model import model_file, word2vec
+from lbl._model import fasttext, model_file, word2vec
 from lbl._model.completion import Completer
 from lbl._model.inference import EPOCHS, Inferrer
 from lbl._model.neighbours import Neighbours, normalized
 from lbl._model.state import State, Tally
+from lbl._tokens.tokenizer import LONGEST_TOKEN
 
 PathLike = str | os.PathLike[str]
 T = TypeVar("T")
@@ -45,6 +47,7 @@ class Model:
         training, so this is made again after each epoch."""
         epochs = len(self._state.history)
         if self._derived.get(name, (None,))[0] != epochs:
+            self._derived.pop(name, None)  # first, as it may be large
             self._derived[name] = epochs, make()
         kept: T = self._derived[name][1]
         return kept
@@ -88,28 +91,43 @@ class Model:
         return self._state.vocabulary.find(word, self._state.rules) is not None
 
     def __getitem__(self, word: str | int) -> Floats:
-        vector: Floats = self.vectors()[self._row(word)].copy()
-        return vector
+        return self._vector(word)
 
     def tokenize(self, text: str) -> list[str]:
         """A text's tokens, under the rules that the model's own text was read with."""
         return self._state.rules.split(text)
 
-    def _row(self, word: str | int) -> int:
-        row = self._state.vocabulary.find(word, self._state.rules)
-        if row is None:
-            if not isinstance(key_text(word), str):
-                raise UnknownKeyError(f"expected one word, not {type(word).__name__}")
-            raise UnknownKeyError(f"{word!r} is not in the vocabulary")
-        return row
+    @property
+    def _finished(self) -> State:
+        """With its subwords, which a checkpoint or a model in a callback does not have yet."""
+        return self._kept("subwords", lambda: self._state.with_subwords(usable_cpus()))
+
+    def _vector(self, word: str | int, kind: str | None = None) -> Floats:
+        if (row := self._state.vocabulary.find(word, self._state.rules)) is not None:
+            vector: Floats = self._rows(kind, slice(row, row + 1))[0].copy()
+            return vector
+        if not isinstance(text := key_text(word), str):
+            raise UnknownKeyError(f"expected one word, not {type(word).__name__}")
+        absent = f"{word if len(text) < 60 else text[:60] + '...'!r} is not in the vocabulary"
+        if not (subwords := self._finished.subwords):
+            raise UnknownKeyError(absent)
+        if not (token := self._state.rules.token(text)):
+            raise UnknownKeyError(
+                f"{absent}, and is not one word of 1 to {LONGEST_TOKEN:,} bytes without spaces"
+            )
+        if not subwords.can_spell([token])[0]:
+            raise UnknownKeyError(f"{absent}, and no word there has any of its n-grams")
+        return self._of_kind(kind, lambda kind: subwords.spell([token], kind)).ravel()
+
+    def _of_kind(self, kind: str | None, rows: Callable[[str], Floats]) -> Floats:
+        if (kind := self.settings.kind.check_vectors(kind)) == "both":
+            return np.hstack([normalized(rows("context")), normalized(rows("target"))])
+        return rows("context" if self.settings.kind.tied else kind)
 
     def _rows(self, kind: str | None, rows: slice) -> Floats:
-        kind, parameters = self.settings.kind.check_vectors(kind), self._state.parameters
-        context = parameters.context[rows, : parameters.dim]
-        target = parameters.target[rows, : parameters.dim]
-        if kind == "both":
-            return np.hstack([normalized(context), normalized(target)])
-        return context if kind == "context" else target
+        if subwords := self._finished.subwords:
+            return self._of_kind(kind, lambda kind: subwords.of(kind).words[rows])
+        return self._of_kind(kind, lambda kind: self._state.trained_vectors()[kind][rows])
 
     def vectors(self, kind: str | None = None) -> Floats:
         """A read-only matrix with a row for each of `words`.
@@ -134,18 +152,19 @@ class Model:
     def most_similar(self, word: str | int, *, topn: int = 10) -> list[tuple[str, float]]:
         """(word, cosine) pairs, best first."""
         count = options.integer(0)("topn", topn)
-        rows, cosines = self._word_neighbours.nearest(self[word], count, self._row(word))
+        own = self._state.vocabulary.find(word, self._state.rules)
+        rows, cosines = self._word_neighbours.nearest(self[word], count, own)
         return list(zip(map(self._state.vocabulary.words.__getitem__, rows), cosines, strict=True))
 
     @property
     def _completer(self) -> Completer:
-        return self._kept("completer", lambda: Completer(self._state))
+        return self._kept("completer", lambda: Completer(self._finished))
 
     def complete(self, sentence: str, candidates: Iterable[Any]) -> list[tuple[Any, float]]:
         """(candidate, score) pairs, best first, for the gap that `_____` marks.
 
         The score adds up the log probabilities that the candidate has a part in. It is minus
-        infinity for a candidate outside the vocabulary.
+        infinity for a candidate that the model has no vector for.
         """
         return self._completer.rank(sentence, candidates)
 
@@ -164,7 +183,7 @@ class Model:
 
     @property
     def _inferrer(self) -> Inferrer:
-        return self._kept("inferrer", lambda: Inferrer(self._state))
+        return self._kept("inferrer", lambda: Inferrer(self._finished))
 
     def infer(
         self,
@@ -230,6 +249,13 @@ class Model:
         if counts is not None:
             write_counts(counts, vocabulary)
 
+    def save_fasttext_format(self, path: PathLike, *, kind: str | None = None) -> None:
+        """Write fastText's `.bin`, for its own program and gensim's `load_facebook_vectors`. With
+        subwords, they give the same vectors as this model for unknown words too."""
+        kind = self.settings.kind.check_one_matrix(kind)
+        output.check_outputs({"path": (name := options.path("path", path))})
+        fasttext.save(name, self._finished, kind, self.vectors(kind))
+
     def save_counts(self, path: PathLike) -> None:
         """Write a `word count` line for each word, as `vocabulary=` reads them."""
         write_counts(options.path("path", path), self._state.vocabulary)
@@ -242,7 +268,7 @@ class Model:
     def save(self, path: PathLike) -> None:
         """Write the whole model to one file, which replaces an old one only once it is whole."""
         output.check_outputs({"path": (name := options.path("path", path))})
-        model_file.save(name, self._state)
+        model_file.save(name, self._finished)
 
     @classmethod
     def load(cls, path: PathLike) -> Model:

@@ -32,11 +32,14 @@ from lbl._io.container import (
 from lbl._io.locations import shown
 from lbl._io.reading import open_seekable
 from lbl._model.state import State, Tally
+from lbl._subwords.fit import Fitted
+from lbl._subwords.subwords import Subwords
 from lbl._tokens.counts import TokenCounts
 from lbl._tokens.tokenizer import Rules
 from lbl._version import VERSION
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_SETTINGS_OF_VERSION_2 = ("subwords",)
 _HEADER = "lbl"  # the first member
 MAGIC = b"PK\x03\x04"  # how a model begins, as any zip archive does
 
@@ -70,10 +73,15 @@ def _views(settings: TunedSettings, parameters: Parameters) -> dict[str, NDArray
 
 def save(name: str, state: State, run: dict[str, Any] | None = None) -> None:
     """`run` makes the file a checkpoint."""
+    # A model that uses nothing of version 2 is written in version 1, which more releases open.
+    settings = dict(state.settings)
+    is_plain = not any(settings[name] for name in _SETTINGS_OF_VERSION_2)
+    for key in _SETTINGS_OF_VERSION_2 if is_plain else ():
+        del settings[key]
     header = {
-        "format_version": FORMAT_VERSION,
+        "format_version": 1 if is_plain else FORMAT_VERSION,
         "written_by": VERSION,
-        "settings": dict(state.settings),
+        "settings": settings,
         "recipe": dataclasses.asdict(state.recipe),
         "rules": dataclasses.asdict(state.rules),
         "tally": dict(state.tally),
@@ -92,6 +100,8 @@ def save(name: str, state: State, run: dict[str, Any] | None = None) -> None:
         "bias": state.parameters.biases(state.settings, counts),
         **_views(state.settings, state.parameters),
     }
+    for kind, fitted in state.subwords.fitted.items() if state.subwords else ():
+        arrays |= {f"{kind}_improved": fitted.words, f"{kind}_ngrams": fitted.buckets}
     write_arrays(name, arrays)
 
 
@@ -151,6 +161,21 @@ def _cut_off(name: str) -> DataError:
     return DataError(f"{name} is cut off; copy it again")
 
 
+def _subwords(
+    archive: zipfile.ZipFile, settings: TunedSettings, vocabulary: Vocabulary
+) -> Subwords | None:
+    if not settings.subwords or "context_ngrams.npy" not in archive.namelist():
+        return None
+    fitted = {}
+    for kind in ("context",) if settings.kind.tied else ("context", "target"):
+        words = np.empty((len(vocabulary), settings.dim), np.float32)
+        buckets = read_array(archive, f"{kind}_ngrams")
+        if buckets.dtype != np.float32 or buckets.shape[1:] != (settings.dim,) or not len(buckets):
+            raise ValueError(f"{kind}_ngrams has the wrong type or shape")
+        fitted[kind] = Fitted(read_array(archive, f"{kind}_improved", words), buckets)
+    return Subwords(vocabulary.words, settings.subwords, fitted)
+
+
 def _state(archive: zipfile.ZipFile, header: dict[str, Any]) -> State:
     settings = TunedSettings(**check_settings(header["settings"]))
     vocabulary = Vocabulary(Labels(_unpacked(archive, "words")), read_array(archive, "counts"))
@@ -172,4 +197,5 @@ def _state(archive: zipfile.ZipFile, header: dict[str, Any]) -> State:
         parameters,
         Tally(**header["tally"]),
         [Report(**report) for report in header["history"]],
+        _subwords(archive, settings, vocabulary),
     )

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from lbl._base.arrays import Floats
 from lbl._base.options import Record
 from lbl._corpus.documents import DocumentIds
 from lbl._corpus.vocabulary import Vocabulary
@@ -11,6 +12,7 @@ from lbl._engine.epochs import Report
 from lbl._engine.parameters import Parameters
 from lbl._engine.recipes import Recipe
 from lbl._engine.settings import TunedSettings
+from lbl._subwords.subwords import Subwords
 from lbl._tokens.counts import TokenCounts
 from lbl._tokens.tokenizer import Rules
 
@@ -53,3 +55,17 @@ class State:
     parameters: Parameters
     tally: Tally
     history: list[Report] = field(default_factory=list)
+    subwords: Subwords | None = None  # only once training is over
+
+    def trained_vectors(self) -> dict[str, Floats]:
+        """By kind. A tied model has only "context"."""
+        matrices = zip(("context", "target"), self.parameters.word_matrices(), strict=False)
+        return {kind: matrix[:, : self.settings.dim] for kind, matrix in matrices}
+
+    def with_subwords(self, threads: int, progress: bool | None = False) -> State:
+        """Fitted to the parameters as they are now, if the settings ask for them."""
+        if self.subwords or not (lengths := self.settings.subwords):
+            return self
+        words, counts = self.vocabulary.words, self.vocabulary.counts
+        subwords = Subwords.fit(words, counts, lengths, self.trained_vectors(), threads, progress)
+        return replace(self, subwords=subwords)

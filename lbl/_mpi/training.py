@@ -27,7 +27,7 @@ from lbl._fit.fit import Result
 from lbl._fit.request import Request
 from lbl._fit.start import starting_point
 from lbl._fit.summary import StreamFacts, summarize
-from lbl._fit.training import already_finished, concluded, validation_for
+from lbl._fit.training import already_finished, check_room_for_subwords, concluded, validation_for
 from lbl._model.model import Model
 from lbl._model.state import State
 from lbl._mpi import cpus
@@ -152,6 +152,8 @@ def _fit(
     whole_model: bool,
 ) -> Result:
     validation = None if wire.rank else validation_for(request, options, state)
+    if whole_model or not wire.rank:
+        check_room_for_subwords(state)
     tokens, rows, counts = share.tokens, share.document_rows, state.vocabulary.counts
     parameters = state.parameters.with_new_documents(len(rows), state.recipe)
     documents = Documents(parameters.documents, rows, state.parameters.documents, wire)
@@ -195,4 +197,6 @@ def train(request: Request, wire: Wire, whole_model: bool) -> Result:
         result = already_finished(request, state)
     else:
         result = _fit(request, state, info, share, options, wire, whole_model)
-    return concluded(_handed_out(result, state, wire) if whole_model else result, info)
+    if whole_model:  # each rank then fits the same subwords
+        result = _handed_out(result, state, wire)
+    return concluded(result, info, request.progress) if whole_model or not wire.rank else result

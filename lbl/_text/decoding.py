@@ -68,21 +68,18 @@ def refusal(sample: bytes, encoding: str | None) -> str | None:
     import chardet
 
     guess = chardet.detect(sample)
-    found, kind = guess["encoding"], guess["mime_type"]
+    found, kind, strays = guess["encoding"], guess["mime_type"], _count_strays(sample)
     if found is None and kind != "application/octet-stream":
         return f"this is not text but {kind}, and no --encoding would make it so"
     if encoding is not None:
         return None
     if found and found != "utf-8" and guess["confidence"] > (0.12 if garbled else 0.9):
         text = sample.decode(found, "ignore")
-        if (
-            len(text) < 0.9 * len(sample)
-            or len(_NOT_LATIN.findall(text)) > _count_strays(sample) / 2
-        ):
+        if len(text) < 0.9 * len(sample) or len(_NOT_LATIN.findall(text)) > strays / 2:
             return f"this is not text, or is in another encoding, such as {found}; {_NAME_IT}"
     is_binary = found is None or b"\0\0" in sample
-    if (garbled and (is_binary or unusual > len(sample) / 200)) or (
-        is_binary and _count_strays(sample) and unusual > len(sample) / 10
+    if (garbled and is_binary) or (
+        (garbled or (is_binary and strays)) and unusual > len(sample) / 100
     ):
         return f"this is not text, or is in an unusual encoding; {_NAME_IT}"
     return None

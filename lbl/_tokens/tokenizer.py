@@ -58,6 +58,13 @@ class Rules:
         token = unicodedata.normalize("NFC", token)
         return unicodedata.normalize("NFC", token.lower()) if self.lowercase else token
 
+    def token(self, text: str) -> str | None:
+        """In normal form, or None if training could never have met it as one token."""
+        if len(text) > 4 * LONGEST_TOKEN or SEPARATOR.search(text):
+            return None
+        token = self.normalize(text)
+        return token if 0 < len(token.encode(errors="replace")) <= LONGEST_TOKEN else None
+
     def split(self, text: str) -> list[str]:
         """One short text's tokens in normal form, exactly as training would read them."""
         if not isinstance(text, str):

@@ -104,7 +104,7 @@ def test_foreign_and_newer_files_say_so(monkeypatch):
             Model.load(name)
     with monkeypatch.context() as patch:
         patch.setattr(model_file, "FORMAT_VERSION", 99)
-        model.save("m.lbl")
+        tiny("vlbl", subwords=True).save("m.lbl")
     with pytest.raises(ValueError, match="version 99, which is newer"):
         Model.load("m.lbl")
     with pytest.raises(FileNotFoundError):

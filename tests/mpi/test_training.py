@@ -129,3 +129,13 @@ def test_one_rank_trains_as_if_alone(corpus):
     assert train(1, corpus, *QUICK, "-o", "one.txt").returncode == 0
     assert run("lbl-train", corpus, *QUICK, "-o", "alone.txt").returncode == 0
     assert Path("one.txt").read_bytes() == Path("alone.txt").read_bytes()
+
+
+def unknown_word(comm):
+    model = trainer("vlbl", subwords=True, epochs=5, comm=comm).train(topic_sentences(900))
+    return model["horses"].tolist(), model.most_similar("horses", topn=1)[0][0]
+
+
+def test_every_rank_gets_the_same_subwords():
+    first, second = on_ranks(2, unknown_word)
+    assert first == second and first[1] in TOPICS[0]

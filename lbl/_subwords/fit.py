@@ -1,0 +1,131 @@
+"""Improves trained vectors by what their spelling says, and learns a row for each n-gram."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lbl._base.arrays import Counts, Floats
+from lbl._base.progress import Progress
+from lbl._base.threads import run_threads
+from lbl._subwords import _sweeps, families
+from lbl._subwords._sweeps import WIDTH
+from lbl._subwords.ngrams import Ngrams
+from lbl._tokens.counts import TokenCounts
+
+_REGRESSION_SWEEPS, _FAMILY_SWEEPS = 4, 4
+_WORDS_AT_ONCE = 1 << 15
+_MOST_BUCKETS = 2_000_000  # as fastText's
+
+
+# Variances are relative to that of the n-grams' part of a vector. One set suits all five models.
+_OWN_VARIANCE = 0.2  # of the part that spelling cannot tell
+_NOISE, _MOST_NOISE = 50, 3  # a trained vector's error has about the variance _NOISE / count
+# How far a word moves to what its n-grams say: from a tenth to all the way, as its length rises
+# between these multiples of the mean. Short words are the least like their parts.
+_LENGTH_RAMP, _LEAST_TRUST = (0.55, 1.2), 0.1
+_FAMILY_PULL = 0.1  # of one link on a frequent word, against 1 for the word's own vector
+_FAMILY_NOISE = 10  # a word that is seen so often is pulled twice as hard
+_OFFSET_SCALE = 1.2  # noise in the vectors shortens the mean offset between their directions
+
+
+class Fitted(NamedTuple):
+    words: Floats  # the improved vectors
+    buckets: Floats  # a word outside the vocabulary is the mean of its n-grams' rows
+
+
+def bucket_count(n_words: int, n_ngrams: int) -> int:
+    """`n_ngrams` counts repeats too. A large vocabulary has about four distinct ones for each
+    word, but more buckets than this gave no better vectors."""
+    return max(1, min(n_ngrams, 2 * n_words // 3 + 50_000, _MOST_BUCKETS))
+
+
+def _columns(matrix: Floats, first: int) -> Floats:
+    """A contiguous copy of WIDTH columns, with zeros past the last."""
+    columns = np.zeros((len(matrix), WIDTH), np.float32)
+    columns[:, : matrix.shape[1] - first] = matrix[:, first : first + WIDTH]
+    return columns
+
+
+class Spelling:
+    """What follows from the vocabulary alone, for any matrix of its words."""
+
+    def __init__(self, words: Sequence[str], counts: Counts, lengths: tuple[int, int]) -> None:
+        self._counts = counts
+        sizes = np.fromiter(map(len, words), np.float32)
+        self._trust = np.interp(sizes / sizes.mean(), _LENGTH_RAMP, (0, 1)).clip(_LEAST_TRUST)
+        self._proposed = families.propose(TokenCounts.of(words, counts))
+        # In order of frequency, the sweeps would take three times as long to settle.
+        self._order = np.random.default_rng(0).permutation(len(words))
+        self._starts, self._buckets = Ngrams.of([words[i] for i in self._order.tolist()], lengths)
+        self.n_buckets = bucket_count(len(words), len(self._buckets))
+        self._buckets %= np.uint32(self.n_buckets)
+        self._entries = _sweeps.unit_entries(self._starts, self._buckets, self.n_buckets)
+
+    def fit(self, vectors: Floats, threads: int, progress: bool | None) -> Fitted:
+        """All vectors are brought to unit length for this, and get their lengths back after."""
+        (n_words, dim), counts = vectors.shape, self._counts
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        scales = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 1e-20)
+        links = families.link(self._proposed, vectors, scales, counts, threads)
+        noise = 1 / (counts / _NOISE + 1 / _MOST_NOISE)
+        variances, pulls, anchors = np.array(
+            [
+                noise + _OWN_VARIANCE,
+                noise * self._trust,
+                1 / _FAMILY_PULL / (1 + _FAMILY_NOISE / counts),
+            ],
+            np.float32,
+        )
+        # A reader takes the mean of n rows where the fit took their sum over the root of n.
+        to_mean = lengths.mean() * np.sqrt(len(self._buckets) / n_words)
+        fitted = Fitted(*(np.empty((n, dim), np.float32) for n in (n_words, self.n_buckets)))
+
+        def solve(first: int) -> Iterator[None]:
+            """These columns, with a pause after each stretch of a sweep."""
+            x, offsets = (
+                _columns(vectors, first),
+                _OFFSET_SCALE * _columns(links.offsets, first),
+            )
+            x *= scales[:, None]
+            alpha, z = np.zeros_like(x), np.zeros((self.n_buckets, WIDTH), np.float32)
+            ngrams = self._order, self._starts, self._buckets, self._entries, variances
+            for stretch in _stretches(n_words) * _REGRESSION_SWEEPS:
+                _sweeps.regress(x, alpha, z, *ngrams, *stretch)
+                yield
+            x -= np.multiply(alpha, pulls[:, None], out=alpha)
+            v = np.positive(x, out=alpha)
+            for stretch in _stretches(n_words) * _FAMILY_SWEEPS:
+                _sweeps.relax(x, v, *links[:4], offsets, anchors, *stretch)
+                yield
+            width = min(WIDTH, dim - first)
+            np.multiply(v[:, :width], lengths[:, None], out=fitted.words[:, first : first + width])
+            np.multiply(z[:, :width], to_mean, out=fitted.buckets[:, first : first + width])
+
+        with Progress(progress, "fitting subwords", n_words) as bar:
+            _share_out(solve, range(0, dim, WIDTH), threads, lambda s: bar.update(int(s * n_words)))
+            bar.update(n_words, epoch_ended=True)
+        return fitted
+
+
+def _stretches(n_words: int) -> list[tuple[int, int]]:
+    return [(at, min(at + _WORDS_AT_ONCE, n_words)) for at in range(0, n_words, _WORDS_AT_ONCE)]
+
+
+def _share_out(
+    task: Callable[[int], Iterator[None]], items: range, threads: int, show: Callable[[float], None]
+) -> None:
+    """Tasks that can be stopped wherever they yield. `show` gets the share that is done."""
+    waiting, done, cancelled = iter(items), list[int](), threading.Event()
+
+    def work(_: int) -> None:
+        for item in waiting:
+            if any(cancelled.is_set() for _ in task(item)):
+                return
+            done.append(item)
+
+    count = min(threads, len(items))
+    run_threads(work, count, cancel=cancelled.set, tick=lambda: show(len(done) / len(items)))

@@ -1,0 +1,31 @@
+"""Words as bags of character n-grams."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lbl._base.arrays import Counts, Floats, Ids
+from lbl._subwords._ngrams import add_up, hash_ngrams
+
+
+class Ngrams(NamedTuple):
+    """Word i has the n-grams from `starts[i]` to `starts[i + 1]`."""
+
+    starts: Counts
+    hashes: Ids
+
+    @classmethod
+    def of(cls, words: Sequence[str], lengths: tuple[int, int]) -> Ngrams:
+        lines = "<" + ">\n<".join(words) + ">\n"
+        return cls(*hash_ngrams(lines.encode(errors="surrogatepass"), len(words), *lengths))
+
+    @property
+    def sizes(self) -> Counts:
+        return np.diff(self.starts)
+
+    def sums(self, rows: Floats) -> Floats:
+        """Of each word's rows. An n-gram's row is its hash modulo their number."""
+        return add_up(rows, self.starts, self.hashes % np.uint32(len(rows)))
