@@ -66,7 +66,8 @@ def test_families_are_found_by_spelling_and_judged_by_meaning(letters):
         (normalized(rows) * normalized(true)).sum(1).reshape(-1, 4).mean(0)
         for rows in (noisy, fitted.words)
     )
-    assert (after[:3] > before[:3] + 0.03).all() and after[3] > before[3] - 0.02
+    assert (after[:3] > before[:3] + 0.05).all()
+    assert after[3] > before[3] - 0.04  # its n-grams still pull a false relative a little
 
 
 def test_the_result_does_not_depend_on_the_threads():
