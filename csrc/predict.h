@@ -5,8 +5,53 @@
 
 #define TILE (REGISTERS / 4) /* positions at once in the forward pass */
 
+/* A whole run under the default window has loops of its own, unrolled in full. With 16 registers
+ * the ring is short, and the general loops spend as much on their bookkeeping as on their sums. */
+enum { USUAL_TAPS = 11, USUAL_ROWS = USUAL_TAPS + LBL_RUN - 1 };
+#define IS_USUAL(taps, n) (LANES == 8 && (taps) == USUAL_TAPS && (n) == LBL_RUN)
+#define EACH_ROW(j) _Pragma("GCC unroll 18") for (int j = 0; j < USUAL_ROWS; j++)
+
+KERNEL void convolve_usual(lbl_layout *layout, float *out, float *const *rows, const float *weights,
+                           const float *base) {
+    BEGIN(layout);
+    for (ptrdiff_t d = 0; d < l.width; d += LANES) {
+        vec h[LBL_RUN], c[USUAL_TAPS];
+        EACH(p, LBL_RUN) h[p] = base ? AT(base + d) : splat(0);
+        EACH_ROW(j) {
+            const vec r = AT(rows[j] + d);
+            if (j < USUAL_TAPS) c[j] = AT(weights + j * stride + d);
+            EACH(p, LBL_RUN) if (0 <= j - p && j - p < USUAL_TAPS) h[p] += c[j - p] * r;
+            if (j >= USUAL_TAPS - 1) AT(out + (j - USUAL_TAPS + 1) * stride + d) = h[j - USUAL_TAPS + 1];
+            if (j % 3 == 0) PREFETCH(l);
+        }
+    }
+    END(layout);
+}
+
+KERNEL void spread_back_usual(lbl_layout *layout, const float *d_out, float *const *rows,
+                              const float *weights, const float *rates, vec *squares) {
+    BEGIN(layout);
+    for (ptrdiff_t d = 0; d < l.width; d += LANES) {
+        vec d_h[LBL_RUN], c[USUAL_TAPS];
+        EACH_ROW(j) {
+            vec d_r = splat(0);
+            if (j < LBL_RUN) d_h[j] = AT(d_out + j * stride + d);
+            if (j < USUAL_TAPS) c[j] = AT(weights + j * stride + d);
+            EACH(p, LBL_RUN) if (0 <= j - p && j - p < USUAL_TAPS) d_r += c[j - p] * d_h[p];
+            AT(rows[j] + d) += rates[j] * d_r;
+            squares[j] += d_r * d_r;
+            if (j % 4 == 0) PREFETCH(l);
+        }
+    }
+    END(layout);
+}
+
 KERNEL void convolve(lbl_layout *layout, float *out, float *const *rows, const float *weights,
                      int taps, int n, const float *base) {
+    if (IS_USUAL(taps, n)) {
+        convolve_usual(layout, out, rows, weights, base);
+        return;
+    }
     BEGIN(layout);
     for (ptrdiff_t i = 0; i < n; i += TILE, rows += TILE) {
         for (ptrdiff_t d = 0; d < l.width; d += LANES) {
@@ -32,6 +77,10 @@ KERNEL void convolve(lbl_layout *layout, float *out, float *const *rows, const f
 KERNEL void spread_back(lbl_layout *layout, const float *d_out, float *const *rows,
                         const float *weights, int taps, int n, int stop, const float *rates,
                         vec *squares) {
+    if (IS_USUAL(taps, n) && stop == USUAL_ROWS) {
+        spread_back_usual(layout, d_out, rows, weights, rates, squares);
+        return;
+    }
     BEGIN(layout);
     for (ptrdiff_t d = 0; d < l.width; d += LANES) {
         vec d_h[LBL_RUN], d_r[LBL_RUN];

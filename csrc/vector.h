@@ -1,5 +1,8 @@
 /* The vector type of one build. The including file defines LANES, REGISTERS and TARGET. */
 #include <stddef.h>
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
 
 #include "kernels.h"
 
@@ -36,7 +39,7 @@ INLINE vec splat(float x) { return x - (vec){0}; }
 
 INLINE quad quad_sqrt(quad x) {
 #if defined(__x86_64__)
-    return __builtin_ia32_sqrtps(x);
+    return (quad)_mm_sqrt_ps((__m128)x);
 #else
     EACH(i, 4) x[i] = __builtin_sqrtf(x[i]);
     return x;

@@ -94,6 +94,7 @@ class Trainer:
             init_vectors=init_vectors,
         )
         if self._comm is None:
-            return training.train(request()).model
+            return training.train(request()).finished(self.progress)
         with launcher.join(self._comm) as cluster:  # in which one rank's error reaches all
-            return cluster.train(request(), whole_model=True).model
+            result = cluster.train(request(), whole_model=True)
+        return result.finished(self.progress if cluster.leads else False)

@@ -44,6 +44,8 @@ def _table(results: dict[str, Any]) -> Iterator[str]:
     for result in results.get("analogies", ()):
         limit = f"restricted to {result['restrict']}" if result["restrict"] else "unrestricted"
         words = f"{result['vocabulary']:,} words ({limit}){_built(result)}"
+        if result.get("built") == 0 and result["vocabulary"] == result["restrict"]:
+            words += ", which needs --restrict 0"
         yield f"Analogies: {result['file']}, over {words}"
         pooled = [(name, result[name]) for name in ("semantic", "syntactic", "overall")]
         rows = [(name, row) for name, row in (*result["sections"].items(), *pooled) if row["total"]]

@@ -50,7 +50,8 @@ class Parser(argparse.ArgumentParser):
         words = list(argv)
         for at, (word, following) in enumerate(zip(argv, [*argv[1:], ""], strict=False)):
             # Or argparse would take an input that follows such a flag for its value.
-            if word in self._alone and not re.fullmatch(r"[\d,]+", following):
+            is_value = re.fullmatch(r"\d[\d,;: -]*", following) and not os.path.exists(following)
+            if word in self._alone and not is_value:
                 words[at] = f"{word}="
         args, unknown = self.parse_known_intermixed_args(words)
         if unknown:
@@ -113,12 +114,12 @@ def telling(quiet: bool) -> Iterator[None]:
         yield
 
 
-class _Terminated(BaseException):
+class Terminated(BaseException):
     pass
 
 
 def _terminate(*_: object) -> None:
-    raise _Terminated
+    raise Terminated
 
 
 class Echo(Exception):
@@ -129,7 +130,7 @@ def _ending(error: BaseException | None) -> tuple[int, str | None]:
     """The exit status, and the last words unless this is a fault of the program."""
     if isinstance(error, KeyboardInterrupt):
         return 128 + signal.SIGINT, "interrupted"
-    if isinstance(error, _Terminated):
+    if isinstance(error, Terminated):
         return 128 + signal.SIGTERM, "terminated"
     if isinstance(error, LBLError | MemoryError | BrokenPipeError):
         notes = "".join(f" ({note})" for note in getattr(error, "__notes__", ()))

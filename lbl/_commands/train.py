@@ -10,7 +10,7 @@ from functools import partial
 
 from lbl._base.progress import tell
 from lbl._commands import demo, shell, word2vec_flags
-from lbl._commands.export import Output, export
+from lbl._commands.export import Output, export, keeping
 from lbl._commands.log import EpochLog
 from lbl._commands.plot import Plot
 from lbl._corpus.corpus import Corpus
@@ -154,7 +154,9 @@ def _train(argv: Sequence[str], train: Callable[[Request], Result], leads: bool)
         result = train(request)
     if not leads:
         return
-    summary = _export(result, args, log, plot)
+    with keeping(result):
+        result = Result(result.finished(not args.quiet), result.checkpoint)
+        summary = _export(result, args, log, plot)
     if not args.quiet:
         tell(summary)
     if args.demo and args.output != "-":
@@ -185,6 +187,12 @@ def _check_kind(settings: Settings, args: argparse.Namespace) -> None:
     kind.check_vectors(args.vectors)
     if args.save_fasttext is not None:
         kind.check_one_matrix(args.vectors)
+        if args.subwords is None and not args.continue_from:
+            warnings.warn(
+                "without --subwords, fastText's file will have no vectors for unknown words",
+                RuntimeWarning,
+                stacklevel=1,
+            )
     if args.document_vectors is not None:
         kind.check_documents()
 

@@ -60,6 +60,8 @@ def translate(argv: Sequence[str]) -> list[str]:
             ours += _one(word, value)
         elif word[:1] == "-" and word[1:2].isalpha() and len(word) > 2:
             # argparse would read -outpu as -o utpu.
+            if word in ("-minn", "-maxn"):
+                raise UsageError(f"unrecognized argument {word}; give both as --subwords 3,6")
             hint = suggestion(word, FLAGS) or "; a flag's value follows after a space"
             raise UsageError(f"unrecognized argument {word}{hint}")
         else:

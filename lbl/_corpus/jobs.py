@@ -26,6 +26,7 @@ from lbl._io.archives import Unpacker, is_packed
 from lbl._io.reading import spool
 from lbl._io.sources import File, InMemory, OpenFile, Source, Url, resolve
 from lbl._text import memory, parts
+from lbl._text.batches import RecordBatch
 from lbl._text.decoding import HEAD, Decoder, encoding_of, refusal
 from lbl._text.formats import RECORD_READERS, format_of
 from lbl._text.options import CorpusOptions
@@ -171,7 +172,10 @@ class Jobs:
             return
         chose = functools.partial(self._chose, name)
         for record in RECORD_READERS[format](name, text, self._options, sink.notes, chose):
-            sink.record(*record)
+            if isinstance(record, RecordBatch):
+                sink.batch(record)
+            else:
+                sink.record(*record)
         sink.end_records()
 
     def _read_open_file(self, source: OpenFile, sink: Sink) -> None:

@@ -5,15 +5,16 @@ from __future__ import annotations
 import dataclasses
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from lbl._base.arrays import Ids
 from lbl._base.errors import DataError
 from lbl._base.progress import Progress
-from lbl._base.threads import run_threads
+from lbl._base.threads import map_on_threads, run_threads
 from lbl._corpus.cache import Store, TokenCache
 from lbl._corpus.documents import DocumentIds
 from lbl._corpus.jobs import Job, Jobs, find_sources
+from lbl._corpus.scanning import Helpers
 from lbl._corpus.sink import Sink
 from lbl._corpus.text import Text
 from lbl._corpus.tokenized import Tokenized, Totals
@@ -53,7 +54,7 @@ class Reader:
 
     def read_first(self, jobs: Iterable[Job], documents: int) -> tuple[Tokenized, Notes]:
         """Stops soon after so many documents, which may be in the middle of another."""
-        self._scanners.append(scanner := Scanner(self._table))
+        scanner = self._new_scanner()
         sinks: list[Sink] = []
 
         def has_enough() -> bool:
@@ -73,10 +74,10 @@ class Reader:
                 except DataError:
                     sinks[-1].end_records()  # the fault may lie beyond what is wanted
                     raise
-        scanner.finish()
         return self._joined(sinks)
 
     def _joined(self, sinks: Sequence[Sink]) -> tuple[Tokenized, Notes]:
+        map_on_threads(Scanner.finish, self._scanners, len(self._scanners))
         notes, rules = Notes(self._options.errors), self._options.rules
         for sink in sinks:
             notes.add(sink.notes)
@@ -111,6 +112,10 @@ class Reader:
             numbers |= corpus.id_maps(through(ids, own))
         return TokenCounts(lines, counts), numbers
 
+    def _new_scanner(self) -> Scanner:
+        self._scanners.append(scanner := Scanner(self._table))
+        return scanner
+
     def _n_tokens(self) -> int:
         return sum(scanner.tokens for scanner in self._scanners)
 
@@ -121,22 +126,24 @@ class Reader:
 
     def _run(self, jobs: Sequence[Job], threads: int) -> list[Sink]:
         sinks: dict[int, Sink] = {}
+        helpers = Helpers(threads, self._new_scanner, self._cache, self._check)
         own = [number for number, job in enumerate(jobs) if job.needs_calling_thread][::-1]
         shared = [number for number, job in enumerate(jobs) if not job.needs_calling_thread][::-1]
 
         def work_off(waiting: list[int], between_blocks: Callable[[], None]) -> None:
-            scanner = Scanner(self._table)
-            self._scanners.append(scanner)
+            scanner = self._new_scanner()
             try:
                 while True:
                     try:
                         number = waiting.pop()
                     except IndexError:
                         break
-                    sink = Sink(scanner, self._cache, self._options, self._keep_ids, between_blocks)
+                    sink = Sink(
+                        scanner, self._cache, self._options, self._keep_ids, between_blocks, helpers
+                    )
                     sinks[number] = sink
-                    jobs[number].run(sink)
-                scanner.finish()
+                    with helpers.one_cpu_taken():
+                        jobs[number].run(sink)
             except _Cancelled:
                 pass
 
@@ -147,14 +154,15 @@ class Reader:
             self._check()
             tick()
 
-        run_threads(
-            lambda _: work_off(shared, self._check),
-            min(threads, len(shared)),
-            cancel=self._cancelled.set,
-            meanwhile=lambda: work_off(own, check_and_tick) if own else None,
-            tick=tick,
-            patience=0.5,
-        )
+        with closing(helpers):
+            run_threads(
+                lambda _: work_off(shared, self._check),
+                min(threads, len(shared)),
+                cancel=self._cancelled.set,
+                meanwhile=lambda: work_off(own, check_and_tick) if own else None,
+                tick=tick,
+                patience=0.5,
+            )
         return [sinks[number] for number in range(len(jobs))]
 
 

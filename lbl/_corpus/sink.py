@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future
 
 import numpy as np
 
 from lbl._corpus.cache import Extent, TokenCache
 from lbl._corpus.documents import Batch
+from lbl._corpus.scanning import Helpers, Piece, Scanned
 from lbl._corpus.tokenized import Tokenized
 from lbl._io.blocks import BLOCK, Blocks
+from lbl._text._bytes import interleave
+from lbl._text.batches import RecordBatch
 from lbl._text.decoding import encode
 from lbl._text.memory import Item
 from lbl._text.notes import Notes
 from lbl._text.options import CorpusOptions
+from lbl._text.parts import TOKEN_END
 from lbl._tokens._scanner import Lines, Scanner
 from lbl._tokens._sentinels import END_DOCUMENT, END_RECORD
-from lbl._tokens.tokenizer import alphabet
 
 _END_RECORD, _END_DOCUMENT = b"\xfe", b"\xff"  # never part of UTF-8
 _LINES = {"line": Lines.EACH, "paragraph": Lines.BLANK, "file": Lines.NEVER}
@@ -32,6 +37,7 @@ class Sink:
         options: CorpusOptions,
         keep_ids: bool,
         between_blocks: Callable[[], None],
+        helpers: Helpers | None = None,
     ) -> None:
         self.notes = Notes(options.errors)
         self.extents: list[Extent] = []
@@ -40,6 +46,8 @@ class Sink:
         self.prepared: list[tuple[Tokenized, bool]] = []  # and whether its counts belong here
         self._scanner, self._cache, self._options = scanner, cache, options
         self._keep_ids, self._between_blocks = keep_ids, between_blocks
+        self._helpers = helpers
+        self._scans: deque[tuple[Future[Scanned] | Scanned, bool]] = deque()
         self._name = ""
         self._waiting: list[bytes] = []
         self._waiting_size = 0
@@ -50,15 +58,26 @@ class Sink:
         self._between_blocks()
         self._name = name
 
-    def _scan(self, data: bytes, flush: bool = False, end: bool = False) -> None:
-        self.notes.look_at(self._name, data)
-        view = memoryview(data)
-        for at in range(0, len(data) or 1, 2 * BLOCK):
-            last = at + 2 * BLOCK >= len(data)
-            ids = self._scanner.scan(view[at : at + 2 * BLOCK], flush and last, end and last)
-            if len(ids):
-                self.extents.append(self._cache.append(ids))
-            self._between_blocks()
+    def _scan(self, piece: Piece, counts: bool = False, may_hand_on: bool = True) -> None:
+        """With `counts`, the documents that end in it are counted, once that is known."""
+        self.notes.look_at(self._name, max(piece.parts, key=len, default=b""))
+        future = self._helpers.offer(piece) if self._helpers and may_hand_on else None
+        scanned = future or piece.scan(self._scanner, self._cache, self._between_blocks)
+        self._scans.append((scanned, counts))
+        self._collect(wait=False)
+        self._between_blocks()
+
+    def _collect(self, wait: bool = True) -> None:
+        while self._scans:
+            scanned, counts = self._scans[0]
+            if isinstance(scanned, Future):
+                if not (wait or scanned.done()):
+                    return
+                scanned = scanned.result()
+            self._scans.popleft()
+            self.extents += scanned.extents
+            if counts:
+                self._count(scanned.documents)
 
     def _count(self, documents: int, id: str | None = None, line: int | None = None) -> None:
         self.documents += documents
@@ -74,20 +93,25 @@ class Sink:
 
     def plain_text(self, blocks: Blocks, first: bool = True, last: bool = True) -> None:
         """A whole file, or a part of one that is cut straight after a token."""
-        before = self._scanner.documents
-        lines = _LINES[self._options.documents]
-        self._scanner.begin(alphabet(self._options.tokenizer), lines, not first)
-        held = b""
+        lines, is_whole = _LINES[self._options.documents], first and last
+        piece = Piece([], self._options.tokenizer, lines, after_token=not first)
+        counts, held = lines != Lines.NEVER, list[bytes | memoryview]()
         for block in blocks:
+            if held and is_whole and (cut := TOKEN_END.search(block, 0, 1 << 12)):
+                self._scan(piece._replace(parts=[*held, block[: cut.end()]]), counts)
+                piece = piece._replace(begins=True, after_token=True)
+                held = [memoryview(block)[cut.end() :]]
+                continue
             if held:
-                self._scan(held)
-            held = block
-        if last and lines == Lines.NEVER:
-            self._scan(held + _END_DOCUMENT, flush=True)
+                self._scan(piece._replace(parts=held, flushes=False), counts)
+                piece = piece._replace(begins=False)
+            held = [block]
+        if last and not counts:
+            held.append(_END_DOCUMENT)
+        self._scan(piece._replace(parts=held, ends=last), counts, may_hand_on=False)
+        self._collect()
+        if last and not counts:
             self._count(1, self._name)
-        else:
-            self._scan(held, flush=True, end=last)
-            self._count(self._scanner.documents - before)
 
     def corpus(self, name: str, corpus: Tokenized, part: tuple[int, int] | None = None) -> None:
         """A prepared corpus, which stays where it is, or the part of it between two places. The
@@ -128,18 +152,36 @@ class Sink:
         tokenizer = "whitespace" if split else self._options.tokenizer
         if tokenizer != self._tokenizer or self._waiting_size > BLOCK // 4:
             self._flush()
-            self._scanner.begin(alphabet(tokenizer), Lines.NEVER)
         self._tokenizer, self._last_id = tokenizer, id
         self._waiting.append(text)
         self._waiting_size += len(text) + 16
 
+    def batch(self, batch: RecordBatch) -> None:
+        """Many records at once, as `record` would take them one by one."""
+        ends = np.full(len(batch.lines), _END_DOCUMENT[0], np.uint8)  # before each record
+        if batch.ids is None:
+            self._count(len(ends))
+        for number, (id, line) in enumerate(
+            zip(batch.ids or (), batch.lines.tolist(), strict=False)
+        ):
+            if id == self._last_id:
+                ends[number] = _END_RECORD[0]
+            else:
+                self._count(1, id, line)
+            self._last_id = id
+        self._flush()
+        text = memoryview(interleave(ends, batch.text, batch.offsets))[not self._tokenizer :]
+        self._tokenizer = self._options.tokenizer
+        self._scan(Piece([text], self._tokenizer))
+
     def end_records(self) -> None:
         if self._tokenizer:
             self._waiting.append(_END_DOCUMENT)
-            self._flush()
+            self._flush(may_hand_on=False)
+        self._collect()
         self._tokenizer = self._last_id = None
 
-    def _flush(self) -> None:
+    def _flush(self, may_hand_on: bool = True) -> None:
         data, self._waiting, self._waiting_size = b"".join(self._waiting), [], 0
-        if data:
-            self._scan(data, flush=True)
+        if data and self._tokenizer:
+            self._scan(Piece([data], self._tokenizer), may_hand_on=may_hand_on)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from argparse import ArgumentTypeError
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -70,8 +72,10 @@ def _check_subwords(name: str, value: Any) -> tuple[int, int] | None:
     return shortest, longest
 
 
-def lengths(text: str) -> tuple[int, ...]:
-    return tuple(map(int, text.split(",")))
+def lengths(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"(\d{1,9}), ?(\d{1,9})", text)):
+        raise ArgumentTypeError(f"give it alone, or two lengths such as 3,6; not {text!r}")
+    return int(match[1]), int(match[2])
 
 
 def window(text: str) -> int | tuple[int, ...]:

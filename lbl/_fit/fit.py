@@ -28,6 +28,12 @@ class Result(NamedTuple):
     model: Model
     checkpoint: str | None  # a file that holds the finished run
 
+    def finished(self, progress: bool | None) -> Model:
+        """With its subwords fitted, if it is to have any."""
+        state = self.model._state
+        fitted = state.with_subwords(state.settings.threads, progress)
+        return self.model if fitted is state else Model(fitted)
+
 
 class Fit:
     """`absent` marks old words that new text lacks. They still serve as noise, but nothing would

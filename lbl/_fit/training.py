@@ -44,16 +44,14 @@ def begin(request: Request) -> tuple[State, RunInfo, TokenStream, CorpusOptions]
 def train(request: Request) -> Result:
     state, info, tokens, options = begin(request)
     if info.finished:
-        return concluded(already_finished(request, state), info, request.progress)
+        return concluded(already_finished(request, state), info)
     threads, counts = state.settings.threads, state.vocabulary.counts
     validation = validation_for(request, options, state)
     check_room_for_subwords(state)
     plan = Plan(state.settings, state.recipe, counts, len(tokens), False, info.first_document)
     loop = EpochLoop(plan, state.parameters, tokens, threads, info.place)
     absent = tokens.absent_words(len(counts), threads) if info.continued else None
-    return concluded(
-        Fit(request, state, info, loop, validation, absent).run(), info, request.progress
-    )
+    return concluded(Fit(request, state, info, loop, validation, absent).run(), info)
 
 
 def check_room_for_subwords(state: State) -> None:
@@ -79,13 +77,9 @@ def validation_for(request: Request, options: CorpusOptions, state: State) -> Va
     return Validation(state.settings, state.recipe, state.vocabulary.counts, tokens)
 
 
-def concluded(result: Result, info: RunInfo, progress: bool | None) -> Result:
-    """With subwords fitted, if they are asked for."""
+def concluded(result: Result, info: RunInfo) -> Result:
     history = result.model.history[info.first_epoch :]
     if not any(report.trained_words for report in history):
         raise DataError("subsampling left no word to train on; raise sample, or set it to 0")
-    if (settings := result.model.settings).subwords:
-        state = result.model._state.with_subwords(settings.threads, progress)
-        result = Result(Model(state), result.checkpoint)
     logger.info("%s", result.model.tally.describe(history))
     return result

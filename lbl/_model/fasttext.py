@@ -11,7 +11,7 @@ from lbl._io.output import write
 from lbl._model.state import State
 from lbl._subwords.ngrams import Ngrams
 
-_MAGIC, _VERSION = 793712314, 12
+MAGIC, _VERSION = struct.pack("<i", 793712314), 12
 _NEGATIVE_SAMPLING, _CBOW, _SKIPGRAM = 2, 1, 2
 _ROWS_AT_ONCE = 1 << 12
 
@@ -33,7 +33,7 @@ def _header(state: State, n_buckets: int) -> bytes:
     }
     # The dictionary's entries, words, labels and tokens; -1 says that it is not pruned.
     sizes = words, words, 0, int(state.vocabulary.counts.sum()), -1
-    return struct.pack("<14id3i2q", _MAGIC, _VERSION, *arguments.values(), settings.sample, *sizes)
+    return struct.pack("<4s13id3i2q", MAGIC, _VERSION, *arguments.values(), settings.sample, *sizes)
 
 
 def _matrix_header(rows: int, dim: int) -> bytes:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -16,7 +17,7 @@ from lbl._base.system import usable_cpus
 from lbl._corpus.vocabulary import key_text
 from lbl._corpus.vocabulary_file import write_counts
 from lbl._engine.epochs import Report
-from lbl._engine.settings import TunedSettings
+from lbl._engine.settings import TunedSettings, check_settings
 from lbl._io import output
 from lbl._model import fasttext, model_file, word2vec
 from lbl._model.completion import Completer
@@ -92,6 +93,13 @@ class Model:
 
     def __getitem__(self, word: str | int) -> Floats:
         return self._vector(word)
+
+    def with_subwords(self, subwords: bool | tuple[int, int] = True) -> Model:
+        """The same trained model with this setting of `subwords`, which needs no more training."""
+        lengths = check_settings({"subwords": subwords}).subwords
+        settings = dataclasses.replace(self.settings, subwords=lengths)
+        state = dataclasses.replace(self._state, settings=settings, subwords=None)
+        return Model(state.with_subwords(usable_cpus()))
 
     def tokenize(self, text: str) -> list[str]:
         """A text's tokens, under the rules that the model's own text was read with."""

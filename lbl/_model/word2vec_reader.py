@@ -14,6 +14,7 @@ import numpy as np
 from lbl._base.arrays import Floats
 from lbl._base.errors import DataError, warn
 from lbl._io.blocks import BlockFile, Blocks, peek
+from lbl._model import fasttext
 
 _HEADER = re.compile(rb"[ \t]*(\d{1,15})[ \t]+(\d{1,7})[ \t]*\r?\n")
 _NUMBER = re.compile(rb"[+-]?\.?\d[\d.eE+-]*")
@@ -69,6 +70,11 @@ def _binary_rows(file: io.BufferedReader[BlockFile], name: str, dim: int) -> Row
 def read_vectors(name: str, blocks: Blocks) -> tuple[list[str], Floats]:
     """Text without the first line of sizes, as GloVe writes it, is read too."""
     head, blocks = peek(blocks, 1 << 20)
+    if head.startswith(fasttext.MAGIC):
+        raise DataError(
+            f"{name} is in fastText's own format; give its .vec file, or what -o or --save-model "
+            "writes"
+        )
     file = io.BufferedReader(BlockFile(blocks))
     if head.startswith(codecs.BOM_UTF8):
         head = head[len(file.read(3)) :]

@@ -197,6 +197,4 @@ def train(request: Request, wire: Wire, whole_model: bool) -> Result:
         result = already_finished(request, state)
     else:
         result = _fit(request, state, info, share, options, wire, whole_model)
-    if whole_model:  # each rank then fits the same subwords
-        result = _handed_out(result, state, wire)
-    return concluded(result, info, request.progress) if whole_model or not wire.rank else result
+    return concluded(_handed_out(result, state, wire) if whole_model else result, info)

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterator
 
 from lbl._io.locations import suffix
 from lbl._text import jsonl, tables, wiki
-from lbl._text.fields import find_field
+from lbl._text.batches import RecordBatch
+from lbl._text.fields import Record, find_field
 from lbl._text.headers import find_header
 from lbl._text.options import CorpusOptions
 
-RECORD_READERS = {"jsonl": jsonl.read_jsonl, "csv": tables.read_table, "wiki": wiki.read_wiki}
+RECORD_READERS: dict[str, Callable[..., Iterator[Record | RecordBatch]]] = {
+    "jsonl": jsonl.read_jsonl,
+    "csv": tables.read_table,
+    "wiki": wiki.read_wiki,
+}
 
 _BY_SUFFIX = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),

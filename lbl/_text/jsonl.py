@@ -10,6 +10,7 @@ from typing import Any
 
 from lbl._base.errors import DataError
 from lbl._io.blocks import Blocks, peek
+from lbl._text import batches
 from lbl._text.fields import Record, find_field, guess_text_field, listed, unclear
 from lbl._text.lines import TOO_LONG, split_lines
 from lbl._text.notes import Notes
@@ -57,31 +58,50 @@ def _text(value: Any, field: str) -> str:
 
 def read_jsonl(
     name: str, blocks: Blocks, options: CorpusOptions, notes: Notes, chose: Callable[[str], None]
-) -> Iterator[Record]:
+) -> Iterator[Record | batches.RecordBatch]:
     head, blocks = peek(blocks, 4096)
     if _SPREAD_JSON.match(head):
         mend = "convert it to one object a line, as `jq -c '.[]'` does for an array"
         notes.problem(f"{name}, line 1", f"this is JSON, but not JSON Lines; {mend}", "file")
         return
-    field, found = options.text_field, False
-    for number, line in enumerate(split_lines(blocks), 1):
-        try:
-            if line is None:
-                raise _Broken(TOO_LONG)
-            if not line.removeprefix(codecs.BOM_UTF8).strip():
-                continue
-            record = _parse(line)
-            if not isinstance(record, dict):
-                raise _Broken("the record is not a JSON object; each line must hold one")
-            if not (field := field or guess_text_field(list(record), options.id_field)):
-                raise DataError(unclear(f"{name}, line {number}", list(record)))
-            text, id = _text(_field(record, field), field), None
-            if not found:
-                found = True
-                chose(f"JSON Lines, with the text in {field!r}")
-            if options.id_field and not (id := _string(_field(record, options.id_field), "the id")):
-                raise _Broken(f"the record's {options.id_field!r} is empty")
-        except _Broken as fault:
-            notes.problem(f"{name}, line {number}", str(fault))
+    field, found, number = options.text_field, False, 0
+    exact: tuple[str, str | None] | None = None  # the two fields, as the first record spelled them
+
+    def one_by_one(blocks: Blocks) -> Iterator[Record]:
+        nonlocal field, found, number, exact
+        for line in split_lines(blocks):
+            number += 1
+            try:
+                if line is None:
+                    raise _Broken(TOO_LONG)
+                if not line.removeprefix(codecs.BOM_UTF8).strip():
+                    continue
+                record = _parse(line)
+                if not isinstance(record, dict):
+                    raise _Broken("the record is not a JSON object; each line must hold one")
+                if not (field := field or guess_text_field(list(record), options.id_field)):
+                    raise DataError(unclear(f"{name}, line {number}", list(record)))
+                text, id = _text(_field(record, field), field), None
+                if not found:
+                    found = True
+                    chose(f"JSON Lines, with the text in {field!r}")
+                    id_name = options.id_field and find_field(options.id_field, list(record))
+                    exact = find_field(field, list(record)) or field, id_name or options.id_field
+                if options.id_field and not (
+                    id := _string(_field(record, options.id_field), "the id")
+                ):
+                    raise _Broken(f"the record's {options.id_field!r} is empty")
+            except _Broken as fault:
+                notes.problem(f"{name}, line {number}", str(fault))
+            else:
+                yield Record(text, id, number)
+
+    stretches, size = batches.Stretches(blocks, quoted=False), 0
+    for data in stretches:
+        is_large = (size := size + len(data)) > batches.WORTH_LOADING
+        if is_large and exact and (batch := batches.parse_json(data, number + 1, *exact)):
+            number += len(batch.lines)
+            yield batch
         else:
-            yield Record(text, id, number)
+            yield from one_by_one(iter([data]))
+    yield from one_by_one(stretches.rest())

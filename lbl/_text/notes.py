@@ -40,11 +40,11 @@ class Notes:
         self.has_text = False  # as against prepared corpora alone
         self.prepared: dict[str, CorpusOptions] = {}  # by the corpus's name
 
-    def look_at(self, name: str, text: bytes) -> None:
+    def look_at(self, name: str, text: bytes | memoryview) -> None:
         """Notice a script that is written without spaces."""
         self.has_text = True
         middle = len(text) // 2
-        sample = text[max(middle - 4096, 0) : middle + 4096].decode(errors="ignore")
+        sample = str(text[max(middle - 4096, 0) : middle + 4096], "utf-8", "ignore")
         if sample.isascii() or name in self.unsegmented[-1:]:
             return
         if sum(map(len, _UNSPACED.findall(sample))) > len(sample) / 5:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 
 from lbl._base.errors import DataError
 from lbl._io.blocks import Blocks, peek
-from lbl._text import csv_reader
+from lbl._text import batches, csv_reader
+from lbl._text._bytes import count_line_ends
 from lbl._text.decoding import HEAD
 from lbl._text.fields import Record, find_field, guess_text_field, listed, unclear
 from lbl._text.headers import Header, find_header
@@ -20,9 +21,9 @@ class _Lines:
     """Feeds the csv module, and keeps the lines of the record in hand, so that reading can start
     again at the second of them when the first turns out to be broken."""
 
-    def __init__(self, blocks: Blocks) -> None:
+    def __init__(self, blocks: Blocks, before: int) -> None:
         self._sources = [split_lines(blocks)]
-        self.number = 0
+        self.number = before
         self.record = bytearray()
 
     def __iter__(self) -> _Lines:
@@ -55,7 +56,7 @@ def _records(lines: _Lines, header: Header) -> Iterator[tuple[int, list[str] | s
     Many writers of TSV never quote, and their text can start with a quotation mark. So a line of
     TSV that has all its fields is taken as it stands where quoting makes no sense of it.
     """
-    for _ in itertools.islice(lines, header.line):
+    for _ in itertools.islice(lines, max(header.line - lines.number, 0)):
         pass
     reader = csv_reader.reader(
         lines, delimiter=header.separator, skipinitialspace=True, strict=True
@@ -87,7 +88,7 @@ def _records(lines: _Lines, header: Header) -> Iterator[tuple[int, list[str] | s
 
 def read_table(
     name: str, blocks: Blocks, options: CorpusOptions, notes: Notes, chose: Callable[[str], None]
-) -> Iterator[Record]:
+) -> Iterator[Record | batches.RecordBatch]:
     head, blocks = peek(blocks, HEAD)
     header = find_header(head, options)
     if header is None:
@@ -110,20 +111,35 @@ def read_table(
         f"the text in {names[columns[0]]!r}"
     )
 
-    for line, row in _records(_Lines(blocks), header):
-        if isinstance(row, str):
-            fault = row
-        elif not any(map(str.strip, row)) and not len(row) == len(names) == 1:
-            continue  # but a lone "" is how a table of one column spells an empty text
-        elif row == names and len(names) > 1:
-            continue  # the header again, where files were joined
-        elif len(row) <= max(columns):
-            fault = f"the record has no field {names[max(columns)]!r}"
-        elif any(map(str.strip, row[len(names) :])):
-            fault = f"the record has {len(row)} fields and the header {len(names)}; quote the text"
-        elif options.id_field and not row[columns[1]].strip():
-            fault = f"the record's {options.id_field!r} is empty"
-        else:
-            yield Record(row[columns[0]], row[columns[1]] if options.id_field else None, line)
-            continue
-        notes.problem(f"{name}, line {line}", fault)
+    def one_by_one(blocks: Blocks, before: int) -> Iterator[Record]:
+        for line, row in _records(_Lines(blocks, before), header):
+            if isinstance(row, str):
+                fault = row
+            elif not any(map(str.strip, row)) and not len(row) == len(names) == 1:
+                continue  # but a lone "" is how a table of one column spells an empty text
+            elif row == names and len(names) > 1:
+                continue  # the header again, where files were joined
+            elif len(row) <= max(columns):
+                fault = f"the record has no field {names[max(columns)]!r}"
+            elif any(map(str.strip, row[len(names) :])):
+                fault = (
+                    f"the record has {len(row)} fields and the header {len(names)}; quote the text"
+                )
+            elif options.id_field and not row[columns[1]].strip():
+                fault = f"the record's {options.id_field!r} is empty"
+            else:
+                yield Record(row[columns[0]], row[columns[1]] if options.id_field else None, line)
+                continue
+            notes.problem(f"{name}, line {line}", fault)
+
+    stretches, size, before, unread = batches.Stretches(blocks, quoted=True), 0, 0, b""
+    for data in stretches:
+        if not batches.has_regular_quotes(data, header.separator):
+            unread = data  # a row may end elsewhere than it seems, here and from here on
+            break
+        batch = None
+        if (size := size + len(data)) > batches.WORTH_LOADING and before >= header.line:
+            batch = batches.parse_table(data, before + 1, header.separator, names, columns)
+        yield from [batch] if batch else one_by_one(iter([data]), before)
+        before += count_line_ends(data)
+    yield from one_by_one(stretches.rest(unread), before)

@@ -59,7 +59,7 @@ static void pick_rows(float **rows, int start, int stop) {
 
 static void test_convolutions(const lbl_rule *rule, int n, int taps) {
     float *rows[ROWS], *out = matrix(ROWS, 0);
-    const int start = rand() % taps, stop = n + taps - 1 - rand() % (taps - start);
+    const int start = rand() % taps, stop = n + taps - 1 - rand() % 2 * (rand() % (taps - start));
     pick_rows(rows, start, stop);
     kernels->convolve(&layout, out, rows, weights, taps, n, h);
     FOR(i, n) FOR(d, stride) {
@@ -197,6 +197,7 @@ static void test_dim(void) {
         const lbl_rule rule = {0.02, 0.03, round % 2};
         test_rows();
         test_convolutions(&rule, 1 + round % LBL_RUN, 1 + rand() % 20);
+        test_convolutions(&rule, LBL_RUN, 11); /* which has loops of its own */
         test_products(&rule, 1 + rand() % 10);
         test_group(&rule, 1 + rand() % 18, 1 + rand() % 14, 1 + rand() % 3, round % 3);
         test_merge_and_weights();

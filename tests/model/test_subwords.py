@@ -157,3 +157,22 @@ def test_too_little_memory_is_noticed_before_training(monkeypatch):
     monkeypatch.setattr("lbl._subwords.subwords.free_memory", lambda: 1000)
     with pytest.raises(MemoryError, match="subwords need"):
         trainer(subwords=True).train(TEXT, callbacks=[lambda *_: pytest.fail("it trained")])
+
+
+def test_subwords_can_be_added_to_a_trained_model():
+    plain, spelled = (trainer(subwords=on).train(TEXT) for on in (False, True))
+    assert np.array_equal(plain.with_subwords()["horses"], spelled["horses"])
+    assert np.array_equal(spelled.with_subwords(False).vectors(), plain.vectors())
+
+
+@pytest.mark.parametrize("where", ["lbl._subwords.fit._columns", "lbl._model.word2vec.format_rows"])
+def test_a_signal_after_training_does_not_cost_the_model(where, corpus, monkeypatch, capsys):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(where, interrupt)
+        line = [str(corpus), "-o", "v", "--subwords", "--work-dir", ".", *QUICK]
+        assert train_command.main(line) == 130
+    (rescued,) = Path().glob("lbl-rescued-*")
+    assert rescued.name in capsys.readouterr().err and Model.load(rescued)["horses"].any()
