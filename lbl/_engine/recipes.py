@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from lbl._base.arrays import Counts
 from lbl._engine.noise import default_sample
@@ -25,6 +26,9 @@ class Recipe:
     vector_start: float = 0.03  # components are uniform within plus or minus this
     position_start: float = 1.0
     position_spread: float = 0.4  # the standard deviation around that, relative to it
+    # If above 0, each component's weights have a shape instead, and vary by this much. It has no
+    # effect once a run has begun, so a model file leaves it out.
+    shape_spread: float = field(default=0.0, compare=False)
     sum_start: float = 5.0  # AdaGrad's sum for a word; a large one tames the first steps
     document_sum_start: float = 30.0
     # Between epochs, word vectors shrink to this share of their length, in the middle of a run; it
@@ -41,7 +45,16 @@ class Recipe:
 
 
 _TIED_SGD = Recipe(0.025, position_rate=0.03, document_rate=12)
-_TIED_ADAGRAD = Recipe(0.2, position_rate=0.01, document_rate=1.5, decay=0.7)
+_WIDE_GROUPS: dict[str, Any] = {"strips": 16, "strip_size": 1024, "group": 16, "noise_ratio": 0.8}
+_TIED_ADAGRAD = Recipe(
+    0.2,
+    position_rate=0.01,
+    document_rate=1.5,
+    shape_spread=0.8,
+    decay=0.7,
+    position_sampling=21,
+    **_WIDE_GROUPS,
+)
 # A centre stands for all its context words, so it needs more noise words, and a wider group.
 _IVLBL = Recipe(0.3, strips=32, strip_size=512, run=4, group=32, noise_ratio=6)
 _SKIP_LBL = Recipe(0.2, run=2, group=12, noise_ratio=0.8)
@@ -50,7 +63,7 @@ _RECIPES = {
     ("cbow-lbl", "sgd"): _TIED_SGD,
     ("cbow-lbl", "adagrad"): _TIED_ADAGRAD,
     ("d-cbow", "sgd"): _TIED_SGD,
-    ("d-cbow", "adagrad"): replace(_TIED_ADAGRAD, noise_ratio=0.8),
+    ("d-cbow", "adagrad"): _TIED_ADAGRAD,
     ("skip-lbl", "sgd"): replace(_SKIP_LBL, lr=0.025, position_rate=0.01, noise_ratio=1.2),
     ("skip-lbl", "adagrad"): replace(_SKIP_LBL, position_rate=0.001),
     ("vlbl", "sgd"): Recipe(0.4, target_rate=0.3, bias_rate=0.03, position_rate=0.0005),
@@ -103,7 +116,7 @@ def _recipe_for(settings: Settings, optimizer: str, position_weights: bool, n_wo
         recipe = _for_repeats(recipe, settings.epochs, n_words)
     if settings.prior == "none":
         # Every score must sink to a log probability, which takes weights of both signs.
-        recipe = replace(recipe, position_start=0.2, position_spread=3)
+        recipe = replace(recipe, position_start=0.2, position_spread=3, shape_spread=0)
     if kind.predicts_word:
         # Whatever the window, a prediction starts about as long as those that were tuned on.
         total = 10 if kind.tied else 2

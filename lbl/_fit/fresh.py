@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Mapping
 
 from lbl._corpus.vocabulary import VocabularyRule
@@ -32,6 +33,8 @@ class Fresh:
         corpus.check_learnable(self.settings.kind)
         counts, ids = corpus.vocabulary.counts, corpus.document_ids
         settings, recipe = tune(self.settings, counts, threads)
+        if self._vectors:  # they were not made for weights of both signs
+            recipe = dataclasses.replace(recipe, shape_spread=0)
         parameters = Parameters.untrained(settings, recipe, counts, len(ids))
         words = corpus.vocabulary, corpus.rare_tokens
         state = State(settings, recipe, corpus.options.rules, *words, ids, parameters, corpus.tally)

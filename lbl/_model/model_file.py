@@ -82,7 +82,9 @@ def save(name: str, state: State, run: dict[str, Any] | None = None) -> None:
         "format_version": 1 if is_plain else FORMAT_VERSION,
         "written_by": VERSION,
         "settings": settings,
-        "recipe": dataclasses.asdict(state.recipe),
+        "recipe": {
+            f.name: getattr(state.recipe, f.name) for f in dataclasses.fields(Recipe) if f.compare
+        },
         "rules": dataclasses.asdict(state.rules),
         "tally": dict(state.tally),
         "history": [dict(report) for report in state.history],

@@ -141,7 +141,9 @@ def parse_table(
                 block_size=len(data) + 1,
                 column_names=list(map(str, range(len(names)))),
             ),
-            arrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+            arrow.csv.ParseOptions(
+                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+            ),
             arrow.csv.ConvertOptions(
                 check_utf8=False,
                 column_types=dict.fromkeys(wanted, arrow.string()),
