@@ -93,7 +93,7 @@ KERNEL float score(lbl_layout *layout, const lbl_group *group) {
 
 /* Both gradients are products of the factors with a list of rows. They are worked out in tiles of
  * four rows of the result by a few registers. */
-#define TILE_WIDTH (LANES == 8 ? 3 : REGISTERS / 8) /* AVX2 has no need of a register for products */
+#define TILE_WIDTH (REGISTERS / 8)
 #define ACROSS_ROW(width, tile, ...)                                                               \
     do {                                                                                           \
         ptrdiff_t d = 0;                                                                           \

@@ -37,7 +37,7 @@ KERNEL void spread_back_usual(lbl_layout *layout, const float *d_out, float *con
             vec d_r = splat(0);
             if (j < LBL_RUN) d_h[j] = AT(d_out + j * stride + d);
             if (j < USUAL_TAPS) c[j] = AT(weights + j * stride + d);
-            EACH(p, LBL_RUN) if (0 <= j - p && j - p < USUAL_TAPS) d_r += c[j - p] * d_h[p];
+            EACH(t, USUAL_TAPS) if (0 <= j - t && j - t < LBL_RUN) d_r += c[t] * d_h[j - t];
             AT(rows[j] + d) += rates[j] * d_r;
             squares[j] += d_r * d_r;
             if (j % 4 == 0) PREFETCH(l);

@@ -4,18 +4,25 @@
 
 INLINE float rate_of(const lbl_rule *rule, const float *row_end) {
     const float kept = row_end[-LBL_VECTOR_SUM];
+    if (kept <= 0) return 0;
     return rule->adagrad ? rule->rate / __builtin_sqrtf(kept) : rule->rate * kept;
+}
+
+/* A row whose sum or pace is not above zero is held still. */
+INLINE quad scaled_rates(float rate, int adagrad, quad kept) {
+    typedef int32_t flags __attribute__((vector_size(16)));
+    return (quad)((flags)(adagrad ? rate / quad_sqrt(kept) : rate * kept) & (kept > 0));
 }
 
 /* Of four rows at once, which costs no more divisions than one. */
 INLINE void rates_of(const lbl_rule *rule, float *const rows[4], ptrdiff_t stride, float *rates) {
     const quad kept = column(rows, stride - LBL_VECTOR_SUM);
-    *(quad *)rates = rule->adagrad ? rule->rate / quad_sqrt(kept) : rule->rate * kept;
+    *(quad *)rates = scaled_rates(rule->rate, rule->adagrad, kept);
 }
 
 INLINE void bias_rates_of(const lbl_rule *rule, float *const rows[4], ptrdiff_t stride, float *rates) {
     const quad kept = column(rows, stride - (rule->adagrad ? LBL_BIAS_SUM : LBL_PACE));
-    *(quad *)rates = rule->adagrad ? rule->bias_rate / quad_sqrt(kept) : rule->bias_rate * kept;
+    *(quad *)rates = scaled_rates(rule->bias_rate, rule->adagrad, kept);
 }
 
 /* Returns what it added. Rows past the first n must have squares of 0. */

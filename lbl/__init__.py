@@ -1,13 +1,27 @@
 """Word and document embeddings from log-bilinear models, trained by NCE."""
 
-from lbl import evaluate
-from lbl._base.errors import InputWarning, LBLError
-from lbl._corpus.corpus import Corpus
-from lbl._corpus.prepared import PreparedCorpus
-from lbl._model.model import Model
-from lbl._trainer import Trainer
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from lbl._version import VERSION as __version__
 
+if TYPE_CHECKING:
+    from lbl import evaluate
+    from lbl._base.errors import InputWarning, LBLError
+    from lbl._corpus.corpus import Corpus
+    from lbl._corpus.prepared import PreparedCorpus
+    from lbl._model.model import Model
+    from lbl._trainer import Trainer
+
+# Each is imported when it is first used, so that a command can begin before numpy has loaded.
+_HOMES = {
+    "Corpus": "_corpus.corpus",
+    "InputWarning": "_base.errors",
+    "LBLError": "_base.errors",
+    "Model": "_model.model",
+    "PreparedCorpus": "_corpus.prepared",
+    "Trainer": "_trainer",
+}
 __all__ = [
     "Corpus",
     "InputWarning",
@@ -18,3 +32,15 @@ __all__ = [
     "__version__",
     "evaluate",
 ]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name == "evaluate":
+            return importlib.import_module("lbl.evaluate")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'lbl' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"lbl.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

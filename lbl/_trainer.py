@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from lbl._base.options import optional, switch
 from lbl._engine.settings import Settings, check_settings
 from lbl._fit import training
 from lbl._fit.request import CHECKPOINT_EVERY, Callback, make_request
+from lbl._io.locations import transport
 from lbl._model.model import Model
 from lbl._mpi import launcher
 
@@ -63,6 +64,8 @@ class Trainer:
         resume: bool = False,
         continue_from: Any = None,
         init_vectors: Any = None,
+        freeze: bool = False,
+        transport_params: Mapping[str, Any] | None = None,
     ) -> Model:
         """Train on a `Corpus`, or on one source for it, such as a path or a `PreparedCorpus`.
 
@@ -77,6 +80,8 @@ class Trainer:
             resume: go on from `checkpoint` if it exists, whatever the next two say.
             continue_from: a `Model` or its file, of which a copy is trained further on `data`.
             init_vectors: a word2vec file with starting values.
+            freeze: the words from `continue_from` or `init_vectors` stay exactly as they are.
+            transport_params: smart_open's, for any of these that is a URL.
         """
         request = functools.partial(
             make_request,
@@ -92,9 +97,11 @@ class Trainer:
             resume=resume,
             continue_from=continue_from,
             init_vectors=init_vectors,
+            freeze=freeze,
         )
-        if self._comm is None:
-            return training.train(request()).finished(self.progress)
-        with launcher.join(self._comm) as cluster:  # in which one rank's error reaches all
-            result = cluster.train(request(), whole_model=True)
-        return result.finished(self.progress if cluster.leads else False)
+        with transport(transport_params):
+            if self._comm is None:
+                return training.train(request()).finished(self.progress)
+            with launcher.join(self._comm) as cluster:  # in which one rank's error reaches all
+                result = cluster.train(request(), whole_model=True)
+            return result.finished(self.progress if cluster.leads else False)

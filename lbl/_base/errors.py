@@ -5,14 +5,35 @@ from __future__ import annotations
 import difflib
 import importlib
 import inspect
+import re
+import reprlib
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from types import ModuleType
 
+# Controls, line and paragraph separators, and the marks that turn the direction of text.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_brief = reprlib.Repr()
+_brief.maxlevel, _brief.maxstring, _brief.maxother = 2, 80, 80
+
+
+def printable(text: str) -> str:
+    """A file's name or a token must not steer the terminal, or forge a line of a log."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def quoted(value: object) -> str:
+    """`repr`, cut short."""
+    text = _brief.repr(value)
+    return text if len(text) <= 120 else f"{text[:117]}..."
+
 
 class LBLError(Exception):
     """The base of all errors that name a cause outside the library."""
+
+    def __str__(self) -> str:
+        return printable(Exception.__str__(self))  # KeyError's own would put it in quotes
 
 
 class InputWarning(UserWarning):
@@ -32,7 +53,7 @@ class DataError(LBLError, ValueError):
 
 
 class UnknownKeyError(LBLError, KeyError):
-    __str__ = Exception.__str__  # KeyError would put the message in quotes
+    pass
 
 
 class OutOfMemoryError(LBLError, MemoryError):
@@ -45,7 +66,7 @@ class MissingExtraError(LBLError, ImportError):
 
 class FileError(LBLError, OSError):
     def __str__(self) -> str:
-        return self.strerror or super().__str__()
+        return printable(self.strerror or OSError.__str__(self))
 
 
 class MissingFileError(FileError, FileNotFoundError):
@@ -83,13 +104,13 @@ def warn(message: str) -> None:
     frame, depth = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "lbl":
         frame, depth = frame.f_back, depth + 1
-    warnings.warn(message, InputWarning, stacklevel=depth)
+    warnings.warn(printable(message), InputWarning, stacklevel=depth)
 
 
 def described(error: BaseException) -> str:
     """On one line, for people."""
     if isinstance(error, LBLError | OSError):
-        return " ".join(str(error).splitlines())
+        return printable(str(error))
     return "out of memory" if isinstance(error, MemoryError) else repr(error)
 
 
@@ -103,5 +124,9 @@ def import_extra(module: str, extra: str) -> ModuleType:
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    close = difflib.get_close_matches(name, list(known), n=1)
-    return f"; did you mean {close[0]!r}?" if close else ""
+    """Dashes would make all flags look alike."""
+    plain = {other.lstrip("-").replace("-", "_"): other for other in known}
+    wanted = name.lstrip("-").replace("-", "_").lower()
+    longer = [other for other in plain if len(wanted) > 2 and other.startswith(wanted)]
+    close = difflib.get_close_matches(wanted, longer or list(plain), 1, 0 if longer else 0.75)
+    return f"; did you mean {plain[close[0]]!r}?" if close else ""

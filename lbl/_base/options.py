@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from lbl._base.errors import UsageError, UsageTypeError, suggestion
+from lbl._base.errors import UsageError, UsageTypeError, quoted, suggestion
 
 Check = Callable[[str, Any], Any]
 R = TypeVar("R", bound="Record")
@@ -58,7 +58,7 @@ def checked(kind: type[R], given: Mapping[str, Any], aliases: Mapping[str, str] 
 def integer(low: int, high: int | None = None) -> Check:
     def check(name: str, value: Any) -> int:
         span = f"of at least {low}" if high is None else f"from {low} to {high:,}"
-        message = f"{name} must be a whole number {span}, not {value!r}"
+        message = f"{name} must be a whole number {span}, not {quoted(value)}"
         if isinstance(value, bool) or not isinstance(value, numbers.Integral):
             raise UsageTypeError(message)
         if int(value) < low or (high is not None and int(value) > high):
@@ -72,7 +72,7 @@ def real(low: float, high: float = math.inf, *, above: bool = False) -> Check:
     def check(name: str, value: Any) -> float:
         span = f"above {low}" if above else f"of at least {low}"
         span += f" and at most {high}" if high < math.inf else ""
-        message = f"{name} must be a finite number {span}, not {value!r}"
+        message = f"{name} must be a finite number {span}, not {quoted(value)}"
         if isinstance(value, bool) or not isinstance(value, numbers.Real):
             raise UsageTypeError(message)
         number = float(value)
@@ -86,7 +86,7 @@ def real(low: float, high: float = math.inf, *, above: bool = False) -> Check:
 def one_of(*choices: str) -> Check:
     def check(name: str, value: Any) -> str:
         if not isinstance(value, str) or value.lower() not in choices:
-            raise UsageError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+            raise UsageError(f"{name} must be one of {', '.join(choices)}, not {quoted(value)}")
         return value.lower()
 
     return check
@@ -94,13 +94,13 @@ def one_of(*choices: str) -> Check:
 
 def switch(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise UsageTypeError(f"{name} must be True or False, not {value!r}")
+        raise UsageTypeError(f"{name} must be True or False, not {quoted(value)}")
     return bool(value)
 
 
 def string(name: str, value: Any) -> str:
     if not isinstance(value, str):
-        raise UsageTypeError(f"{name} must be a string, not {value!r}")
+        raise UsageTypeError(f"{name} must be a string, not {quoted(value)}")
     if not value:
         raise UsageError(f"{name} must not be empty")
     return value
@@ -108,7 +108,7 @@ def string(name: str, value: Any) -> str:
 
 def path(name: str, value: Any) -> str:
     if not isinstance(value, str | os.PathLike):
-        raise UsageTypeError(f"{name} must be a path, not {value!r}")
+        raise UsageTypeError(f"{name} must be a path, not {quoted(value)}")
     text = string(name, os.fsdecode(value))
     if "\0" in text:
         raise UsageError(f"{name} must not hold a NUL character")

@@ -8,9 +8,12 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
+from lbl._base.errors import printable
+
 
 def tell(line: str) -> None:
     """Write a line to standard error. A log that is closed or full must not end a run."""
+    line = printable(line)
     if sys.stderr is not None:
         with suppress(OSError, ValueError):
             if tqdm := sys.modules.get("tqdm"):
@@ -26,7 +29,11 @@ def _is_interactive() -> bool:
 class Progress:
     """One stage of work, counted in words. `show` is the user's `progress` setting."""
 
-    def __init__(self, show: bool | None, title: str, total: int | None = None, done: int = 0):
+    def __init__(
+        self, show: bool | None, title: str, total: int | None = None, done: int = 0, of: str = ""
+    ):
+        """`of` follows the percentage, to say what it is of."""
+        self._of = of
         self._title, self._total, self._first = title, total, done
         self._began = self._last_line = time.monotonic()
         self._lines = bool(show) and not _is_interactive()
@@ -34,7 +41,9 @@ class Progress:
         if show is not False and _is_interactive():
             from tqdm import tqdm
 
-            counter = "{percentage:3.0f}%|{bar}| {remaining} left" if total else "{n_fmt} words"
+            counter = (
+                "{percentage:3.0f}%" + of + "|{bar}| {remaining} left" if total else "{n_fmt} words"
+            )
             self._bar = tqdm(
                 desc=title,
                 total=total,
@@ -72,7 +81,7 @@ class Progress:
             return
         self._last_line = clock
         speed = (done - self._first) / elapsed
-        parts = [f"{done / self._total:.0%}" if self._total else f"{done:,} words"]
+        parts = [f"{done / self._total:.0%}{self._of}" if self._total else f"{done:,} words"]
         parts += [f"{speed:,.0f} words/s", note]
         if self._total and speed:
             parts.append(f"{timedelta(seconds=round((self._total - done) / speed))} left")

@@ -52,11 +52,14 @@ def free_memory(root: Path = Path("/")) -> int:
     else:
         free = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     for group in _cgroups("memory", root):
-        limit = (_read(group / "memory.max") or _read(group / "memory.limit_in_bytes")).strip()
-        if limit.isdigit():
+        # Past memory.high a process is not killed, but slowed to a crawl.
+        names = ("memory.max", "memory.high", "memory.limit_in_bytes")
+        if limits := [
+            int(text) for name in names if (text := _read(group / name).strip()).isdigit()
+        ]:
             used = _numbers(group / "memory.stat")  # cached files give way, so they do not count
             held = sum(used.get(name, 0) for name in ("anon", "total_rss"))
-            free = min(free, int(limit) - held - used.get("total_shmem", used.get("shmem", 0)))
+            free = min(free, min(limits) - held - used.get("total_shmem", used.get("shmem", 0)))
     process = _numbers(root / "proc/self/status")
     for kind, name in ((resource.RLIMIT_AS, "VmSize"), (resource.RLIMIT_DATA, "VmData")):
         cap = resource.getrlimit(kind)[0]

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import argparse
 import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from lbl import evaluate
+from lbl._base.errors import printable
 from lbl._base.options import integer
 from lbl._commands import shell
 from lbl._evaluation.subject import open_subject
+from lbl._io.locations import transport
 from lbl._io.sources import resolve
 
 
@@ -29,6 +32,7 @@ def _parser() -> shell.Parser:
     )
     add("--vectors", choices=("context", "target", "both"), help="which of a model's vectors")
     add("--json", action="store_true", help="print JSON in place of a table")
+    parser.add_transport()
     return parser
 
 
@@ -71,6 +75,11 @@ def _table(results: dict[str, Any]) -> Iterator[str]:
 def _evaluate(argv: Sequence[str]) -> None:
     parser = _parser()
     args = parser.parse(argv)
+    with transport(args.transport_params):
+        _evaluate_with(parser, args)
+
+
+def _evaluate_with(parser: shell.Parser, args: argparse.Namespace) -> None:
     if not (tests := [*args.analogies, *args.similarity, *(args.completion or ())]):
         parser.error("choose a test: --analogies, --similarity or --completion")
     integer(0)("--restrict", args.restrict)
@@ -84,7 +93,10 @@ def _evaluate(argv: Sequence[str]) -> None:
         "completion": args.completion and evaluate.completion(subject, *args.completion),
     }
     results = {test: result for test, result in results.items() if result}
-    print(json.dumps(results, indent=2) if args.json else "\n".join(_table(results)), flush=True)
+    print(
+        json.dumps(results, indent=2) if args.json else "\n".join(map(printable, _table(results))),
+        flush=True,
+    )
 
 
 def main(argv: Sequence[str] | None = None) -> int:

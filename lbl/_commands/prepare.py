@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import itertools
 from collections.abc import Iterator, Sequence
 
@@ -15,6 +16,7 @@ from lbl._corpus.cache import TokenCache
 from lbl._corpus.corpus import Corpus, text_of
 from lbl._corpus.reader import read_corpus, read_first
 from lbl._corpus.tokenized import Tokenized
+from lbl._io.locations import transport
 from lbl._io.output import check_outputs, write
 from lbl._model.word2vec import escape
 from lbl._text.options import CorpusOptions
@@ -37,6 +39,7 @@ def _parser() -> shell.Parser:
     add("--work-dir", help="folder for the token cache, 4 bytes a word")
     add("--quiet", action="store_true", help="show only warnings and errors")
     parser.add_options("reading", CorpusOptions)
+    parser.add_transport()
     return parser
 
 
@@ -63,6 +66,11 @@ def _write_tokens(name: str, corpus: Tokenized, shown: int | None = None) -> Non
 def _prepare(argv: Sequence[str]) -> None:
     parser = _parser()
     args = parser.parse(argv)
+    with transport(args.transport_params):
+        _prepare_with(parser, args)
+
+
+def _prepare_with(parser: shell.Parser, args: argparse.Namespace) -> None:
     outputs = {"--output": args.output, "--tokens": args.tokens}
     shown = optional(integer(1), "--show", args.show)
     if not (is_whole := any(name is not None for name in outputs.values())) and not shown:

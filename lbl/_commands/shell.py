@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import dataclasses
 import functools
+import json
 import logging
 import os
 import re
@@ -12,13 +13,14 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NoReturn
 
 from lbl._base.errors import InputWarning, LBLError, UsageError, described, suggestion
 from lbl._base.options import Record
 from lbl._base.progress import tell
 from lbl._engine.plan import instruction_set
+from lbl._engine.settings import RENAMED
 from lbl._io.locations import shown
 from lbl._version import VERSION
 
@@ -35,6 +37,19 @@ def _or_true(parse: Callable[[str], Any]) -> Callable[[str], Any]:
     return functools.wraps(parse)(lambda text: parse(text) if text else True)
 
 
+def _unmarked(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_unmarked, value))
+    return value.removeprefix("\0") if isinstance(value, str) else value
+
+
+def _transport_params(text: str) -> dict[str, Any]:
+    with suppress(ValueError):
+        if isinstance(params := json.loads(text), dict):
+            return params
+    raise argparse.ArgumentTypeError("expected a JSON object")  # without its secrets
+
+
 class Parser(argparse.ArgumentParser):
     def __init__(self, prog: str, **options: Any) -> None:
         super().__init__(prog, allow_abbrev=False, **options)
@@ -47,17 +62,30 @@ class Parser(argparse.ArgumentParser):
         raise UsageError(f"{message} (see {self.prog} --help)")
 
     def parse(self, argv: Sequence[str]) -> argparse.Namespace:
-        words = list(argv)
-        for at, (word, following) in enumerate(zip(argv, [*argv[1:], ""], strict=False)):
+        end = argv.index("--") if "--" in argv else len(argv)
+        # argparse loses "--" when flags and inputs are mixed. No real argument has a NUL in it.
+        words = [*argv[:end], *(f"\0{word}" for word in argv[end + 1 :])]
+        for at, (word, following) in enumerate(zip(words, [*words[1:], ""], strict=False)):
             # Or argparse would take an input that follows such a flag for its value.
             is_value = re.fullmatch(r"\d[\d,;: -]*", following) and not os.path.exists(following)
             if word in self._alone and not is_value:
                 words[at] = f"{word}="
         args, unknown = self.parse_known_intermixed_args(words)
         if unknown:
-            hint = suggestion(unknown[0].partition("=")[0], self._option_string_actions)
-            self.error(f"unrecognized argument {unknown[0]}{hint}")
-        return args
+            flag = unknown[0].removeprefix("\0")
+            self.error(f"unrecognized argument {flag[:80]}{self._hint(flag.partition('=')[0])}")
+        return argparse.Namespace(**{name: _unmarked(value) for name, value in vars(args).items()})
+
+    def _hint(self, flag: str) -> str:
+        flags, name = self._option_string_actions, flag.lstrip("-").replace("-", "_")
+        ours = f"--{RENAMED.get(name, name)}".replace("_", "-")
+        if name == "alpha" and "--lr" in flags:
+            return "; leave it out, or give --optimizer sgd with --lr"
+        return f"; did you mean {ours!r}?" if ours in flags else suggestion(flag, flags)
+
+    def add_transport(self) -> None:
+        help = "smart_open's transport_params for URLs, as a JSON object"
+        self.add_argument("--transport-params", type=_transport_params, metavar="JSON", help=help)
 
     def add_options(self, title: str, options: type[Record]) -> None:
         group = self.add_argument_group(title)

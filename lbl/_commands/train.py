@@ -14,11 +14,13 @@ from lbl._commands.export import Output, export, keeping
 from lbl._commands.log import EpochLog
 from lbl._commands.plot import Plot
 from lbl._corpus.corpus import Corpus
+from lbl._corpus.vocabulary_file import write_counts
 from lbl._engine.architectures import MODELS
 from lbl._engine.settings import Settings, check_settings
 from lbl._fit import training
 from lbl._fit.fit import Result
 from lbl._fit.request import CHECKPOINT_EVERY, Request, make_request
+from lbl._io.locations import suffix, transport
 from lbl._io.output import check_outputs, files_among
 from lbl._model.model_file import header_of
 from lbl._mpi import launcher
@@ -72,8 +74,10 @@ def _parser() -> shell.Parser:
     add("--mpi", action="store_true", help="train on all the ranks that mpirun or srun started")
     add("--continue-from", metavar="F", help="train this saved model further, on new text")
     add("--init-vectors", metavar="F", help="start from the vectors in this word2vec file")
+    add("--freeze", action="store_true", help="keep the words from either of those as they are")
     parser.add_options("settings", Settings)
     parser.add_options("reading", CorpusOptions)
+    parser.add_transport()
     return parser
 
 
@@ -97,6 +101,13 @@ def _train(argv: Sequence[str], train: Callable[[Request], Result], leads: bool)
     """Only the process that `leads` writes anything."""
     parser = _parser()
     args = parser.parse(word2vec_flags.translate(argv))
+    with transport(args.transport_params):
+        _train_with(parser, args, train, leads)
+
+
+def _train_with(
+    parser: shell.Parser, args: argparse.Namespace, train: Callable[[Request], Result], leads: bool
+) -> None:
     settings, options = shell.given(args, Settings), shell.given(args, CorpusOptions)
     if args.demo:
         if args.inputs:
@@ -140,7 +151,7 @@ def _train(argv: Sequence[str], train: Callable[[Request], Result], leads: bool)
         _check_outputs(outputs | {"--checkpoint": args.checkpoint}, corpus, args)
     args.validation = args.validation and Corpus(*args.validation, **options)
     names = ("validation", "checkpoint", "checkpoint_every", "resume", "continue_from")
-    passed = {name: getattr(args, name) for name in (*names, "init_vectors")}
+    passed = {name: getattr(args, name) for name in (*names, "init_vectors", "freeze")}
     request = make_request(
         checked,
         settings,
@@ -150,6 +161,13 @@ def _train(argv: Sequence[str], train: Callable[[Request], Result], leads: bool)
         callbacks=[log] if log else [],
         **{name: value for name, value in passed.items() if value is not None},
     )
+    others = [name for flag, name in outputs.items() if flag != "--save-vocab"]
+    if not (any(others) or args.checkpoint or args.validation or args.mpi):
+        with shell.telling(args.quiet):
+            write_counts(args.save_vocab, vocabulary := training.count(request))
+        if not args.quiet:
+            tell(f"wrote the counts of {len(vocabulary):,} words, and trained nothing")
+        return
     with shell.telling(args.quiet):
         result = train(request)
     if not leads:
@@ -169,6 +187,14 @@ def _check_outputs(
     check_outputs(
         outputs, [*corpus.sources, *filter(None, [args.read_vocab]), *(args.validation or ())]
     )
+    for flag in ("--output", "--document-vectors"):
+        if suffix(outputs[flag] or "") in (".lbl", ".npy", ".npz", ".model", ".kv", ".pkl"):
+            warnings.warn(
+                f"{flag} writes word2vec's format, whatever the name; --save-model writes a whole "
+                "model, which numpy.load reads too",
+                RuntimeWarning,
+                stacklevel=1,
+            )
     # A start may be replaced only by its own kind, when that is whole.
     for start, successor in ((args.continue_from, "--save-model"), (args.init_vectors, "--output")):
         if files_among(start):

@@ -12,6 +12,7 @@ from lbl._corpus.cache import TokenCache
 from lbl._corpus.prepared import PreparedCorpus
 from lbl._corpus.reader import read_corpus
 from lbl._corpus.text import Text
+from lbl._io.locations import Transport, shown, transport
 from lbl._io.sources import check_source
 from lbl._text.options import CorpusOptions
 
@@ -36,9 +37,10 @@ class Corpus:
         lowercase: put words in lower case.
         encoding: of files without a byte order mark; by default UTF-8.
         errors: `"repair"` stray bytes, stop at them (`"strict"`), or also `"skip"` what is broken.
+        transport_params: smart_open's, for sources that are URLs.
     """
 
-    def __init__(self, *sources: Any, **options: Any) -> None:
+    def __init__(self, *sources: Any, transport_params: Transport = None, **options: Any) -> None:
         if not sources:
             raise UsageError("a Corpus needs at least one source")
         for source in sources:
@@ -46,11 +48,15 @@ class Corpus:
                 raise UsageTypeError("a Corpus cannot hold another; give one all the sources")
             check_source(source)
         self.sources = tuple(part for source in sources for part in _spread(source))
+        with transport(transport_params):  # which checks them
+            self._transport_params = transport_params
         self.options = checked(CorpusOptions, options)
         self._named = frozenset(name for name, value in options.items() if value is not None)
 
     def __repr__(self) -> str:
-        parts = [repr(s) if isinstance(s, str) else f"<{type(s).__name__}>" for s in self.sources]
+        parts = [
+            repr(shown(s)) if isinstance(s, str) else f"<{type(s).__name__}>" for s in self.sources
+        ]
         parts += [f"{name}={self.options[name]!r}" for name in sorted(self._named)]
         return f"Corpus({', '.join(parts)})"
 
@@ -77,4 +83,4 @@ class Corpus:
 def text_of(data: Any) -> Text:
     """`data` is a `Corpus`, or one source for it."""
     corpus = data if isinstance(data, Corpus) else Corpus(data)
-    return Text(corpus.sources, corpus.options, corpus._named)
+    return Text(corpus.sources, corpus.options, corpus._named, corpus._transport_params)

@@ -8,13 +8,13 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from lbl._base.errors import DataError
+from lbl._base.errors import DataError, quoted
 from lbl._base.labels import Labels
 
 _OWN_IDS = "each document needs its own, and the records of one document must be neighbours"
 
 
-@dataclass
+@dataclass(slots=True)
 class Batch:
     """Neighbouring documents of one file. Either all have `ids` and `lines`, or none."""
 
@@ -81,6 +81,6 @@ class DocumentIds:
         for row, id in enumerate(() if self.are_numbers else self):
             if (first := seen.setdefault(id, row)) != row:
                 raise DataError(
-                    f"the document id {id!r} is used twice: at {self._place(first)}, and at "
+                    f"the document id {quoted(id)} is used twice: at {self._place(first)}, and at "
                     f"{self._place(row)}; {mend}"
                 )

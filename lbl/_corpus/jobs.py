@@ -7,15 +7,16 @@ from __future__ import annotations
 
 import functools
 import io
+import itertools
 import logging
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO, Any, cast
 
-from lbl._base.errors import DataError, UsageError
+from lbl._base.errors import DataError, FileError, UsageError, printable
 from lbl._corpus import corpus_file
 from lbl._corpus.cache import ID_SIZE
 from lbl._corpus.prepared import PreparedCorpus
@@ -32,6 +33,18 @@ from lbl._text.formats import RECORD_READERS, format_of
 from lbl._text.options import CorpusOptions
 
 logger = logging.getLogger("lbl")
+_SMALL, _FILES_IN_JOB = 1 << 15, 256  # bytes, and files
+
+
+@contextmanager
+def _unchanged(file: File) -> Iterator[None]:
+    """A change outranks any fault that it may have caused."""
+    try:
+        yield
+    except (DataError, FileError):
+        file.refuse_change()
+        raise
+    file.refuse_change()
 
 
 @dataclass(frozen=True)
@@ -92,18 +105,37 @@ class Jobs:
         elif isinstance(source, OpenFile):
             yield Job(functools.partial(self._read_open_file, source), True)
         elif isinstance(source, Url):
-            yield Job(lambda sink: self._read(source.name, blocks.from_url(source.address), sink))
+            yield Job(
+                lambda sink: self._read(
+                    source.name, blocks.from_url(source.address, source.params), sink
+                )
+            )
         elif (
             source.is_regular and source.status.st_size > 2 * parts.PART and self._is_plain(source)
         ):
             for start in range(0, source.status.st_size, parts.PART):
                 yield Job(functools.partial(self._read_part, source, start, parts.PART, False))
         else:
-            path = source.name if source.is_regular else None
-            yield Job(
-                lambda sink: self._read(source.name, blocks.from_path(source.name), sink, path),
-                not source.is_regular,
-            )
+            yield Job(functools.partial(self._read_files, [source]), not source.is_regular)
+
+    def of_all(self, sources: Iterable[Source | Prepared]) -> Iterator[Job]:
+        """Small files that follow each other share a job, which has its costs."""
+
+        def is_small(source: Source | Prepared) -> bool:
+            return isinstance(source, File) and source.is_regular and source.status.st_size < _SMALL
+
+        for small, alike in itertools.groupby(sources, is_small):
+            if small:
+                while files := list(itertools.islice(alike, _FILES_IN_JOB)):
+                    yield Job(functools.partial(self._read_files, cast(list[File], files)))
+            else:
+                yield from itertools.chain.from_iterable(map(self.of, alike))
+
+    def _read_files(self, files: Sequence[File], sink: Sink) -> None:
+        for file in files:
+            with _unchanged(file):
+                path = file.name if file.is_regular else None
+                self._read(file.name, blocks.from_path(file.name), sink, path)
 
     def part(self, source: File | Prepared, at: int, size: int, whole_documents: bool) -> Job:
         """So many bytes of a source, which stand alone, as their neighbours are read elsewhere."""
@@ -125,7 +157,7 @@ class Jobs:
         with self._lock:
             if choice not in self._choices:
                 self._choices.add(choice)
-                logger.info("reading %s as %s", name, choice)
+                logger.info("reading %s as %s", printable(name), choice)
 
     def _chose_plain(self, name: str) -> None:
         self._chose(name, f"plain text, with one document a {self._options.documents}")
@@ -217,6 +249,12 @@ class Jobs:
         return format_of(file.name, text.encode(), self._options) == "text"
 
     def _read_part(self, file: File, at: int, size: int, whole_documents: bool, sink: Sink) -> None:
+        with _unchanged(file):
+            self._read_between_cuts(file, at, size, whole_documents, sink)
+
+    def _read_between_cuts(
+        self, file: File, at: int, size: int, whole_documents: bool, sink: Sink
+    ) -> None:
         end = parts.DOCUMENT_ENDS[self._options.documents] if whole_documents else parts.TOKEN_END
         if not (bounds := parts.bounds(file, at, size, end)):
             return

@@ -12,7 +12,7 @@ from lbl._base import options
 from lbl._base.errors import UsageTypeError
 from lbl._corpus import corpus_file
 from lbl._corpus.tokenized import Tokenized
-from lbl._io.locations import shown
+from lbl._io.locations import Transport, shown, transport
 from lbl._io.output import check_outputs
 from lbl._io.reading import open_seekable
 from lbl._text.options import CorpusOptions
@@ -84,16 +84,21 @@ class PreparedCorpus:
         """A text's tokens, under the rules that this corpus was read with."""
         return self.options.rules.split(text)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, transport_params: Transport = None) -> None:
         """Write one file, which replaces an old one only once it is whole."""
         check_outputs({"path": (name := options.path("path", path))})
-        corpus_file.save(name, self._tokenized)
+        with transport(transport_params):
+            corpus_file.save(name, self._tokenized)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> PreparedCorpus:
+    def load(
+        cls, path: str | os.PathLike[str], *, transport_params: Transport = None
+    ) -> PreparedCorpus:
         """Open what `save` wrote, and check all of it. No code in the file is ever run."""
         name = options.path("path", path)
-        tokenized = corpus_file.CorpusFile(open_seekable(name), shown(name)).corpus()
+        with transport(transport_params):
+            file = open_seekable(name, corpus_file.begins_one)
+        tokenized = corpus_file.CorpusFile(file, shown(name)).corpus()
         for extent in tokenized.extents:
             extent.read()
         return cls(tokenized)

@@ -13,7 +13,7 @@ from lbl._base.progress import Progress
 from lbl._base.threads import map_on_threads, run_threads
 from lbl._corpus.cache import Store, TokenCache
 from lbl._corpus.documents import DocumentIds
-from lbl._corpus.jobs import Job, Jobs, find_sources
+from lbl._corpus.jobs import Job, Jobs
 from lbl._corpus.scanning import Helpers
 from lbl._corpus.sink import Sink
 from lbl._corpus.text import Text
@@ -80,6 +80,7 @@ class Reader:
         map_on_threads(Scanner.finish, self._scanners, len(self._scanners))
         notes, rules = Notes(self._options.errors), self._options.rules
         for sink in sinks:
+            sink.close()
             notes.add(sink.notes)
         notes.too_long = self._table.fold(rules.normalize, rules.lowercase, LONGEST_TOKEN)
         notes.too_long += sum(scanner.too_long for scanner in self._scanners)
@@ -144,6 +145,7 @@ class Reader:
                     sinks[number] = sink
                     with helpers.one_cpu_taken():
                         jobs[number].run(sink)
+                        sink.close()
             except _Cancelled:
                 pass
 
@@ -190,7 +192,7 @@ def read_corpus(
     what: str | None = "the corpus",
 ) -> Tokenized:
     planner = Jobs(text.options, cache.folder)
-    jobs = [job for source in find_sources(text.sources) for job in planner.of(source)]
+    jobs = list(planner.of_all(text.found()))
     with Progress(show_progress, "reading") as progress:
         corpus, notes = Reader(text.options, cache, keep_ids, progress.update).read(jobs, threads)
     return concluded(corpus, notes, text, what)
@@ -199,5 +201,5 @@ def read_corpus(
 def read_first(text: Text, cache: TokenCache, documents: int) -> Tokenized:
     """At least so many documents, if there are that many, and little more."""
     planner = Jobs(text.options, cache.folder)
-    jobs = (job for source in find_sources(text.sources) for job in planner.of(source))
+    jobs = (job for source in text.found() for job in planner.of(source))
     return concluded(*Reader(text.options, cache, True).read_first(jobs, documents), text, None)

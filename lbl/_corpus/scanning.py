@@ -12,6 +12,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from lbl._base.arrays import Ids
 from lbl._base.errors import OutOfMemoryError
 from lbl._corpus.cache import Extent, TokenCache
 from lbl._io.blocks import BLOCK
@@ -19,10 +20,11 @@ from lbl._tokens._scanner import Lines, Scanner
 from lbl._tokens.tokenizer import alphabet
 
 _LEAST_TO_HAND_ON = 1 << 17  # bytes
+FEW_IDS = 1 << 13
 
 
 class Scanned(NamedTuple):
-    extents: list[Extent]
+    parts: list[Extent | Ids]  # a few ids are not worth a write of their own
     documents: int
 
 
@@ -45,14 +47,14 @@ class Piece(NamedTuple):
             for part in self.parts
             for at in range(0, len(part), 2 * BLOCK)
         ] or [memoryview(b"")]
-        extents, before = [], scanner.documents
+        parts, before = list[Extent | Ids](), scanner.documents
         for number, view in enumerate(views, 1):
             last = number == len(views)
             if len(ids := scanner.scan(view, self.flushes and last, self.ends and last)):
-                extents.append(cache.append(ids))
+                parts.append(cache.append(ids) if len(ids) > FEW_IDS else ids.copy())
             if not last and len(views) > 2:
                 between()
-        return Scanned(extents, scanner.documents - before)
+        return Scanned(parts, scanner.documents - before)
 
 
 class Helpers:

@@ -8,9 +8,10 @@ from concurrent.futures import Future
 
 import numpy as np
 
+from lbl._base.arrays import Ids
 from lbl._corpus.cache import Extent, TokenCache
 from lbl._corpus.documents import Batch
-from lbl._corpus.scanning import Helpers, Piece, Scanned
+from lbl._corpus.scanning import FEW_IDS, Helpers, Piece, Scanned
 from lbl._corpus.tokenized import Tokenized
 from lbl._io.blocks import BLOCK, Blocks
 from lbl._text._bytes import interleave
@@ -47,6 +48,8 @@ class Sink:
         self._scanner, self._cache, self._options = scanner, cache, options
         self._keep_ids, self._between_blocks = keep_ids, between_blocks
         self._helpers = helpers
+        self._few: list[Ids] = []
+        self._n_few = 0
         self._scans: deque[tuple[Future[Scanned] | Scanned, bool]] = deque()
         self._name = ""
         self._waiting: list[bytes] = []
@@ -75,15 +78,34 @@ class Sink:
                     return
                 scanned = scanned.result()
             self._scans.popleft()
-            self.extents += scanned.extents
+            for part in scanned.parts:
+                self._add(part)
             if counts:
                 self._count(scanned.documents)
+
+    def _add(self, part: Extent | Ids) -> None:
+        if isinstance(part, Extent):
+            self.close()
+            self.extents.append(part)
+            return
+        self._few.append(part)
+        self._n_few += len(part)
+        if self._n_few > 8 * FEW_IDS:
+            self.close()
+
+    def close(self) -> None:
+        """Write the ids that are still in memory."""
+        if self._few:
+            self.extents.append(self._cache.append(np.concatenate(self._few)))
+            self._few, self._n_few = [], 0
 
     def _count(self, documents: int, id: str | None = None, line: int | None = None) -> None:
         self.documents += documents
         id = id if self._keep_ids else None
         last = self.batches[-1] if self.batches else None
-        if last is None or last.name is not self._name or bool(last.ids) != (id is not None):
+        # Only an error about a repeated id needs to know which file a document is from.
+        is_elsewhere = self._keep_ids and last and last.name is not self._name
+        if last is None or is_elsewhere or bool(last.ids) != (id is not None):
             self.batches.append(last := Batch(self._name))
         last.count += documents
         if id is not None:
@@ -119,6 +141,7 @@ class Sink:
         self.begin_file(name)
         self.notes.prepared[name] = corpus.options
         extents = list(corpus.between(*part)) if part else corpus.extents
+        self.close()
         self.extents += extents
         self.prepared.append((corpus, is_first := not (part and part[0])))
         if is_first and self._keep_ids:
@@ -130,12 +153,15 @@ class Sink:
 
     def break_off(self) -> None:
         """No window reaches from the text so far into what follows."""
-        self.extents.append(self._cache.append(np.array([END_RECORD], np.uint32)))
+        self._add(np.array([END_RECORD], np.uint32))
 
     def items(self, name: str, items: Iterable[Item]) -> None:
         self.begin_file(name)
-        for number, text, is_split in items:
-            self.record(text, None, number, "item", is_split)
+        for number, text, is_split, fault in items:
+            if fault:
+                self.notes.problem(f"{name}, item {number}", fault)
+            else:
+                self.record(text, None, number, "item", is_split)
         self.end_records()
 
     def record(

@@ -72,6 +72,19 @@ class TokenStream:
         self._map_pieces(lambda ids, _: absent.put(ids[ids < END_RECORD], False), threads)
         return absent
 
+    def repeats(self) -> float:
+        """The share of words that are the same as the one before, beyond what chance would give.
+        It is taken from a few hundred places."""
+        step = max(len(self) // 256, 256)
+        places = range(0, len(self) - 1, step)
+        pairs = [np.stack([(ids := self.read(at, at + 257))[:-1], ids[1:]]) for at in places]
+        first, second = np.concatenate([np.empty((2, 0), np.uint32), *pairs], axis=1)
+        first, second = (ids[np.maximum(first, second) < END_RECORD] for ids in (first, second))
+        if len(first) < 256:
+            return 0
+        chance = np.square(np.unique(first, return_counts=True)[1] / len(first)).sum()
+        return float((first == second).mean() - chance)
+
     def has_neighbours(self) -> bool:
         """Whether any word follows another. Nearly always, the first look settles it."""
         for start in range(0, len(self), self.longest_extent):

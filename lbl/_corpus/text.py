@@ -15,9 +15,11 @@ from typing import Any
 
 from lbl._base.errors import UsageError
 from lbl._corpus import corpus_file
+from lbl._corpus.jobs import Prepared, find_sources
 from lbl._corpus.prepared import PreparedCorpus
 from lbl._io.archives import is_packed
-from lbl._io.locations import local_path
+from lbl._io.locations import Transport, local_path, transport
+from lbl._io.sources import Source
 from lbl._text import parts
 from lbl._text.options import CorpusOptions
 from lbl._tokens.tokenizer import Rules
@@ -47,6 +49,11 @@ class Text:
     sources: Sequence[Any]  # as a `Corpus` takes them
     options: CorpusOptions
     fixed: frozenset[str]  # the options that are not mere defaults
+    transport_params: Transport = None
+
+    def found(self, empty: dict[str, Exception] | None = None) -> list[Source | Prepared]:
+        with transport(self.transport_params):
+            return find_sources(self.sources, empty)
 
     @property
     def knows_rules(self) -> bool:
@@ -55,7 +62,7 @@ class Text:
 
     def with_rules(self, rules: Rules) -> Text:
         options = dataclasses.replace(self.options, **dataclasses.asdict(rules))
-        return Text(self.sources, options, self.fixed | RULES)
+        return dataclasses.replace(self, options=options, fixed=self.fixed | RULES)
 
     def for_model(self, rules: Rules) -> Text:
         """New text must be split as the model's was."""
@@ -101,7 +108,7 @@ class Text:
         return (
             self.with_rules(lent.rules)
             if has_text
-            else Text(self.sources, lent, self.fixed | RULES)
+            else dataclasses.replace(self, options=lent, fixed=self.fixed | RULES)
         )
 
     def settled(self) -> Text:

@@ -65,7 +65,7 @@ class Vocabulary:
 @dataclass(frozen=True)
 class VocabularyRule:
     """The words are exactly those `given`. Or else they are an `earlier` model's, and the most
-    frequent tokens that fit beside them, counted together with that model's rare ones."""
+    frequent tokens of the text that fit beside them, counted with that model's rare ones."""
 
     min_count: int
     max_vocab: int | None
@@ -95,11 +95,13 @@ def choose_vocabulary(seen: TokenCounts, rule: VocabularyRule) -> Choice:
         return Choice(rule.given, seen.select(places == DROPPED), places)
     tokens = seen
     is_word, room = np.zeros(len(tokens), bool), rule.max_vocab
+    may_enter = ~is_word
     if rule.earlier is not None:
         words, rare = rule.earlier
         tokens = TokenCounts.total([tokens, words.token_counts(), rare])
         is_word, room = words.places_of(tokens) != DROPPED, room and room - len(words)
-    is_word |= _most_frequent(tokens, (tokens.counts >= rule.min_count) & ~is_word, room)
+        may_enter = ~is_word & (tokens.places_in(seen) != DROPPED)  # only if it will be trained
+    is_word |= _most_frequent(tokens, (tokens.counts >= rule.min_count) & may_enter, room)
     if not is_word.any():
         raise DataError(
             f"min_count={rule.min_count} leaves no word: the most frequent is seen "

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from lbl._base.errors import DataError
+from lbl._base.errors import DataError, quoted
 from lbl._base.options import path
 from lbl._corpus.vocabulary import Vocabulary, key_text
 from lbl._io.output import write
@@ -23,7 +23,7 @@ def write_counts(name: str, vocabulary: Vocabulary) -> None:
 
 def _entries(given: Any) -> Iterator[tuple[str, Any, Any]]:
     if isinstance(given, Mapping):
-        yield from ((f"vocabulary[{word!r}]", key_text(word), n) for word, n in given.items())
+        yield from ((f"vocabulary[{quoted(word)}]", key_text(word), n) for word, n in given.items())
         return
     for place, line in read_lines(path("vocabulary, if not a mapping,", given)):
         match line.split():
@@ -42,7 +42,7 @@ def read_counts(given: Any) -> dict[str, int]:
         if not isinstance(word, str) or not word or SEPARATOR.search(word) or _is_broken(word):
             raise DataError(f"{place}: a word must be text without whitespace")
         if not isinstance(count, numbers.Integral) or not 0 < int(count) < 2**56:
-            raise DataError(f"{place}: a count must be a whole number above 0, not {count!r}")
+            raise DataError(f"{place}: a count must be a whole number above 0, not {quoted(count)}")
         counts[word] = counts.get(word, 0) + int(count)
     if not counts:
         raise DataError("the given vocabulary is empty")

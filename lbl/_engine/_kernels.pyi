@@ -3,6 +3,7 @@ BIAS_SUM: int
 VECTOR_SUM: int
 PACE: int
 TAIL: int
+LONGEST_RUN: int
 WIDEST_WINDOW: int
 
 def supported() -> list[str]: ...

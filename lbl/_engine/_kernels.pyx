@@ -8,6 +8,7 @@ cdef enum:
 # The columns at a row's end, as Python indexes them.
 OFFSET, BIAS_SUM, VECTOR_SUM, PACE = -LBL_OFFSET, -LBL_BIAS_SUM, -LBL_VECTOR_SUM, -LBL_PACE
 TAIL = max(LBL_OFFSET, LBL_BIAS_SUM, LBL_VECTOR_SUM)
+LONGEST_RUN = LBL_RUN
 WIDEST_WINDOW = LBL_MOST_TAPS // 2  # words on each side
 
 

@@ -18,7 +18,30 @@ cdef extern from * nogil:
     """
     #define lbl_claim(counter) __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED)
     #define lbl_peek(flag) __atomic_load_n(flag, __ATOMIC_RELAXED)
+
+    /* Arithmetic on subnormal numbers is many times slower, so training takes them for zero. */
+    #if defined(__x86_64__)
+    #include <xmmintrin.h>
+    #define lbl_get_mode() _mm_getcsr()
+    #define lbl_set_mode(mode) _mm_setcsr(mode)
+    #define LBL_FLUSH 0x8040
+    #elif defined(__aarch64__)
+    static inline unsigned long lbl_get_mode(void) {
+        unsigned long mode;
+        __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
+        return mode;
+    }
+    #define lbl_set_mode(mode) __asm__ volatile("msr fpcr, %0" : : "r"((unsigned long)(mode)))
+    #define LBL_FLUSH (1 << 24)
+    #else
+    #define lbl_get_mode() 0
+    #define lbl_set_mode(mode) (void)(mode)
+    #define LBL_FLUSH 0
+    #endif
     """
+    unsigned long get_mode "lbl_get_mode"()
+    void set_mode "lbl_set_mode"(unsigned long)
+    const unsigned long FLUSH "LBL_FLUSH"
     int64_t claim "lbl_claim"(int64_t*)
     int64_t peek "lbl_peek"(int64_t*)
 
@@ -129,7 +152,9 @@ cdef class Worker:
         cdef int64_t[::1] shared = queue
         cdef int64_t number
         cdef int error = 0
+        cdef unsigned long mode = get_mode()
         with nogil:
+            set_mode(mode | FLUSH)
             while not peek(&shared[<int>STOP]):
                 number = claim(&shared[<int>NEXT])
                 if number >= until:
@@ -140,6 +165,7 @@ cdef class Worker:
                 while self._step():
                     pass
                 self._close()
+            set_mode(mode)
         _check(error)
 
     cdef int _fit_document(self, int64_t epochs, int64_t* trained, int64_t* queue) noexcept nogil:
@@ -172,7 +198,9 @@ cdef class Worker:
         cdef int64_t[::1] shared = queue
         cdef int64_t number, trained
         cdef int error = 0
+        cdef unsigned long mode = get_mode()
         with nogil:
+            set_mode(mode | FLUSH)
             while not error and not peek(&shared[<int>STOP]):
                 number = claim(&shared[<int>NEXT])
                 if number + 1 >= starts.shape[0]:
@@ -184,6 +212,7 @@ cdef class Worker:
                     self.chunk.subsamples = False
                     error = self._fit_document(epochs, &trained, &shared[0])
                     self.chunk.subsamples = True
+            set_mode(mode)
         _check(error)
 
     # `run` in pieces, for tests and benchmarks that must see or interleave single blocks.

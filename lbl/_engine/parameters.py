@@ -6,7 +6,6 @@ import dataclasses
 import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from statistics import NormalDist
 
 import numpy as np
 
@@ -111,18 +110,18 @@ class Parameters:
         map_on_threads(lambda vectors: np.multiply(vectors, factor, out=vectors), blocks, threads)
 
     @contextmanager
-    def holding_still(self, words: Flags | None, adagrad: bool) -> Iterator[None]:
-        """Makes these words' rates too small to move a float, by a power of two, which is undone
-        exactly. That costs the kernels nothing."""
-        columns, factor = (slice(VECTOR_SUM, OFFSET), 2.0**88) if adagrad else (PACE, 2.0**-44)
-        matrices = [] if words is None else self.word_matrices()
-        for matrix in matrices:
-            matrix[words, columns] *= factor
+    def holding_still(self, words: Flags | None) -> Iterator[None]:
+        """`words` has a row of flags for each matrix of words. The kernels take a sum or a pace
+        below zero to mean a rate of zero. This one is so far below that it stays there."""
+        held = [] if words is None else list(zip(self.word_matrices(), words, strict=True))
+        sums = [matrix[rows, VECTOR_SUM:OFFSET] for matrix, rows in held]
+        for matrix, rows in held:
+            matrix[rows, VECTOR_SUM:OFFSET] = -(2.0**44)
         try:
             yield
         finally:
-            for matrix in matrices:
-                matrix[words, columns] /= factor
+            for (matrix, rows), before in zip(held, sums, strict=True):
+                matrix[rows, VECTOR_SUM:OFFSET] = before
 
     def biases(self, settings: TunedSettings, counts: Counts) -> Doubles:
         """What the model adds to h . q_w to make log P(w | h): b_w, or a tied model's prior."""
@@ -143,9 +142,7 @@ class Parameters:
         weights = self.positions[: len(window), : self.dim]
         # Models that predict the context apply the window's weights to the loss instead.
         weights[:] = window if settings.kind.predicts_word else window > 0
-        if settings.position_weights and recipe.shape_spread:
-            weights *= recipe.position_start * _shapes(settings, recipe.shape_spread)
-        elif settings.position_weights:
+        if settings.position_weights:
             spread = np.random.default_rng(settings.seed).standard_normal(weights.shape)
             weights *= recipe.position_start * (1 + recipe.position_spread * spread)
         elif settings.kind.predicts_word:
@@ -170,19 +167,6 @@ class Parameters:
             rows[:, VECTOR_SUM], rows[:, BIAS_SUM] = sums, 1
 
         map_on_threads(fill, range(0, len(matrix), step), threads)
-
-
-def _shapes(settings: TunedSettings, spread: float) -> Doubles:
-    """Starting position weights of the form that a tied model takes much of an epoch to find: each
-    component has one weight for the two nearest words and another for the far ones. Some are below
-    zero, which is how such a model says that neighbours tend to differ."""
-    rng, dim = np.random.default_rng(settings.seed), settings.dim
-    normal = np.array([NormalDist().inv_cdf((i + 0.5) / dim) for i in range(dim)])
-    near, far = 1 + spread * rng.permutation(normal), 0.8 + spread * rng.permutation(normal)
-    distance = np.abs(np.arange(-settings.sides[0], settings.sides[1] + 1))
-    nearness = 0.2 ** (distance[:, None] - 1.0).clip(0)
-    shapes: Doubles = nearness * near + (1 - nearness) * far
-    return shapes
 
 
 def starting_offsets(settings: TunedSettings, counts: Counts) -> Doubles:

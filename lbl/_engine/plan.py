@@ -84,7 +84,12 @@ class Plan:
         self.linear_window = settings.window_weights == "linear"
         self.position_weights = settings.position_weights
         self.adagrad = settings.optimizer == "adagrad"
-        relative = recipe.target_rate, recipe.bias_rate, recipe.position_rate, recipe.document_rate
+        relative = (
+            recipe.target_rate,
+            recipe.bias_rate,
+            recipe.position_rate,
+            recipe.document_rate / recipe.lr_share,
+        )
         self.rates = Rates(settings.lr, *(settings.lr * rate for rate in relative))
         if frozen:
             self.rates = Rates(0, 0, 0, 0, self.rates.document)

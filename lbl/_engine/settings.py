@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from argparse import ArgumentTypeError
 from collections.abc import Mapping
@@ -10,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from lbl._base.errors import UsageError
+from lbl._base.errors import UsageError, quoted
 from lbl._base.options import (
     Record,
     checked,
@@ -26,21 +27,19 @@ from lbl._engine._kernels import WIDEST_WINDOW
 from lbl._engine.architectures import MODELS, ModelKind
 
 # What people who come from gensim type.
+RENAMED = {
+    "vector_size": "dim",
+    "size": "dim",
+    "negative": "noise",
+    "ns_exponent": "noise_power",
+    "workers": "threads",
+    "iter": "epochs",
+    "max_final_vocab": "max_vocab",
+}
 _ALIASES = {
-    **{
-        theirs: f"here it is called {ours!r}"
-        for theirs, ours in {
-            "vector_size": "dim",
-            "size": "dim",
-            "negative": "noise",
-            "ns_exponent": "noise_power",
-            "alpha": "lr",
-            "workers": "threads",
-            "iter": "epochs",
-            "max_final_vocab": "max_vocab",
-        }.items()
-    },
-    **dict.fromkeys(("min_n", "max_n", "minn", "maxn"), "give both as subwords=(3, 6)"),
+    **{theirs: f"here it is called {ours!r}" for theirs, ours in RENAMED.items()},
+    "alpha": "leave it out, or set optimizer='sgd' with lr; under AdaGrad, lr is another thing",
+    "freeze": "pass it to train()",
     "sg": "choose model='skip-lbl' or model='cbow-lbl'",
     "sentences": "pass the text to train()",
     "lowercase": "it is an option of Corpus",
@@ -52,7 +51,7 @@ def _check_window(name: str, value: Any) -> int | tuple[int, int]:
     if not isinstance(value, tuple | list):
         return int(integer(1, WIDEST_WINDOW)(name, value))
     if len(value) != 2:
-        raise UsageError(f"window must be one number or a pair (left, right), not {value!r}")
+        raise UsageError(f"window must be one number or a pair (left, right), not {quoted(value)}")
     left, right = (integer(0, WIDEST_WINDOW)("each side of window", side) for side in value)
     if left + right == 0:
         raise UsageError("window must hold at least one word")
@@ -64,17 +63,18 @@ def _check_subwords(name: str, value: Any) -> tuple[int, int] | None:
         return (3, 6) if value else None
     if not isinstance(value, tuple | list) or len(value) != 2:
         raise UsageError(
-            f"subwords must be True, or a pair of n-gram lengths such as (3, 6), not {value!r}"
+            "subwords must be True, or a pair of n-gram lengths such as (3, 6), not "
+            f"{quoted(value)}"
         )
     shortest, longest = (integer(1, 16)("each length of subwords", length) for length in value)
     if shortest > longest:
-        raise UsageError(f"subwords must have the shorter length first, not {value!r}")
+        raise UsageError(f"subwords must have the shorter length first, not {quoted(value)}")
     return shortest, longest
 
 
 def lengths(text: str) -> tuple[int, int]:
     if not (match := re.fullmatch(r"(\d{1,9}), ?(\d{1,9})", text)):
-        raise ArgumentTypeError(f"give it alone, or two lengths such as 3,6; not {text!r}")
+        raise ArgumentTypeError(f"give it alone, or two lengths such as 3,6; not {quoted(text)}")
     return int(match[1]), int(match[2])
 
 
@@ -158,6 +158,13 @@ def comparable(settings: Settings) -> dict[str, Any]:
 
 
 def check_settings(given: Mapping[str, Any]) -> Settings:
+    if not isinstance(model := given.get("model", ""), str) or (
+        model not in MODELS and os.path.isfile(model)
+    ):
+        raise UsageError(
+            f"model must be one of {', '.join(MODELS)}, not {quoted(model)}; the text goes to "
+            "train(), as in Trainer().train(text)"
+        )
     settings = checked(Settings, given, _ALIASES)
     if settings.kind.tied and settings.position_weights is False:
         raise UsageError(

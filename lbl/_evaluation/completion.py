@@ -6,7 +6,7 @@ import math
 import string
 from typing import Any, NamedTuple
 
-from lbl._base.errors import DataError, UsageError, warn
+from lbl._base.errors import DataError, UsageError, quoted, warn
 from lbl._evaluation.subject import Subject
 from lbl._model.completion import GAP
 from lbl._text.small_files import read_lines, split_rows
@@ -27,7 +27,7 @@ def _table(name: str) -> tuple[list[str], dict[str, tuple[str, list[str]]]]:
         if not rows and not header and row[0].lower() == "id":
             header = [cell.lower().strip("()") for cell in row]
         elif rows.setdefault(row[0], (place, row))[0] != place:
-            raise DataError(f"{place}: the id {row[0]!r} is used twice")
+            raise DataError(f"{place}: the id {quoted(row[0])} is used twice")
     return header, rows
 
 
@@ -44,7 +44,7 @@ def read_questions(questions_name: str, answers_name: str) -> list[Question]:
                 f"{place}: expected an id, a sentence with one _____, and candidates a), b), ..."
             )
         if id not in answers:
-            raise DataError(f"{place}: {answers_name} has no answer for the id {id!r}")
+            raise DataError(f"{place}: {answers_name} has no answer for the id {quoted(id)}")
         answer_place, answer = answers.pop(id)
         if len(answer) != 2 or (letter := answer[1].lower().strip("()")) not in choices:
             raise DataError(f"{answer_place}: expected an id and one of {', '.join(choices)}")

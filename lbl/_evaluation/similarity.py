@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from lbl._base.arrays import Floats
-from lbl._base.errors import DataError
+from lbl._base.errors import DataError, quoted
 from lbl._evaluation.subject import Subject
 from lbl._model.neighbours import normalized
 from lbl._text.small_files import read_lines, split_rows
@@ -47,7 +47,7 @@ def read_ratings(name: str) -> Ratings:
         if (rating := _number(cell)) is not None and all(pair):
             ratings.append((pair[0], pair[1], rating))
         elif number or not _COLUMN_NAME.match(cell):
-            raise DataError(f"{place}: expected two words and a rating, not {row[:6]}")
+            raise DataError(f"{place}: expected two words and a rating, not {quoted(row)}")
     if not ratings:
         raise DataError(f"{name} has no ratings")
     return ratings

@@ -11,9 +11,10 @@ from typing import Any
 from lbl._base.arrays import Floats
 from lbl._base.errors import UsageError, UsageTypeError
 from lbl._base.options import path
-from lbl._io.blocks import from_file
+from lbl._base.system import default_work_dir
+from lbl._io.blocks import peek
 from lbl._io.locations import shown
-from lbl._io.reading import open_seekable
+from lbl._io.reading import is_plain_file, read_bytes, spool
 from lbl._model import model_file
 from lbl._model.model import Model
 from lbl._model.word2vec_reader import read_vectors
@@ -60,13 +61,16 @@ def open_subject(given: Any, kind: str | None = None) -> Subject:
         return given
     if isinstance(given, str | os.PathLike):
         name = path("vectors", given)
-        with open_seekable(name) as file:
-            is_archive = file.read(4) == model_file.MAGIC
-            file.seek(0)
-            if is_archive:
-                given = Model(model_file.read(file, shown(name))[0])
-            elif kind is None:
-                return Subject(*read_vectors(shown(name), from_file(name, file)), Rules())
+        head, data = peek(read_bytes(name), 64)
+        if head.startswith(model_file.MAGIC):
+            if is_plain_file(name):
+                given = Model.load(name)
+            else:
+                wanted = data if model_file.begins_one(head) else iter([head])
+                with spool(wanted, f"a copy of {shown(name)}", default_work_dir()) as file:
+                    given = Model(model_file.read(file, shown(name))[0])
+        elif kind is None:
+            return Subject(*read_vectors(shown(name), data), Rules())
     if isinstance(given, Model):
         return Subject(given.words, given.vectors(kind), given._state.rules, given, kind)
     if kind is not None:

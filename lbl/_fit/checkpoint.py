@@ -6,11 +6,13 @@ import dataclasses
 import os
 import time
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 from lbl._base.errors import DataError, UsageError
-from lbl._base.options import Record, path, real
+from lbl._base.options import Record, integer, path, real
 from lbl._engine.epochs import Cursor
 from lbl._engine.settings import Settings, comparable
 from lbl._io import output
@@ -51,6 +53,20 @@ def asked_of(settings: Settings, options: CorpusOptions) -> dict[str, Any]:
     asked = comparable(settings) | dataclasses.asdict(options.rules)
     asked["id_field"] = options.id_field
     return {name: value for name, value in asked.items() if name not in ("threads", "work_dir")}
+
+
+def _checked(info: RunInfo, state: State) -> RunInfo:
+    """The compiled loops trust these numbers."""
+    place = info.place
+    integer(0, state.settings.epochs - (not info.finished))("its epoch", place.epoch)
+    integer(0, integer(1, 2**62)("its number of chunks", place.n_chunks))("its chunk", place.chunk)
+    integer(0, len(state.document_ids))("first_document", info.first_document)
+    integer(0, len(state.history))("first_epoch", info.first_epoch)
+    if len(place.totals) != len(Cursor().totals):
+        raise ValueError("it has the wrong number of totals")
+    for number in (*place.totals, place.seconds):
+        real(0)("each of its totals", number)
+    return info
 
 
 class Checkpoint:
@@ -114,9 +130,9 @@ class Checkpoint:
         model_file.save(self.name, state, dataclasses.asdict(info) | {"ranks": self.writers})
         self._is_ours = True
 
-    def load(self) -> tuple[State, RunInfo]:
+    def load(self, work_dir: str | None) -> tuple[State, RunInfo]:
         try:
-            state, run = model_file.load_with_run(self.name)
+            state, run = model_file.load_with_run(self.name, work_dir)
         except DataError as error:
             raise DataError(
                 f"cannot resume: {error}; or start afresh with another checkpoint"
@@ -126,11 +142,26 @@ class Checkpoint:
                 f"{self.name} is a model and not a checkpoint; to train it further, give it as "
                 "continue_from (--continue-from)"
             )
-        if run.get("ranks", 1) != self.writers and not run["finished"]:
+        if run.get("ranks", 1) != self.writers and not run.get("finished"):
             raise UsageError(
                 f"cannot resume {self.name}: the number of ranks (--mpi) is {self.writers}, but "
                 f"was {run.get('ranks', 1)}; put that back, or start afresh with another checkpoint"
             )
         self._is_ours = True
-        run.update(corpus=Fingerprint(**run["corpus"]), place=Cursor(**run["place"]))
-        return state, RunInfo(**run)
+        try:
+            run.update(corpus=Fingerprint(**run["corpus"]), place=Cursor(**run["place"]))
+            return state, _checked(RunInfo(**run), state)
+        except (TypeError, KeyError, ValueError) as error:
+            raise DataError(f"cannot resume: {self.name} is damaged: {error}") from None
+
+
+@contextmanager
+def claimed(checkpoint: Checkpoint | None) -> Iterator[None]:
+    """For one run at a time, since two would overwrite each other's work."""
+    with output.exclusive(checkpoint.name) if checkpoint else nullcontext(True) as is_ours:
+        if checkpoint and not is_ours:
+            raise UsageError(
+                f"another run is using the checkpoint {checkpoint.name}; wait for it to end, or "
+                "name another file"
+            )
+        yield

@@ -7,15 +7,19 @@ import logging
 
 import numpy as np
 
+from lbl._base.arrays import Counts
 from lbl._base.errors import UsageError
+from lbl._base.options import path
 from lbl._corpus.documents import DocumentIds
 from lbl._corpus.vocabulary import VocabularyRule
 from lbl._engine._kernels import OFFSET, PACE
 from lbl._engine.parameters import Parameters, starting_offsets
+from lbl._engine.recipes import share_for_repeats
 from lbl._engine.settings import TunedSettings, check_settings, comparable
 from lbl._fit.checkpoint import RunInfo, asked_of
 from lbl._fit.request import Request
 from lbl._fit.summary import Summary
+from lbl._model import model_file
 from lbl._model.model import Model
 from lbl._model.state import State
 from lbl._tokens.tokenizer import Rules
@@ -24,14 +28,25 @@ logger = logging.getLogger("lbl")
 _FIXED = ("model", "dim", "window", "position_weights", "prior", "optimizer")
 _NOT_INHERITED = ("epochs", "threads", "seed", "work_dir")
 _ROWS_AT_ONCE = 1 << 14
+_LEAST_SHARE_FOR_NEW_WORDS = 0.25
+
+
+def _share_of_rate(new_words: int, all_words: int) -> float:
+    """At the full rate, a little text would shake loose more than it can put back."""
+    return float(min(1, (2 * new_words / all_words) ** 0.5))
 
 
 class Continued:
     def __init__(self, request: Request) -> None:
         settings, named, earlier = request.settings, request.named, request.continue_from
         self._request = request
-        self._old = old = (earlier if isinstance(earlier, Model) else Model.load(earlier))._state
-        for name in _FIXED:
+        if isinstance(earlier, Model):
+            self._old = old = earlier._state
+        else:
+            self._old = old = model_file.load(path("continue_from", earlier), settings.work_dir)
+        # Where a window's words are weighed by learned position weights, these only started them.
+        is_learned = old.settings.position_weights and old.settings.kind.predicts_word
+        for name in (*_FIXED, *["window_weights"] * is_learned):
             if name in named and comparable(settings)[name] != comparable(old.settings)[name]:
                 raise UsageError(
                     f"{name} is {settings[name]!r}, but the model to continue has "
@@ -45,7 +60,8 @@ class Continued:
         earlier = self._old.vocabulary, self._old.rare_tokens
         return VocabularyRule(self.settings.min_count, self.settings.max_vocab, earlier=earlier)
 
-    def _carry_over(self, new: State) -> None:
+    def _carry_over(self, new: State) -> Counts:
+        """Returns the old words' new places."""
         old, index = self._old, new.vocabulary.index
         before, after = old.parameters, new.parameters
         places = np.array([index[word] for word in old.vocabulary.words])
@@ -54,25 +70,46 @@ class Continued:
             before.target[:, OFFSET] - starting_offsets(old.settings, old.vocabulary.counts)
         )
         paces = after.context[:, PACE].copy()
+        # New words have all to learn, so they make up for a lower rate.
+        boost = 1 / max(new.recipe.lr_share, _LEAST_SHARE_FOR_NEW_WORDS)
+        for matrix in after.word_matrices():
+            matrix[:, PACE] *= boost if new.settings.optimizer == "sgd" else boost**-2
         for source, matrix in zip(before.word_matrices(), after.word_matrices(), strict=True):
             for at in range(0, len(places), _ROWS_AT_ONCE):
                 matrix[places[at : at + _ROWS_AT_ONCE]] = source[at : at + _ROWS_AT_ONCE]
             if new.settings.optimizer == "sgd":
-                matrix[:, PACE] = paces
+                matrix[places, PACE] = paces[places]
         after.target[places, OFFSET] = offsets
         after.documents[: len(before.documents)] = before.documents
-        after.positions[:] = before.positions
+        if new.settings.position_weights:
+            after.positions[:] = before.positions
+        return places
 
     def starting_state(self, corpus: Summary, threads: int) -> tuple[State, RunInfo]:
-        old, settings = self._old, TunedSettings(**{**self.settings, "threads": threads})
+        old, request = self._old, self._request
+        corpus.check_learnable(self.settings.kind)
+        new_words = corpus.tally.words_kept
+        share = _share_of_rate(new_words, new_words + int(old.vocabulary.counts.sum()))
+        # Frozen words have nothing to lose.
+        share = min(
+            1 if request.freeze else share, share_for_repeats(self.settings, corpus.repeats)
+        )
+        if lr := request.settings.lr:
+            share = 1
+        lr = lr or share * old.settings.lr / old.recipe.lr_share
+        settings = TunedSettings(**{**self.settings, "threads": threads, "lr": lr})
         ids = DocumentIds([*old.document_ids.batches, *corpus.document_ids.batches])
         ids.refuse_repeats("continue_from adds documents, so each needs an id that the model lacks")
-        corpus.check_learnable(settings.kind)
-        recipe = dataclasses.replace(old.recipe, decay=1)  # it would wear away the old knowledge
+        # Decay would wear away the old knowledge.
+        recipe = dataclasses.replace(old.recipe, decay=1, lr_share=share)
         parameters = Parameters.untrained(settings, recipe, corpus.vocabulary.counts, len(ids))
         words, history = (corpus.vocabulary, corpus.rare_tokens), list(old.history)
         state = State(settings, recipe, old.rules, *words, ids, parameters, corpus.tally, history)
-        self._carry_over(state)
+        places = self._carry_over(state)
+        if request.freeze:
+            frozen = np.zeros((len(parameters.word_matrices()), len(state.vocabulary)), bool)
+            frozen[:, places] = True
+            state = dataclasses.replace(state, frozen=frozen)
         logger.info(
             f"continuing a model of {len(old.vocabulary):,} words, with "
             f"{len(state.vocabulary) - len(old.vocabulary):,} new ones"

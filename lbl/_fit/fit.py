@@ -50,7 +50,10 @@ class Fit:
     ) -> None:
         self._request, self._checkpoint = request, request.checkpoint
         self._state, self._info, self._loop = state, info, loop
-        self._validation, self._absent = validation, absent
+        self._validation, self._held = validation, state.frozen
+        if absent is not None:
+            nobody = np.zeros((len(state.parameters.word_matrices()), len(absent)), bool)
+            self._held = absent | (nobody if state.frozen is None else state.frozen)
         self._model, self._n_words = Model(state), state.tally.words_kept
         self._health = Health(state.settings, state.vocabulary.counts, info.continued)
         self._signals = HeldSignals(self._checkpoint is not None)
@@ -68,7 +71,10 @@ class Fit:
             checkpoint.restart_timer()
         total = settings.epochs * self._n_words
         try:
-            with self._signals, Progress(self._request.progress, "training", total, done) as bar:
+            with (
+                self._signals,
+                Progress(self._request.progress, "training", total, done, " of the run") as bar,
+            ):
                 while not self._advance(bar):
                     if self._must_save():
                         self._save()
@@ -106,7 +112,7 @@ class Fit:
             bar.update(self._words_done(), title, loop.loss, epoch_ended)
             return self._wants_pause()
 
-        with state.parameters.holding_still(self._absent, loop.plan.adagrad):
+        with state.parameters.holding_still(self._held):
             epoch_ended = loop.advance(watch)
         watch(epoch_ended)
         self._health.check_parameters(loop.parameters, state.settings.threads)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Mapping
 
+from lbl._base.errors import UsageError, quoted, warn
 from lbl._corpus.vocabulary import VocabularyRule
 from lbl._corpus.vocabulary_file import given_vocabulary
 from lbl._engine.parameters import Parameters
-from lbl._engine.recipes import tune
+from lbl._engine.recipes import Recipe, tune
 from lbl._fit.checkpoint import RunInfo, asked_of
 from lbl._fit.given_vectors import GivenVectors
 from lbl._fit.request import Request
@@ -21,6 +22,10 @@ class Fresh:
     def __init__(self, request: Request, given: Mapping[str, int] | None) -> None:
         self._request, self._given = request, given
         self.text, self.settings = request.text.settled(), request.settings
+        if request.freeze and request.init_vectors is None:
+            raise UsageError(
+                "freeze keeps the words of continue_from or init_vectors; give one of them"
+            )
         self._vectors = None if request.init_vectors is None else GivenVectors(request.init_vectors)
         if self._vectors:
             self.settings = self._vectors.fit(request.settings, "dim" in request.named)
@@ -31,10 +36,16 @@ class Fresh:
 
     def starting_state(self, corpus: Summary, threads: int) -> tuple[State, RunInfo]:
         corpus.check_learnable(self.settings.kind)
+        if lacking := corpus.words_not_seen:
+            warn(
+                f"the text lacks {len(lacking):,} of the {len(corpus.vocabulary):,} words of "
+                "the given "
+                f"vocabulary, such as {quoted(lacking[0])}; they keep their starting values"
+            )
         counts, ids = corpus.vocabulary.counts, corpus.document_ids
-        settings, recipe = tune(self.settings, counts, threads)
-        if self._vectors:  # they were not made for weights of both signs
-            recipe = dataclasses.replace(recipe, shape_spread=0)
+        settings, recipe = tune(self.settings, counts, threads, corpus.repeats)
+        if self._vectors and settings.prior == "noise":  # they were not made for varied weights
+            recipe = dataclasses.replace(recipe, position_spread=Recipe.position_spread)
         parameters = Parameters.untrained(settings, recipe, counts, len(ids))
         words = corpus.vocabulary, corpus.rare_tokens
         state = State(settings, recipe, corpus.options.rules, *words, ids, parameters, corpus.tally)
@@ -43,4 +54,4 @@ class Fresh:
             given_vocabulary=self._given is not None,
             corpus=corpus.fingerprint,
         )
-        return self._vectors.put_into(state) if self._vectors else state, info
+        return self._vectors.put_into(state, self._request.freeze) if self._vectors else state, info

@@ -55,7 +55,7 @@ class GivenVectors:
                     found.setdefault(index[key], row)
         return found
 
-    def put_into(self, state: State) -> State:
+    def put_into(self, state: State, freeze: bool) -> State:
         """The vectors go, as they are, where the model's own default vectors will come from."""
         kind, parameters, counts = state.settings.kind, state.parameters, state.vocabulary.counts
         if not (found := self._matches(state)):
@@ -80,4 +80,7 @@ class GivenVectors:
         if kind.tied:
             parameters.positions[: sum(state.settings.sides) + 1] *= 0.1 / excess
         recipe = dataclasses.replace(state.recipe, decay=1, position_rate=rate)
-        return dataclasses.replace(state, recipe=recipe)
+        matrices = parameters.word_matrices()
+        frozen = np.zeros((len(matrices), len(counts)), bool)
+        frozen[[other is matrix for other in matrices].index(True), list(found)] = True
+        return dataclasses.replace(state, recipe=recipe, frozen=frozen if freeze else None)

@@ -35,6 +35,7 @@ class Request:
     resume: bool
     continue_from: Any
     init_vectors: Any
+    freeze: bool
 
     def held_out(self, options: CorpusOptions) -> Text | None:
         """The validation text, for a corpus that was read with these options."""
@@ -42,7 +43,7 @@ class Request:
             return None
         if self.validation_has_options:
             options = text.for_model(options.rules).options
-        return Text(text.sources, options, RULES).for_model(options.rules)
+        return Text(text.sources, options, RULES, text.transport_params).for_model(options.rules)
 
 
 def make_request(
@@ -59,6 +60,7 @@ def make_request(
     resume: bool = False,
     continue_from: Any = None,
     init_vectors: Any = None,
+    freeze: bool = False,
 ) -> Request:
     text = text_of(data)
     calls: list[Any] = list(callbacks) if isinstance(callbacks, Iterable) else [None]
@@ -83,4 +85,5 @@ def make_request(
         resume,
         continue_from,
         init_vectors,
+        switch("freeze", freeze),
     )

@@ -35,7 +35,7 @@ class Resumed:
         self, request: Request, checkpoint: Checkpoint, given: Mapping[str, int] | None
     ) -> None:
         self._checkpoint = checkpoint
-        self._state, self._info = state, info = checkpoint.load()
+        self._state, self._info = state, info = checkpoint.load(request.settings.work_dir)
         self._work_dir, text = request.settings.work_dir, request.text.settled()
         self.settings: Settings = state.settings
         ruled = text.with_rules(state.rules)
@@ -47,6 +47,8 @@ class Resumed:
         changes = self._changes(asked)
         if not self._has_vocabulary(given):
             changes.append("the given vocabulary (--read-vocab) is not the same")
+        if request.freeze != (state.frozen is not None):
+            changes.append(f"freeze is {request.freeze}, but was {not request.freeze}")
         if changes:
             raise UsageError(
                 f"cannot resume {checkpoint.name}: {'; '.join(changes)}; put that back, {_MEND}"

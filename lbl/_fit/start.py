@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from typing import Protocol
 
+from lbl._base.errors import UsageError
 from lbl._corpus.text import Text
 from lbl._corpus.vocabulary import VocabularyRule
 from lbl._corpus.vocabulary_file import read_counts
@@ -52,6 +53,11 @@ def starting_point(request: Request) -> StartingPoint:
         start = Continued(request)
     else:
         start = Fresh(request, given)
+    if request.freeze and start.settings.subwords:
+        raise UsageError(
+            "subwords would change the words that freeze keeps; leave one out, or set "
+            "subwords=False (--no-subwords)"
+        )
     if held_out:  # its faults are named before the corpus is read
         resolve(held_out.sources)
         if start.text.knows_rules:

@@ -5,7 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from lbl._base.errors import DataError, warn
+import numpy as np
+
+from lbl._base.arrays import Flags
+from lbl._base.errors import DataError
 from lbl._corpus.documents import DocumentIds
 from lbl._corpus.stream import TokenStream
 from lbl._corpus.tokenized import Tokenized
@@ -14,6 +17,7 @@ from lbl._engine.architectures import ModelKind
 from lbl._fit.checkpoint import Fingerprint
 from lbl._model.state import Tally
 from lbl._text.options import CorpusOptions
+from lbl._tokens._sentinels import DROPPED
 from lbl._tokens.counts import TokenCounts
 
 
@@ -21,12 +25,15 @@ class StreamFacts(NamedTuple):
     words: int
     documents: int
     has_neighbours: bool
+    repeats: float
     digest: int | None  # only a checkpoint needs it
 
     @classmethod
     def of(cls, tokens: TokenStream, threads: int, with_digest: bool) -> StreamFacts:
         digest = tokens.digest(threads) if with_digest else None
-        return cls(tokens.n_words, tokens.n_documents, tokens.has_neighbours(), digest)
+        return cls(
+            tokens.n_words, tokens.n_documents, tokens.has_neighbours(), tokens.repeats(), digest
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,20 +44,26 @@ class Summary:
     document_ids: DocumentIds
     tally: Tally
     has_neighbours: bool
+    repeats: float
     fingerprint: Fingerprint | None
+    is_seen: Flags  # for each word, whether this text has it
+
+    @property
+    def words_not_seen(self) -> list[str]:
+        return [self.vocabulary.words[row] for row in np.flatnonzero(~self.is_seen)]
 
     def check_learnable(self, kind: ModelKind) -> None:
         if not self.tally.words_kept:
             raise DataError("no word of the vocabulary is in the corpus")
         if not kind.has_documents and not self.has_neighbours:
-            warn(
+            raise DataError(
                 "no document has two words of the vocabulary, so no word has a context; for files "
                 'with a word on each line, set documents="file" or "paragraph" (--documents)'
             )
 
 
 def summarize(corpus: Tokenized, choice: Choice, facts: StreamFacts, kind: ModelKind) -> Summary:
-    (vocabulary, rare, _), totals, fingerprint = choice, corpus.totals, None
+    (vocabulary, rare, places), totals, fingerprint = choice, corpus.totals, None
     if facts.documents != totals.documents:
         raise DataError("a prepared corpus has not as many documents as it says; prepare it again")
     unknown = totals.words_read - totals.words_too_long - facts.words
@@ -60,4 +73,16 @@ def summarize(corpus: Tokenized, choice: Choice, facts: StreamFacts, kind: Model
         fingerprint = Fingerprint(totals.documents, totals.words_read, counted, facts.digest)
     ids = corpus.read_ids() if kind.has_documents else DocumentIds()
     ids.refuse_repeats()
-    return Summary(corpus.options, vocabulary, rare, ids, tally, facts.has_neighbours, fingerprint)
+    is_seen = np.zeros(len(vocabulary), bool)
+    is_seen[places[places != DROPPED]] = True
+    return Summary(
+        corpus.options,
+        vocabulary,
+        rare,
+        ids,
+        tally,
+        facts.has_neighbours,
+        facts.repeats,
+        fingerprint,
+        is_seen,
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import logging
 
 from lbl._base.errors import DataError
@@ -9,11 +10,12 @@ from lbl._base.system import usable_cpus
 from lbl._corpus.cache import TokenCache
 from lbl._corpus.reader import read_corpus
 from lbl._corpus.stream import TokenStream, encode
-from lbl._corpus.vocabulary import choose_vocabulary
+from lbl._corpus.vocabulary import Vocabulary, choose_vocabulary
 from lbl._engine.epochs import EpochLoop
 from lbl._engine.plan import Plan
+from lbl._engine.recipes import Recipe
 from lbl._engine.validation import Validation
-from lbl._fit.checkpoint import RunInfo
+from lbl._fit.checkpoint import RunInfo, claimed
 from lbl._fit.fit import Fit, Result
 from lbl._fit.request import Request
 from lbl._fit.start import starting_point
@@ -41,17 +43,43 @@ def begin(request: Request) -> tuple[State, RunInfo, TokenStream, CorpusOptions]
     return *start.starting_state(summary, threads), tokens, summary.options
 
 
+def count(request: Request) -> Vocabulary:
+    """The first two steps alone."""
+    threads, start = request.settings.threads or usable_cpus(), starting_point(request)
+    cache = TokenCache(request.settings.work_dir, threads)
+    corpus = read_corpus(start.text, cache, threads, request.progress, keep_ids=False)
+    return choose_vocabulary(corpus.counts, start.vocabulary_rule(corpus.options.rules)).vocabulary
+
+
 def train(request: Request) -> Result:
+    with claimed(request.checkpoint):
+        return _train(request)
+
+
+def _train(request: Request) -> Result:
     state, info, tokens, options = begin(request)
     if info.finished:
         return concluded(already_finished(request, state), info)
     threads, counts = state.settings.threads, state.vocabulary.counts
     validation = validation_for(request, options, state)
     check_room_for_subwords(state)
-    plan = Plan(state.settings, state.recipe, counts, len(tokens), False, info.first_document)
+    plan = Plan(
+        state.settings,
+        recipe_in_force(state, info),
+        counts,
+        len(tokens),
+        False,
+        info.first_document,
+    )
     loop = EpochLoop(plan, state.parameters, tokens, threads, info.place)
     absent = tokens.absent_words(len(counts), threads) if info.continued else None
     return concluded(Fit(request, state, info, loop, validation, absent).run(), info)
+
+
+def recipe_in_force(state: State, info: RunInfo) -> Recipe:
+    """A model's frozen words keep their meaning only if its position weights stay too."""
+    is_frozen = info.continued and state.frozen is not None
+    return dataclasses.replace(state.recipe, position_rate=0) if is_frozen else state.recipe
 
 
 def check_room_for_subwords(state: State) -> None:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 from lbl._base.errors import file_errors
-from lbl._io.locations import open_url, url_errors
+from lbl._io.locations import Transport, is_http, open_url, url_errors
 
 BLOCK = 1 << 20
 Blocks = Iterator[bytes]
@@ -54,10 +54,17 @@ def from_path(path: str, start: int = 0, stop: int | None = None) -> Blocks:
         yield from from_file(path, file, None if stop is None else stop - start)
 
 
-def from_url(address: str) -> Blocks:
-    with url_errors(address, "read"), open_url(address, "rb") as file:
+def from_url(address: str, params: Transport) -> Blocks:
+    with url_errors(address, "read"), open_url(address, "rb", params) as file:
+        size = 0
         while block := file.read(BLOCK):
+            size += len(block)
             yield block
+        # urllib3 compares the lengths for HTTP.
+        if not is_http(address) and file.seekable():
+            file.seek(0, io.SEEK_END)
+            if size != (whole := file.tell()):
+                raise OSError(f"it ended after {size:,} of its {whole:,} bytes")
 
 
 def peek(blocks: Blocks, size: int) -> tuple[bytes, Blocks]:

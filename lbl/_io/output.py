@@ -17,7 +17,15 @@ from typing import IO, Any, cast
 from lbl._base import options
 from lbl._base.errors import UsageError, file_errors
 from lbl._io.compression import zstd_module
-from lbl._io.locations import COMPRESSION_SUFFIXES, is_url, local_path, open_url, shown, url_errors
+from lbl._io.locations import (
+    COMPRESSION_SUFFIXES,
+    is_url,
+    local_path,
+    open_url,
+    shown,
+    transport_params,
+    url_errors,
+)
 from lbl._io.sources import resolve, would_read
 
 _TEMPORARY = ".lbl-tmp"
@@ -127,8 +135,7 @@ def _temporary_beside(path: str) -> Iterator[tuple[str, IO[bytes]]]:
                 fcntl.flock(file, fcntl.LOCK_EX)
             yield temporary, file
     finally:
-        with suppress(OSError):
-            os.unlink(temporary)
+        _remove(temporary)
 
 
 @contextmanager
@@ -146,6 +153,33 @@ def _replacing(path: str) -> Iterator[IO[bytes]]:
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+@contextmanager
+def exclusive(name: str) -> Iterator[bool]:
+    """Whether nobody else has claimed this file. The claim is a lock on a hidden file beside it,
+    which ends with its process. Where there can be no such lock, the answer is yes."""
+    folder, base = os.path.split(os.path.realpath(local_path(name)))
+    lock, is_ours = os.path.join(folder, f".{base[:200]}.lbl-lock"), True
+    with ExitStack() as stack:
+        try:
+            while True:
+                file = stack.enter_context(open(lock, "ab"))
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                # Its last holder may have removed it between those two calls.
+                if os.path.exists(lock) and os.path.samestat(
+                    os.fstat(file.fileno()), os.stat(lock)
+                ):
+                    break
+            stack.callback(_remove, lock)
+        except OSError as error:
+            is_ours = not isinstance(error, BlockingIOError)
+        yield is_ours
+
+
+def _remove(path: str) -> None:
+    with suppress(OSError):
+        os.unlink(path)
 
 
 def is_compressed(name: str) -> bool:
@@ -176,14 +210,15 @@ class _Outlet(io.RawIOBase):
     """Once shut, it drops what the buffers above still hold. That could block on a stalled pipe,
     or give half a compressed file a valid end."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file, self.shut = file, False
+    def __init__(self, file: IO[bytes], takes_all: bool) -> None:
+        self._file, self._takes_all, self.shut = file, takes_all, False
 
     def writable(self) -> bool:
         return True
 
     def write(self, data: Any) -> int:
-        return len(data) if self.shut else self._file.write(bytes(data))
+        written = len(data) if self.shut else self._file.write(bytes(data))
+        return len(data) if self._takes_all else written  # paramiko's files return None
 
 
 @contextmanager
@@ -194,7 +229,7 @@ def write(name: str, append: bool = False) -> Iterator[IO[bytes]]:
         file: IO[bytes]
         if is_url(name):
             stack.enter_context(url_errors(name, "write"))
-            file = stack.enter_context(open_url(name, "wb"))
+            file = stack.enter_context(open_url(name, "wb", transport_params()))
         elif name == "-":
             stack.enter_context(file_errors("cannot write to standard output"))
             sys.stdout.flush()
@@ -205,7 +240,7 @@ def write(name: str, append: bool = False) -> Iterator[IO[bytes]]:
                 file = stack.enter_context(open(local_path(name), "ab", buffering=0))
             else:
                 file = stack.enter_context(_replacing(_destination(name)))
-        outlet = _Outlet(file)
+        outlet = _Outlet(file, takes_all=is_url(name))
         file = stack.enter_context(io.BufferedWriter(outlet, 1 << 16))
         compressor = _compressor(name, file)
         file = stack.enter_context(compressor) if compressor else file

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import sys
 import tempfile
+from collections.abc import Callable
 from typing import IO
 
 from lbl._base.errors import DataError, file_errors
 from lbl._base.system import default_work_dir
 from lbl._io import blocks
 from lbl._io.compression import compression_of, decompress
-from lbl._io.locations import is_url, local_path, shown
+from lbl._io.locations import is_url, local_path, shown, transport_params
 
 
 def read_bytes(name: str) -> blocks.Blocks:
@@ -19,7 +20,11 @@ def read_bytes(name: str) -> blocks.Blocks:
     if name == "-":
         data = blocks.from_file("standard input", sys.stdin.buffer)
     else:
-        data = blocks.from_url(name) if is_url(name) else blocks.from_path(local_path(name))
+        data = (
+            blocks.from_url(name, transport_params())
+            if is_url(name)
+            else blocks.from_path(local_path(name))
+        )
     head, data = blocks.peek(data, 16)
     try:
         yield from decompress(kind, data) if (kind := compression_of(head)) else data
@@ -40,12 +45,21 @@ def spool(data: blocks.Blocks, what: str, folder: str) -> IO[bytes]:
     return file
 
 
-def open_seekable(name: str) -> IO[bytes]:
-    """The file itself, or for a stream or a compressed file a temporary copy."""
+def is_plain_file(name: str) -> bool:
+    """Whether it is a regular file, and not compressed."""
+    if name == "-" or is_url(name) or not os.path.isfile(path := local_path(name)):
+        return False
+    return not compression_of(b"".join(blocks.from_path(path, 0, 16)))
+
+
+def open_seekable(
+    name: str, begins_well: Callable[[bytes], bool], work_dir: str | None = None
+) -> IO[bytes]:
+    """The file itself, or for a stream or a compressed file a temporary copy. If its first bytes
+    are not what is wanted, the copy has only those, which are enough to say so."""
     with file_errors(f"cannot read {shown(name)}"):
-        if name != "-" and not is_url(name) and os.path.isfile(path := local_path(name)):
-            file = open(path, "rb")  # noqa: SIM115
-            if not compression_of(file.peek(16)):
-                return file
-            file.close()
-        return spool(read_bytes(name), f"a copy of {shown(name)}", default_work_dir())
+        if is_plain_file(name):
+            return open(local_path(name), "rb")
+        head, data = blocks.peek(read_bytes(name), 64)
+        wanted = data if begins_well(head) else iter([head])
+        return spool(wanted, f"a copy of {shown(name)}", work_dir or default_work_dir())

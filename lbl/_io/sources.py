@@ -10,32 +10,61 @@ import re
 import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import IO, Any
+from dataclasses import dataclass, field
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from lbl._base.errors import DataError, MissingFileError, UsageError, UsageTypeError, file_errors
-from lbl._io.locations import is_url, local_path, shown
+from lbl._base.errors import (
+    DataError,
+    MissingFileError,
+    UsageError,
+    UsageTypeError,
+    file_errors,
+    quoted,
+)
+from lbl._io.locations import Transport, is_url, local_path, shown, transport_params
 
 
-@dataclass(frozen=True)
+class Status(NamedTuple):
+    """What is needed of `os.stat`'s result, in a third of the memory."""
+
+    st_mode: int
+    st_dev: int
+    st_ino: int
+    st_size: int
+    st_mtime_ns: int
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> Status:
+        return cls(status.st_mode, status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns)
+
+
+@dataclass(frozen=True, slots=True)
 class File:
     name: str
-    status: os.stat_result
+    status: Status
 
     @property
     def is_regular(self) -> bool:
         return stat.S_ISREG(self.status.st_mode)
 
+    def refuse_change(self) -> None:
+        """Call this after reading. Part of one version and part of another is neither."""
+        with suppress(OSError):
+            if not self.is_regular or Status.of(os.stat(self.name))[1:] == self.status[1:]:
+                return
+        raise DataError(
+            f"{self.name} was changed or replaced while the corpus was read; run again once it is "
+            "finished, or read it from standard input as it stands"
+        )
+
 
 @dataclass(frozen=True)
 class Url:
     address: str
-
-    @property
-    def name(self) -> str:
-        return shown(self.address)
+    name: str = field(default="", compare=False)
+    params: Transport = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -83,7 +112,8 @@ def check_source(source: Any) -> None:
     is_sequence = isinstance(source, list | tuple | np.ndarray)
     if is_sequence and len(source) and all(map(_names_a_file, source)):
         raise UsageError(
-            f"a list of strings is read as text, but these all name files ({source[0]!r}, ...); "
+            "a list of strings is read as text, but these all name files "
+            f"({quoted(source[0])}, ...); "
             "pass Corpus(*names) or a list of Path objects to read the files"
         )
 
@@ -127,6 +157,13 @@ def resolve(given: Sequence[Any], empty: dict[str, Exception] | None = None) -> 
             sources.append(InMemory(f"the iterable (source {number})", source))
     if sum(isinstance(source, OpenFile) and source.file is None for source in sources) > 1:
         raise UsageError("standard input (-) can be read only once")
+    # A name shows no query, and yet each address needs its own: it may become a document's id.
+    addresses: dict[str, dict[str, int]] = {}
+    for place, source in enumerate(sources):
+        if isinstance(source, Url):
+            alike = addresses.setdefault(source.name, {})
+            if (number := alike.setdefault(source.address, len(alike) + 1)) > 1:
+                sources[place] = Url(source.address, f"{source.name}#{number}", source.params)
     return sources
 
 
@@ -134,7 +171,7 @@ def _resolve_name(name: str) -> Sequence[Source] | Exception:
     if name == "-":
         return [OpenFile("standard input", None)]
     if is_url(name):
-        return [Url(name)]
+        return [Url(name, shown(name), transport_params())]
     name = local_path(name)
     paths = sorted(glob.glob(name, recursive=True)) if _is_pattern(name) else [name]
     if not paths or not os.path.lexists(paths[0]):
@@ -159,7 +196,7 @@ def _walk(path: str, above: tuple[tuple[int, int], ...]) -> Iterator[File]:
         if not stat.S_ISDIR(status.st_mode):
             if above and not stat.S_ISREG(status.st_mode):  # a pipe here could block for ever
                 raise DataError(f"{path} is not a regular file; move it, or name it by itself")
-            yield File(path, status)
+            yield File(path, Status.of(status))
         elif (identity := (status.st_dev, status.st_ino)) not in above:  # else a loop of links
             for name in sorted(os.listdir(path)):
                 if not is_hidden(name):
@@ -173,7 +210,10 @@ def would_read(given: Sequence[Any], sources: Sequence[Source], output: str) -> 
     output = local_path(output)
     with suppress(OSError):
         status = os.stat(output)
-        if any(os.path.samestat(status, other) for other in _statuses(sources)):
+        if any(
+            (status.st_dev, status.st_ino) == (other.st_dev, other.st_ino)
+            for other in _statuses(sources)
+        ):
             return True
     folder, base = os.path.split(os.path.abspath(output))
     places = {os.path.join(os.path.realpath(folder), base), os.path.realpath(output)}
@@ -185,7 +225,7 @@ def would_read(given: Sequence[Any], sources: Sequence[Source], output: str) -> 
     return False
 
 
-def _statuses(sources: Sequence[Source]) -> Iterator[os.stat_result]:
+def _statuses(sources: Sequence[Source]) -> Iterator[Status | os.stat_result]:
     for source in sources:
         if isinstance(source, File):
             yield source.status

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lbl._base.arrays import Doubles, Floats
-from lbl._base.errors import UsageError, UsageTypeError, warn
+from lbl._base.errors import UsageError, UsageTypeError, quoted, warn
 from lbl._corpus.vocabulary import key_text
 from lbl._engine.noise import keep_probabilities
 from lbl._engine.plan import window_weights
@@ -100,21 +100,24 @@ class Completer:
 
     def rank(self, sentence: str, candidates: Iterable[Any]) -> list[tuple[Any, float]]:
         if not isinstance(sentence, str) or len(sides := GAP.split(sentence)) != 2:
-            raise UsageError(f"a sentence must have exactly one gap, written _____: {sentence!r}")
+            raise UsageError(
+                f"a sentence must have exactly one gap, written _____: {quoted(sentence)}"
+            )
         if isinstance(candidates, str) or not isinstance(candidates, Iterable):
             raise UsageTypeError("candidates must be a list of words")
         # As in training, words without a vector drop out before windows are formed.
         before, after = map(self._words, sides)
         if before + after and not any(before + after):
             warn(
-                f"no word of {sentence!r} is in the vocabulary, so nothing tells the candidates "
+                f"no word of {quoted(sentence)} is in the vocabulary, so nothing tells the "
+                "candidates "
                 "apart; it is read by the model's own tokenizer and lowercase settings"
             )
         score = self._scorer(*(list(filter(None, words)) for words in (before, after)))
         scores = []
         for candidate in candidates:
             if not isinstance(text := key_text(candidate), str):
-                raise UsageTypeError(f"a candidate must be a word, not {candidate!r}")
+                raise UsageTypeError(f"a candidate must be a word, not {quoted(candidate)}")
             whole = self._state.vocabulary.find(text, self._state.rules)
             words = (self._words(text) if whole is None else [self._known(whole)]) or [None]
             parts = [-math.inf if word is None else score(word) for word in words]

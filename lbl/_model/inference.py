@@ -32,6 +32,12 @@ from lbl._tokens.counts import TokenCounts
 EPOCHS = 5
 
 
+def _is_strings(data: Any) -> bool:
+    """Such a list is text, even if there are files of those names."""
+    is_list = isinstance(data, list | tuple) or (isinstance(data, np.ndarray) and data.ndim == 1)
+    return is_list and all(isinstance(item, str) for item in data)
+
+
 def _looks_like_one_token_list(data: Any) -> bool:
     """Which is what gensim's `infer_vector` takes."""
     is_long_list = isinstance(data, list | tuple) and len(data) > 2
@@ -84,7 +90,7 @@ class Inferrer:
 
     def infer(self, data: Any, progress: bool | None, **given: Any) -> tuple[DocumentIds, Floats]:
         """`given` has `epochs`, `threads` and `work_dir`."""
-        state, text = self._state, text_of(data)
+        state, text = self._state, text_of(iter(data) if _is_strings(data) else data)
         if _looks_like_one_token_list(data):
             warn("each of these words is taken as a document; for one token list, pass [tokens]")
         settings = check_settings(given)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -12,13 +13,14 @@ import numpy as np
 
 from lbl._base import options
 from lbl._base.arrays import Counts, Floats
-from lbl._base.errors import UnknownKeyError, UsageError, import_extra
+from lbl._base.errors import UnknownKeyError, UsageError, import_extra, quoted
 from lbl._base.system import usable_cpus
 from lbl._corpus.vocabulary import key_text
 from lbl._corpus.vocabulary_file import write_counts
 from lbl._engine.epochs import Report
 from lbl._engine.settings import TunedSettings, check_settings
 from lbl._io import output
+from lbl._io.locations import Transport, transport
 from lbl._model import fasttext, model_file, word2vec
 from lbl._model.completion import Completer
 from lbl._model.inference import EPOCHS, Inferrer
@@ -116,7 +118,7 @@ class Model:
             return vector
         if not isinstance(text := key_text(word), str):
             raise UnknownKeyError(f"expected one word, not {type(word).__name__}")
-        absent = f"{word if len(text) < 60 else text[:60] + '...'!r} is not in the vocabulary"
+        absent = f"{quoted(word)} is not in the vocabulary"
         if not (subwords := self._finished.subwords):
             raise UnknownKeyError(absent)
         if not (token := self._state.rules.token(text)):
@@ -220,7 +222,7 @@ class Model:
         neighbours, row = self._document_neighbours, None
         if isinstance(id := key_text(id_or_vector), str | os.PathLike):
             if (row := ids.find(os.fspath(id))) is None:
-                raise UnknownKeyError(f"there is no document with the id {id!r}")
+                raise UnknownKeyError(f"there is no document with the id {quoted(id)}")
             vector = self.document_vectors[row]
         else:
             vector = self._one_vector(id_or_vector)
@@ -244,6 +246,7 @@ class Model:
         binary: bool | None = None,
         kind: str | None = None,
         vocab_path: PathLike | None = None,
+        transport_params: Transport = None,
     ) -> None:
         """Write the word vectors for gensim, and their counts to `vocab_path`.
 
@@ -253,39 +256,55 @@ class Model:
         counts = None if vocab_path is None else options.path("vocab_path", vocab_path)
         output.check_outputs({"path": name, "vocab_path": counts})
         rows = functools.partial(self._rows, kind)
-        word2vec.write_vectors(name, vocabulary.words, len(vocabulary), rows, binary)
-        if counts is not None:
-            write_counts(counts, vocabulary)
+        with transport(transport_params):
+            word2vec.write_vectors(name, vocabulary.words, len(vocabulary), rows, binary)
+            if counts is not None:
+                write_counts(counts, vocabulary)
 
-    def save_fasttext_format(self, path: PathLike, *, kind: str | None = None) -> None:
+    def save_fasttext_format(
+        self, path: PathLike, *, kind: str | None = None, transport_params: Transport = None
+    ) -> None:
         """Write fastText's `.bin`, for its own program and gensim's `load_facebook_vectors`. With
         subwords, they give the same vectors as this model for unknown words too."""
         kind = self.settings.kind.check_one_matrix(kind)
         output.check_outputs({"path": (name := options.path("path", path))})
-        fasttext.save(name, self._finished, kind, self.vectors(kind))
+        with transport(transport_params):
+            fasttext.save(name, self._finished, kind, self.vectors(kind))
 
-    def save_counts(self, path: PathLike) -> None:
+    def save_counts(self, path: PathLike, *, transport_params: Transport = None) -> None:
         """Write a `word count` line for each word, as `vocabulary=` reads them."""
-        write_counts(options.path("path", path), self._state.vocabulary)
+        with transport(transport_params):
+            write_counts(options.path("path", path), self._state.vocabulary)
 
-    def save_document_vectors(self, path: PathLike, *, binary: bool | None = None) -> None:
+    def save_document_vectors(
+        self, path: PathLike, *, binary: bool | None = None, transport_params: Transport = None
+    ) -> None:
         """Write D-CBOW's document vectors. Whitespace and `%` in ids are percent-escaped."""
         vectors, ids = self.document_vectors, self._state.document_ids
-        word2vec.write_documents(options.path("path", path), ids, vectors, binary)
+        with transport(transport_params):
+            word2vec.write_documents(options.path("path", path), ids, vectors, binary)
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, transport_params: Transport = None) -> None:
         """Write the whole model to one file, which replaces an old one only once it is whole."""
         output.check_outputs({"path": (name := options.path("path", path))})
-        model_file.save(name, self._finished)
+        with transport(transport_params):
+            model_file.save(name, self._finished)
 
     @classmethod
-    def load(cls, path: PathLike) -> Model:
+    def load(cls, path: PathLike, *, transport_params: Transport = None) -> Model:
         """Read what `save` wrote. No code in the file is ever run."""
-        return cls(model_file.load(options.path("path", path)))
+        with transport(transport_params):
+            return cls(model_file.load(options.path("path", path)))
 
     def to_gensim(self, kind: str | None = None) -> Any:
-        """A gensim `KeyedVectors`, with counts."""
+        """A gensim `KeyedVectors`, with counts. Its keys are strings, for integer tokens too."""
         vectors = self.vectors(kind)
+        if all(word.removeprefix("-").isdecimal() for word in self):
+            warnings.warn(
+                'gensim takes an integer for a row\'s number, so ask it for vectors["17"], and not '
+                "vectors[17], to get the token 17",
+                stacklevel=2,
+            )
         keyed = import_extra("gensim.models", "gensim").KeyedVectors(vectors.shape[1])
         keyed.vectors = vectors.copy()
         keyed.index_to_key = list(self)

@@ -13,14 +13,15 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lbl._base.errors import DataError, LBLError
+from lbl._base.errors import DataError, LBLError, UsageError
 from lbl._base.labels import Labels
+from lbl._base.options import checked, integer
 from lbl._corpus.documents import Batch, DocumentIds
 from lbl._corpus.vocabulary import Vocabulary
 from lbl._engine._kernels import BIAS_SUM, OFFSET, VECTOR_SUM
 from lbl._engine.epochs import Report
 from lbl._engine.parameters import Parameters, log_noise
-from lbl._engine.recipes import Recipe
+from lbl._engine.recipes import checked_recipe
 from lbl._engine.settings import TunedSettings, check_settings
 from lbl._io.container import (
     has_checksum,
@@ -31,15 +32,15 @@ from lbl._io.container import (
 )
 from lbl._io.locations import shown
 from lbl._io.reading import open_seekable
+from lbl._model.soundness import UnsoundError, checked_state
 from lbl._model.state import State, Tally
 from lbl._subwords.fit import Fitted
 from lbl._subwords.subwords import Subwords
+from lbl._text.options import CorpusOptions
 from lbl._tokens.counts import TokenCounts
-from lbl._tokens.tokenizer import Rules
 from lbl._version import VERSION
 
 FORMAT_VERSION = 2
-_SETTINGS_OF_VERSION_2 = ("subwords",)
 _HEADER = "lbl"  # the first member
 MAGIC = b"PK\x03\x04"  # how a model begins, as any zip archive does
 
@@ -73,18 +74,17 @@ def _views(settings: TunedSettings, parameters: Parameters) -> dict[str, NDArray
 
 def save(name: str, state: State, run: dict[str, Any] | None = None) -> None:
     """`run` makes the file a checkpoint."""
-    # A model that uses nothing of version 2 is written in version 1, which more releases open.
     settings = dict(state.settings)
-    is_plain = not any(settings[name] for name in _SETTINGS_OF_VERSION_2)
-    for key in _SETTINGS_OF_VERSION_2 if is_plain else ():
-        del settings[key]
+    recipe = dataclasses.asdict(state.recipe)
+    frozen = None if run is None else state.frozen
+    # A model that uses nothing of version 2 is written in version 1, which more releases open.
+    if is_plain := not settings["subwords"] and recipe["lr_share"] == 1 and frozen is None:
+        del settings["subwords"], recipe["lr_share"]
     header = {
         "format_version": 1 if is_plain else FORMAT_VERSION,
         "written_by": VERSION,
         "settings": settings,
-        "recipe": {
-            f.name: getattr(state.recipe, f.name) for f in dataclasses.fields(Recipe) if f.compare
-        },
+        "recipe": recipe,
         "rules": dataclasses.asdict(state.rules),
         "tally": dict(state.tally),
         "history": [dict(report) for report in state.history],
@@ -104,28 +104,37 @@ def save(name: str, state: State, run: dict[str, Any] | None = None) -> None:
     }
     for kind, fitted in state.subwords.fitted.items() if state.subwords else ():
         arrays |= {f"{kind}_improved": fitted.words, f"{kind}_ngrams": fitted.buckets}
+    if frozen is not None:
+        arrays["frozen"] = frozen.view(np.uint8)
     write_arrays(name, arrays)
 
 
-def load(name: str) -> State:
-    return load_with_run(name)[0]
+def begins_one(head: bytes) -> bool:
+    return head.startswith(MAGIC) and head[30:].startswith(f"{_HEADER}.npy".encode())
 
 
-def load_with_run(name: str) -> tuple[State, dict[str, Any] | None]:
-    with open_seekable(name) as file:
+def load(name: str, work_dir: str | None = None) -> State:
+    return dataclasses.replace(load_with_run(name, work_dir)[0], frozen=None)
+
+
+def load_with_run(name: str, work_dir: str | None) -> tuple[State, dict[str, Any] | None]:
+    with open_seekable(name, begins_one, work_dir) as file:
         return read(file, shown(name))
 
 
 def header_of(name: str) -> dict[str, Any]:
     """A quick look that checks nothing. It is empty for a file that is no whole model."""
-    with open_seekable(name) as file, suppress(zipfile.BadZipFile, KeyError, ValueError):
+    with (
+        open_seekable(name, begins_one) as file,
+        suppress(zipfile.BadZipFile, KeyError, ValueError),
+    ):
         return dict(json.loads(read_array(zipfile.ZipFile(file), _HEADER).tobytes()))
     return {}
 
 
 def read(file: IO[bytes], name: str) -> tuple[State, dict[str, Any] | None]:
     head = file.read(64)
-    ours = head.startswith(MAGIC) and head[30:].startswith(f"{_HEADER}.npy".encode())
+    ours = begins_one(head)
     altered = DataError(f"{name} has been altered or damaged: its checksum does not match")
     try:
         archive = zipfile.ZipFile(file)
@@ -145,7 +154,10 @@ def read(file: IO[bytes], name: str) -> tuple[State, dict[str, Any] | None]:
             )
         if not is_intact(file):
             raise _cut_off(name) if is_cut_in_checksum(file) else altered
-        return _state(archive, header), header.get("run")
+        try:
+            return checked_state(_state(archive, header)), header.get("run")
+        except (UsageError, UnsoundError) as error:
+            raise DataError(f"{name} is not a sound model: {error}") from None
     except (LBLError, MemoryError):
         raise
     except Exception as error:  # damage can surface anywhere in zipfile, numpy or json
@@ -181,7 +193,21 @@ def _subwords(
 def _state(archive: zipfile.ZipFile, header: dict[str, Any]) -> State:
     settings = TunedSettings(**check_settings(header["settings"]))
     vocabulary = Vocabulary(Labels(_unpacked(archive, "words")), read_array(archive, "counts"))
-    ids = DocumentIds([Batch("the model", header["documents"], _unpacked(archive, "document_ids"))])
+    if (
+        not len(vocabulary)
+        or vocabulary.counts.shape != (len(vocabulary),)
+        or vocabulary.counts.min() < 1
+    ):
+        raise UnsoundError("each word needs a count above 0")
+    ids = DocumentIds(
+        [
+            Batch(
+                "the model",
+                integer(0)("documents", header["documents"]),
+                _unpacked(archive, "document_ids"),
+            )
+        ]
+    )
     parameters = Parameters.zeros(settings, len(vocabulary), len(ids))
     for matrix in (*parameters.word_matrices(), parameters.documents):
         matrix[:, BIAS_SUM] = 1  # as it starts; only rows with a learned bias store theirs
@@ -191,8 +217,8 @@ def _state(archive: zipfile.ZipFile, header: dict[str, Any]) -> State:
     parameters.target[:, OFFSET] = offsets
     return State(
         settings,
-        Recipe(**header["recipe"]),
-        Rules(**header["rules"]),
+        checked_recipe(header["recipe"]),
+        checked(CorpusOptions, header["rules"]).rules,
         vocabulary,
         TokenCounts(read_array(archive, "rare_tokens"), read_array(archive, "rare_counts")),
         ids,
@@ -200,4 +226,5 @@ def _state(archive: zipfile.ZipFile, header: dict[str, Any]) -> State:
         Tally(**header["tally"]),
         [Report(**report) for report in header["history"]],
         _subwords(archive, settings, vocabulary),
+        read_array(archive, "frozen") != 0 if "frozen.npy" in archive.namelist() else None,
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from lbl._base.arrays import Floats
+from lbl._base.arrays import Flags, Floats
 from lbl._base.options import Record
 from lbl._corpus.documents import DocumentIds
 from lbl._corpus.vocabulary import Vocabulary
@@ -56,6 +56,7 @@ class State:
     tally: Tally
     history: list[Report] = field(default_factory=list)
     subwords: Subwords | None = None  # only once training is over
+    frozen: Flags | None = None  # words that this run must not change, for each matrix of words
 
     def trained_vectors(self) -> dict[str, Floats]:
         """By kind. A tied model has only "context"."""

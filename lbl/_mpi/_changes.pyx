@@ -47,7 +47,9 @@ def pack(
             for d in range(dim):
                 out[d] = row[d] - base[d]
             now, before = row[stride - LBL_VECTOR_SUM], base[stride - LBL_VECTOR_SUM]
-            if adagrad:
+            if now <= 0:  # it is held still
+                pull = 0
+            elif adagrad:
                 pull = stiffness * rate * 2 * (sqrtf(now) - sqrtf(before))
             else:
                 pull = stiffness * _mean_square(out, dim) / (rate * row[stride - LBL_PACE])

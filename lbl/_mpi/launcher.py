@@ -6,7 +6,7 @@ import os
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from lbl._base.errors import MissingExtraError, UsageError, UsageTypeError, import_extra
+from lbl._base.errors import MissingExtraError, UsageError, UsageTypeError, import_extra, quoted
 
 if TYPE_CHECKING:
     from lbl._mpi.cluster import Cluster
@@ -34,7 +34,7 @@ def _library() -> ModuleType:
 def check_communicator(comm: Any) -> None:
     if type(comm).__module__ == "builtins" or not isinstance(comm, _library().Intracomm):
         raise UsageTypeError(
-            f"comm must be a communicator of mpi4py, such as MPI.COMM_WORLD, not {comm!r}"
+            f"comm must be a communicator of mpi4py, such as MPI.COMM_WORLD, not {quoted(comm)}"
         )
     if not comm:
         raise UsageError("comm is null or has been freed")

@@ -94,7 +94,7 @@ def read_share(
 ) -> tuple[Tokenized, Tokenized | None, Counts]:
     """This rank's share; on rank 0, the whole corpus without its extents; and, with `keep_ids`,
     where this rank's documents stand among all."""
-    pieces, n_pieces = share_out(text.sources, Jobs(text.options, cache.folder), keep_ids, wire)
+    pieces, n_pieces = share_out(text, Jobs(text.options, cache.folder), keep_ids, wire)
     sinks: dict[int, list[Sink]] = {piece.number: [] for piece in pieces}
     jobs = [_noting_sink(job, sinks[piece.number]) for piece in pieces for job in piece.jobs]
     with Progress(progress, "reading rank 0's share") as bar:

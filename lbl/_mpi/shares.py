@@ -18,11 +18,12 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from lbl._base.errors import DataError, UsageError
-from lbl._corpus.jobs import Job, Jobs, Prepared, find_sources
+from lbl._corpus.jobs import Job, Jobs, Prepared
 from lbl._corpus.sink import Sink
+from lbl._corpus.text import Text
 from lbl._io.sources import File, InMemory, OpenFile, Source, Url
 from lbl._mpi.wire import Wire
 from lbl._text import memory, parts
@@ -112,7 +113,7 @@ def _list(source: Source | Prepared | Dealt, wire: Wire, by_content: bool) -> _L
             return _Listed("standard input")
         return _Listed((wire.host, status.st_dev, status.st_ino))
     # On a shared disk the ranks see one inode, and none need open a file that is not its to read.
-    mark = parts.checksum_of_ends(source) if by_content else (status.st_ino, status.st_ctime_ns)
+    mark = parts.checksum_of_ends(source) if by_content else (status.st_ino, status.st_mtime_ns)
     return _Listed((os.path.normpath(source.name), status.st_size, mark), status.st_size)
 
 
@@ -150,10 +151,10 @@ def _part_size(holders: dict[_Listed, list[int]], ranks: int) -> int:
     return min(max(total // (ranks * _PARTS_EACH), _SMALLEST_PART), parts.PART)
 
 
-def _resolve(given: Sequence[Any], wire: Wire) -> list[Source | Prepared]:
+def _resolve(text: Text, wire: Wire) -> list[Source | Prepared]:
     """A folder or a glob may be empty on some ranks."""
     empty: dict[str, Exception] = {}
-    sources = find_sources(given, empty)
+    sources = text.found(empty)
     everywhere = set(empty).intersection(*wire.exchange(list(empty)))
     for name, error in empty.items():
         if name in everywhere:
@@ -161,11 +162,9 @@ def _resolve(given: Sequence[Any], wire: Wire) -> list[Source | Prepared]:
     return sources
 
 
-def share_out(
-    given: Sequence[Any], jobs: Jobs, whole_documents: bool, wire: Wire
-) -> tuple[list[Piece], int]:
+def share_out(text: Text, jobs: Jobs, whole_documents: bool, wire: Wire) -> tuple[list[Piece], int]:
     """This rank's pieces, and the number of all."""
-    sources = _resolve(given, wire)
+    sources = _resolve(text, wire)
     holders, own = _holders([Dealt(s) if isinstance(s, InMemory) else s for s in sources], wire)
     private = sum(len(ranks) == 1 for ranks in holders.values())
     logger.info(

@@ -22,12 +22,18 @@ from lbl._corpus.vocabulary import choose_vocabulary
 from lbl._engine.epochs import Cursor
 from lbl._engine.parameters import Parameters
 from lbl._engine.plan import Plan
-from lbl._fit.checkpoint import Checkpoint, RunInfo, asked_of
+from lbl._fit.checkpoint import Checkpoint, RunInfo, asked_of, claimed
 from lbl._fit.fit import Result
 from lbl._fit.request import Request
 from lbl._fit.start import starting_point
 from lbl._fit.summary import StreamFacts, summarize
-from lbl._fit.training import already_finished, check_room_for_subwords, concluded, validation_for
+from lbl._fit.training import (
+    already_finished,
+    check_room_for_subwords,
+    concluded,
+    recipe_in_force,
+    validation_for,
+)
 from lbl._model.model import Model
 from lbl._model.state import State
 from lbl._mpi import cpus
@@ -68,14 +74,16 @@ def _refuse_differences(request: Request, wire: Wire) -> None:
 
 
 def _joined(facts: Sequence[StreamFacts]) -> StreamFacts:
-    words, documents, neighbours, digests = zip(*facts, strict=True)
+    words, documents, neighbours, repeats, digests = zip(*facts, strict=True)
     if (share := max(words) / max(sum(words), 1)) > 1.5 / len(facts):
         logger.info(
             f"one of {len(facts)} ranks has {share:.0%} of the text, and the others will wait for "
             "it; more files, or plain ones, share out better"
         )
     digest = int.from_bytes(hashlib.sha256(repr(digests).encode()).digest()[:8], "big")
-    return StreamFacts(sum(words), sum(documents), any(neighbours), digests[0] and digest)
+    return StreamFacts(
+        sum(words), sum(documents), any(neighbours), max(repeats), digests[0] and digest
+    )
 
 
 def _refuse_too_large(size: int, hosts: Sequence[str], wire: Wire) -> None:
@@ -96,7 +104,7 @@ def _replicated(state: State | None, threads: int, hosts: Sequence[str], wire: W
 
     def outline() -> tuple[dict[str, Any], int]:
         size = sum(matrix.nbytes for matrix in _on_rank_0(state).parameters.word_matrices())
-        light = ("settings", "recipe", "rules", "vocabulary", "tally", "history")
+        light = ("settings", "recipe", "rules", "vocabulary", "tally", "history", "frozen")
         return {name: getattr(state, name) for name in light}, size
 
     fields, size = wire.broadcast(outline)
@@ -160,7 +168,12 @@ def _fit(
     if info.place != Cursor():
         documents.deal_out()
     seed = (state.settings.seed + wire.rank * _SEED_STEP) % 2**64
-    plan = Plan(dataclasses.replace(state.settings, seed=seed), state.recipe, counts, len(tokens))
+    plan = Plan(
+        dataclasses.replace(state.settings, seed=seed),
+        recipe_in_force(state, info),
+        counts,
+        len(tokens),
+    )
     threads, absent = state.settings.threads, None
     loop = SharedLoop(plan, parameters, tokens, threads, info.place, share.most_words, wire)
     if info.continued:
@@ -192,9 +205,10 @@ def train(request: Request, wire: Wire, whole_model: bool) -> Result:
     )
     progress = False if wire.rank else request.progress
     request = dataclasses.replace(request, checkpoint=shared, progress=progress)
-    state, info, share, options = _begin(request, wire)
-    if info.finished:
-        result = already_finished(request, state)
-    else:
-        result = _fit(request, state, info, share, options, wire, whole_model)
+    with claimed(None if wire.rank else shared):
+        state, info, share, options = _begin(request, wire)
+        if info.finished:
+            result = already_finished(request, state)
+        else:
+            result = _fit(request, state, info, share, options, wire, whole_model)
     return concluded(_handed_out(result, state, wire) if whole_model else result, info)

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from lbl._base.errors import DataError, UsageTypeError
+from lbl._base.errors import UsageTypeError
 from lbl._tokens.tokenizer import SEPARATOR
 
 
@@ -16,6 +16,11 @@ class Item(NamedTuple):
     number: int
     text: str
     is_split: bool  # into tokens, with spaces between
+    fault: str = ""  # why it cannot be read
+
+
+class _Broken(Exception):
+    pass
 
 
 def items(name: str, documents: Iterable[Any]) -> Iterator[Item]:
@@ -23,7 +28,10 @@ def items(name: str, documents: Iterable[Any]) -> Iterator[Item]:
         if isinstance(item, str):
             yield Item(number, item, False)
         else:
-            yield Item(number, *document_text(item, f"{name}, item {number}"))
+            try:
+                yield Item(number, *document_text(item, f"{name}, item {number}"))
+            except _Broken as fault:
+                yield Item(number, "", True, str(fault))
 
 
 def document_text(item: Any, place: str) -> tuple[str, bool]:
@@ -56,8 +64,8 @@ def _joined(tokens: Any, place: str) -> str:
         together = "".join(tokens)
     if (" " in together or not together.isprintable()) and SEPARATOR.search(together):
         token = next(filter(SEPARATOR.search, tokens))
-        raise DataError(
-            f"{place}: the token {token[:60]!r} holds whitespace or a control character, which "
+        raise _Broken(
+            f"the token {token[:60]!r} holds whitespace or a control character, which "
             "the word2vec formats cannot store; replace it, for example with '_'"
         )
     return " ".join(tokens)

@@ -6,7 +6,7 @@ import codecs
 from dataclasses import dataclass
 from typing import Any
 
-from lbl._base.errors import UsageError
+from lbl._base.errors import UsageError, quoted
 from lbl._base.options import Record, one_of, option, string, switch
 from lbl._tokens.tokenizer import TOKENIZERS, Rules
 
@@ -18,7 +18,8 @@ def _encoding(name: str, value: Any) -> str:
         return codecs.lookup(text).name
     except (LookupError, ValueError):
         raise UsageError(
-            f"{value!r} is not a text encoding; try a name such as cp1251, shift_jis or utf-16-le"
+            f"{quoted(value)} is not a text encoding; try a name such as cp1251, shift_jis or "
+            "utf-16-le"
         ) from None
 
 

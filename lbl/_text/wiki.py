@@ -30,7 +30,7 @@ def read_wiki(
     text: bytearray | None = None  # of the open document
     id, first, skipping = None, 0, False
     for number, line in enumerate(split_lines(blocks), 1):
-        if line is None or len(text or b"") > LONGEST_RECORD:
+        if line is None or (text is not None and len(text) + len(line) > LONGEST_RECORD):
             notes.problem(f"{name}, line {number if text is None else first}", TOO_LONG)
             text, skipping = None, True
         line = line or b""

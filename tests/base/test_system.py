@@ -50,3 +50,17 @@ def test_the_cache_avoids_a_temporary_folder_in_memory(tmp_path, monkeypatch):
     assert system.default_work_dir(Path()) == str(tmp_path)
     put("proc/self/mounts", f"disk / ext4 rw 0 0\ntmpfs {tmp_path.resolve().parent} tmpfs rw 0 0")
     assert system.default_work_dir(Path()) == "/var/tmp"
+
+
+def test_memory_high_is_a_limit_too(tmp_path):
+    files = {
+        "proc/self/cgroup": "0::/job\n",
+        "proc/meminfo": "MemAvailable: 9000000 kB\n",
+        "sys/fs/cgroup/job/memory.max": "max\n",
+        "sys/fs/cgroup/job/memory.high": "5000\n",
+        "sys/fs/cgroup/job/memory.stat": "anon 1000\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert system.free_memory(tmp_path) == 4000

@@ -53,3 +53,19 @@ def test_a_cycle_of_few_words_does_not_collapse(model):
     trained = Trainer(model, threads=1).train((np.arange(2500)[:, None] + np.arange(40)) % 20)
     assert trained.complete("4 5 6 _____ 8 9 10", [7, 15, 17, 19])[0][0] == 7
     assert np.linalg.norm(trained.vectors(), axis=1).min() > 0.3
+
+
+@pytest.mark.parametrize("distinct", [10, 300, 3000])
+@pytest.mark.parametrize("model", MODELS)
+def test_sorted_tokens_do_not_diverge(model, distinct):
+    tokens = np.sort(np.random.default_rng(0).integers(0, distinct, 100_000))
+    history = Trainer(model, threads=1, epochs=2).train([tokens]).history
+    assert history[-1].loss < 3.3  # an untrained model's is 3.35
+
+
+def test_training_takes_subnormal_numbers_for_zero_and_its_caller_does_not():
+    model = Trainer("vlbl", threads=1, min_count=1).train(["a b"] * 9)
+    for matrix in model._state.parameters.word_matrices():
+        matrix[:, :100] = 1e-39
+    assert not Trainer(threads=1).train(["a b"] * 99, continue_from=model).vectors().any()
+    assert np.float32(1e-39) * np.float32(0.5) > 0

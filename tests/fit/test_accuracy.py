@@ -18,3 +18,8 @@ def test_real_text_gives_vectors_with_meaning(name, articles):
     model = Trainer(name, dim=50, epochs=10, threads=1).train(articles)
     assert evaluate.similarity(model, datapath("wordsim353.tsv"))["spearman"] > 0.58
     assert evaluate.analogies(model, datapath("questions-words.txt"))["overall"]["accuracy"] > 5
+
+
+def test_vlbl_learns_with_a_wide_window_and_one_noise_word(articles):
+    model = Trainer("vlbl", dim=50, window=15, noise=1, epochs=10, threads=1).train(articles)
+    assert evaluate.similarity(model, datapath("wordsim353.tsv"))["spearman"] > 0.58

@@ -270,3 +270,13 @@ def test_two_trainers_run_at_once_and_one_off_the_main_thread():
     assert all(
         same(results[name], trainer(name, epochs=3).train(text)) for name in ("ivlbl", "d-cbow")
     )
+
+
+def test_a_second_run_cannot_share_a_checkpoint():
+    def second(*_):
+        with pytest.raises(LBLError, match="another run is using the checkpoint"):
+            trainer().train(SENTENCES, checkpoint="./c", resume=True)
+        return True
+
+    trainer().train(SENTENCES, checkpoint="c", callbacks=[second])
+    assert os.listdir() == ["c"]

@@ -167,8 +167,8 @@ def test_nothing_to_train_on_says_so(data, settings, message):
 
 
 @pytest.mark.parametrize("model", ["cbow-lbl", "skip-lbl"])
-def test_words_without_context_get_a_warning(model):
-    with pytest.warns(InputWarning, match="no document has two words"):
+def test_words_without_context_are_an_error(model):
+    with pytest.raises(LBLError, match="no document has two words"):
         trainer(model).train(["a", "b", "a"])
 
 
@@ -183,7 +183,8 @@ def test_the_vocabulary_and_the_tally(caplog):
 def test_a_given_vocabulary_is_used_as_it_is(tmp_path):
     (tmp_path / "counts").write_bytes(b"\xef\xbb\xbfb 2\r\n\r\nunseen\t9\r\n7 1\r\n")
     for given in ({"b": 2, "unseen": 9, 7: 1}, tmp_path / "counts"):
-        model = trainer(min_count=5).train(["a b 7 b a"], vocabulary=given)
+        with pytest.warns(InputWarning, match=r"lacks 1 of the 3 words.*'unseen'"):
+            model = trainer(min_count=5).train(["a b 7 b a"], vocabulary=given)
         assert (model.words, model.counts.tolist()) == (["unseen", "b", "7"], [9, 2, 1])
         assert model.history[0].words == 3
     (tmp_path / "counts").write_text("a 1\nb\n")

@@ -139,3 +139,15 @@ def unknown_word(comm):
 def test_every_rank_gets_the_same_subwords():
     first, second = on_ranks(2, unknown_word)
     assert first == second and first[1] in TOPICS[0]
+
+
+def frozen_words(comm, optimizer):
+    old = trainer(optimizer=optimizer).train(topic_sentences(900))
+    text = [sentence.replace("goat", "zebra") for sentence in topic_sentences(900)]
+    model = trainer(comm=comm).train(text, continue_from=old, freeze=True)
+    return all(np.array_equal(model[word], old[word]) for word in old.words), model["zebra"].any()
+
+
+@pytest.mark.parametrize("optimizer", ["sgd", "adagrad"])
+def test_frozen_words_stay_on_all_ranks(optimizer):
+    assert on_ranks(2, frozen_words, optimizer) == [(True, True)] * 2

@@ -164,7 +164,7 @@ def test_a_json_array_is_refused_with_the_mend():
 def test_neighbouring_records_with_one_id_are_one_document():
     put("a.jsonl", jsonl(*({"id": id, "text": text} for id, text in ("ax", "ay", "bz"))))
     assert read("a.jsonl", ["w"], id_field="id") == {"a": ["x", "|", "y"], "b": ["z"], "2": ["w"]}
-    with pytest.warns(InputWarning, match="no document has two words"):  # no window joins x and y
+    with pytest.raises(ValueError, match="no document has two words"):  # no window joins x and y
         trainer().train(Corpus("a.jsonl", id_field="id"))
 
 

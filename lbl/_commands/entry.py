@@ -1,0 +1,29 @@
+"""Where the commands begin. Importing them takes long enough for a Ctrl-C to fall into it."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import os
+import sys
+
+
+def _run(module: str, name: str) -> int:
+    if module != "evaluate":  # these use no BLAS, whose idle threads spin for a while on every CPU
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        return int(importlib.import_module(f"lbl._commands.{module}").main())
+    except (KeyboardInterrupt, ImportError) as error:
+        cause: BaseException | None = error
+        while isinstance(cause, ImportError):  # as which a compiled module reports one
+            cause = cause.__cause__ or cause.__context__
+        if not isinstance(cause, KeyboardInterrupt):
+            raise
+        print(f"{name}: interrupted", file=sys.stderr)
+        return 130
+
+
+evaluate = functools.partial(_run, "evaluate", "lbl-eval")
+infer = functools.partial(_run, "infer", "lbl-infer")
+prepare = functools.partial(_run, "prepare", "lbl-prepare")
+train = functools.partial(_run, "train", "lbl-train")
