@@ -88,8 +88,12 @@ _RECIPES = {
 # a better start pays for fewer noise words.
 _WIDE = {"strips": 16, "strip_size": 1024, "group": 16, "noise_ratio": 0.8}
 _FOR_MUCH_TEXT: dict[tuple[str, str], dict[str, Any]] = {
-    ("cbow-lbl", "adagrad"): _WIDE | {"position_spread": 1.1, "position_sampling": 21},
-    ("d-cbow", "adagrad"): _WIDE | {"position_spread": 1.1, "position_sampling": 21},
+    ("cbow-lbl", "adagrad"): _WIDE | {"position_spread": 1.0, "position_sampling": 21},
+    ("d-cbow", "adagrad"): _WIDE | {"position_spread": 0.8, "position_sampling": 21},
+    ("skip-lbl", "adagrad"): _WIDE
+    | {"group": 24, "lr": 0.25, "position_spread": 0.9, "position_sampling": 21},
+    ("vlbl", "sgd"): {"strips": 24, "strip_size": 512, "group": 24, "vector_start": 0.12},
+    ("ivlbl", "adagrad"): {"noise_ratio": 3.6, "lr": 0.55, "sum_start": 10, "vector_start": 0.001},
 }
 
 
