@@ -25,6 +25,8 @@ def printable(text: str) -> str:
 
 def quoted(value: object) -> str:
     """`repr`, cut short."""
+    if isinstance(value, str) and "://" in value:  # all but the scheme may be a secret
+        value = value.partition("://")[0] + "://..."
     text = _brief.repr(value)
     return text if len(text) <= 120 else f"{text[:117]}..."
 

@@ -51,6 +51,7 @@ def _infer_with(args: argparse.Namespace) -> None:
     check_settings(settings)
     corpus = Corpus(*args.inputs, **shell.given(args, CorpusOptions))
     check_outputs({"--output": args.output}, [args.model, *corpus.sources])
+    shell.warn_of_misleading_name("--output", args.output)
     with shell.telling(args.quiet):
         ids, vectors = Model(
             model_file.load(path("MODEL", args.model), args.work_dir)

@@ -21,7 +21,7 @@ from lbl._base.options import Record
 from lbl._base.progress import tell
 from lbl._engine.plan import instruction_set
 from lbl._engine.settings import RENAMED
-from lbl._io.locations import shown
+from lbl._io.locations import shown, suffix, with_urls_shown
 from lbl._version import VERSION
 
 INPUT_HELP = "a file, folder, glob, URL or prepared corpus; - is stdin"
@@ -59,7 +59,7 @@ class Parser(argparse.ArgumentParser):
         )
 
     def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message} (see {self.prog} --help)")
+        raise UsageError(f"{with_urls_shown(message)} (see {self.prog} --help)")
 
     def parse(self, argv: Sequence[str]) -> argparse.Namespace:
         end = argv.index("--") if "--" in argv else len(argv)
@@ -73,7 +73,10 @@ class Parser(argparse.ArgumentParser):
         args, unknown = self.parse_known_intermixed_args(words)
         if unknown:
             flag = unknown[0].removeprefix("\0")
-            self.error(f"unrecognized argument {flag[:80]}{self._hint(flag.partition('=')[0])}")
+            self.error(
+                "unrecognized argument "
+                f"{with_urls_shown(flag)[:80]}{self._hint(flag.partition('=')[0])}"
+            )
         return argparse.Namespace(**{name: _unmarked(value) for name, value in vars(args).items()})
 
     def _hint(self, flag: str) -> str:
@@ -113,6 +116,16 @@ def add_formats(parser: argparse._ActionsContainer) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--binary", action="store_const", const=True, help="the default for names with .bin")
     add("--text", action="store_const", const=False, dest="binary", help="the default otherwise")
+
+
+def warn_of_misleading_name(flag: str, name: str | None) -> None:
+    if suffix(name or "") in (".lbl", ".npy", ".npz", ".model", ".kv", ".pkl"):
+        warnings.warn(
+            f"{flag} writes word2vec's format, whatever the name; lbl-train's --save-model writes "
+            "a whole model, which numpy.load reads too",
+            RuntimeWarning,
+            stacklevel=1,
+        )
 
 
 def output_name(name: str) -> str:

@@ -20,7 +20,7 @@ from lbl._engine.settings import Settings, check_settings
 from lbl._fit import training
 from lbl._fit.fit import Result
 from lbl._fit.request import CHECKPOINT_EVERY, Request, make_request
-from lbl._io.locations import suffix, transport
+from lbl._io.locations import transport
 from lbl._io.output import check_outputs, files_among
 from lbl._model.model_file import header_of
 from lbl._mpi import launcher
@@ -187,18 +187,12 @@ def _check_outputs(
     check_outputs(
         outputs, [*corpus.sources, *filter(None, [args.read_vocab]), *(args.validation or ())]
     )
-    for flag in ("--output", "--document-vectors"):
-        if suffix(outputs[flag] or "") in (".lbl", ".npy", ".npz", ".model", ".kv", ".pkl"):
-            warnings.warn(
-                f"{flag} writes word2vec's format, whatever the name; --save-model writes a whole "
-                "model, which numpy.load reads too",
-                RuntimeWarning,
-                stacklevel=1,
-            )
     # A start may be replaced only by its own kind, when that is whole.
     for start, successor in ((args.continue_from, "--save-model"), (args.init_vectors, "--output")):
         if files_among(start):
             check_outputs(outputs | {successor: None}, [start])
+    for flag in ("--output", "--document-vectors"):
+        shell.warn_of_misleading_name(flag, outputs[flag])
 
 
 def _check_kind(settings: Settings, args: argparse.Namespace) -> None:

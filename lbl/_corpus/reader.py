@@ -80,7 +80,7 @@ class Reader:
         map_on_threads(Scanner.finish, self._scanners, len(self._scanners))
         notes, rules = Notes(self._options.errors), self._options.rules
         for sink in sinks:
-            sink.close()
+            sink.write_out()
             notes.add(sink.notes)
         notes.too_long = self._table.fold(rules.normalize, rules.lowercase, LONGEST_TOKEN)
         notes.too_long += sum(scanner.too_long for scanner in self._scanners)
@@ -145,7 +145,7 @@ class Reader:
                     sinks[number] = sink
                     with helpers.one_cpu_taken():
                         jobs[number].run(sink)
-                        sink.close()
+                        sink.write_out()
             except _Cancelled:
                 pass
 

@@ -29,7 +29,9 @@ class Scanned(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """Text for a scanner. One that `begins` and `flushes` needs nothing of its neighbours."""
+    """Text for a scanner. Unless it `begins`, it goes on from that scanner's last piece. It
+    `flushes` if no token goes on past it, and `ends` if no line does. One that begins and flushes
+    can go to any scanner; `after_token` then says that it begins in the middle of a line."""
 
     parts: Sequence[bytes | memoryview]
     tokenizer: str
@@ -87,6 +89,7 @@ class Helpers:
         if not (piece.begins and piece.flushes) or sum(map(len, piece.parts)) < _LEAST_TO_HAND_ON:
             return None
         with self._lock:
+            # A short queue for each spare CPU. Executors take no work once the main thread ends.
             if self._waiting >= 3 * self._spare or not threading.main_thread().is_alive():
                 return None
             self._waiting += 1

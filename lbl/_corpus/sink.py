@@ -85,15 +85,15 @@ class Sink:
 
     def _add(self, part: Extent | Ids) -> None:
         if isinstance(part, Extent):
-            self.close()
+            self.write_out()
             self.extents.append(part)
             return
         self._few.append(part)
         self._n_few += len(part)
         if self._n_few > 8 * FEW_IDS:
-            self.close()
+            self.write_out()
 
-    def close(self) -> None:
+    def write_out(self) -> None:
         """Write the ids that are still in memory."""
         if self._few:
             self.extents.append(self._cache.append(np.concatenate(self._few)))
@@ -141,7 +141,7 @@ class Sink:
         self.begin_file(name)
         self.notes.prepared[name] = corpus.options
         extents = list(corpus.between(*part)) if part else corpus.extents
-        self.close()
+        self.write_out()
         self.extents += extents
         self.prepared.append((corpus, is_first := not (part and part[0])))
         if is_first and self._keep_ids:
@@ -196,7 +196,9 @@ class Sink:
                 self._count(1, id, line)
             self._last_id = id
         self._flush()
-        text = memoryview(interleave(ends, batch.text, batch.offsets))[not self._tokenizer :]
+        text = memoryview(interleave(ends, batch.text, batch.offsets))
+        if self._tokenizer is None:  # no record comes before, so there is none to end
+            text = text[1:]
         self._tokenizer = self._options.tokenizer
         self._scan(Piece([text], self._tokenizer))
 

@@ -85,6 +85,18 @@ class TokenStream:
         chance = np.square(np.unique(first, return_counts=True)[1] / len(first)).sum()
         return float((first == second).mean() - chance)
 
+    def lone_words(self, n_words: int, threads: int) -> Flags:
+        """Those that never stand beside another word."""
+        lone = np.ones(n_words, bool)
+
+        def look(start: int) -> None:
+            ids = self.read(start, start + step + 1)
+            paired = np.maximum(ids[1:], ids[:-1]) < END_RECORD
+            lone[ids[1:][paired]] = lone[ids[:-1][paired]] = False
+
+        map_on_threads(look, range(0, len(self), step := 16 * self.longest_extent), threads)
+        return lone
+
     def has_neighbours(self) -> bool:
         """Whether any word follows another. Nearly always, the first look settles it."""
         for start in range(0, len(self), self.longest_extent):

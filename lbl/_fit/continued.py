@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import logging
+import math
 
 import numpy as np
 
 from lbl._base.arrays import Counts
-from lbl._base.errors import UsageError
+from lbl._base.errors import UsageError, warn
 from lbl._base.options import path
 from lbl._corpus.documents import DocumentIds
 from lbl._corpus.vocabulary import VocabularyRule
@@ -20,6 +21,7 @@ from lbl._fit.checkpoint import RunInfo, asked_of
 from lbl._fit.request import Request
 from lbl._fit.summary import Summary
 from lbl._model import model_file
+from lbl._model.anchor import Anchor
 from lbl._model.model import Model
 from lbl._model.state import State
 from lbl._tokens.tokenizer import Rules
@@ -29,11 +31,6 @@ _FIXED = ("model", "dim", "window", "position_weights", "prior", "optimizer")
 _NOT_INHERITED = ("epochs", "threads", "seed", "work_dir")
 _ROWS_AT_ONCE = 1 << 14
 _LEAST_SHARE_FOR_NEW_WORDS = 0.25
-
-
-def _share_of_rate(new_words: int, all_words: int) -> float:
-    """At the full rate, a little text would shake loose more than it can put back."""
-    return float(min(1, (2 * new_words / all_words) ** 0.5))
 
 
 class Continued:
@@ -52,6 +49,12 @@ class Continued:
                     f"{name} is {settings[name]!r}, but the model to continue has "
                     f"{old.settings[name]!r}; leave {name} out"
                 )
+        if "max_vocab" in named and (settings.max_vocab or 0) < len(old.vocabulary):
+            warn(
+                f"max_vocab is {settings.max_vocab:,}, but all {len(old.vocabulary):,} words "
+                "of the "
+                "model to continue stay"
+            )
         own = {name: settings[name] for name in (*named, *_NOT_INHERITED)}
         self.settings = check_settings({**old.settings, **own})
         self.text = request.text.for_model(old.rules).settled()
@@ -89,7 +92,9 @@ class Continued:
         old, request = self._old, self._request
         corpus.check_learnable(self.settings.kind)
         new_words = corpus.tally.words_kept
-        share = _share_of_rate(new_words, new_words + int(old.vocabulary.counts.sum()))
+        new_share = new_words / (new_words + int(old.vocabulary.counts.sum()))
+        # At the full rate, a little text would shake loose more than it can put back.
+        share = min(1, math.sqrt(2 * new_share))
         # Frozen words have nothing to lose.
         share = min(
             1 if request.freeze else share, share_for_repeats(self.settings, corpus.repeats)
@@ -110,6 +115,13 @@ class Continued:
             frozen = np.zeros((len(parameters.word_matrices()), len(state.vocabulary)), bool)
             frozen[:, places] = True
             state = dataclasses.replace(state, frozen=frozen)
+        elif not request.settings.lr:
+            # A word goes back by the share of its occurrences that are old. Where little is new,
+            # the low rate has kept it near already.
+            most = min(new_share, 0.5)
+            pulls = np.minimum(old.vocabulary.counts / state.vocabulary.counts[places], most)
+            anchor = Anchor.of(parameters, places, pulls.astype(np.float32))
+            state = dataclasses.replace(state, anchor=anchor)
         logger.info(
             f"continuing a model of {len(old.vocabulary):,} words, with "
             f"{len(state.vocabulary) - len(old.vocabulary):,} new ones"

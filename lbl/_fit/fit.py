@@ -65,6 +65,9 @@ class Fit:
             f"distinct; dim {settings.dim}, {settings.optimizer} at lr {settings.lr:g}, sample "
             f"{settings.sample:g}, {self._loop.threads} thread(s)"
         )
+        frozen = self._state.frozen
+        if frozen is not None and frozen.any(axis=0).all() and not settings.kind.has_documents:
+            logger.warning("every word is frozen, so the vectors will be as they were")
         if done := self._words_done():
             logger.info("resuming at %s", self._where())
         if checkpoint:
@@ -118,9 +121,20 @@ class Fit:
         self._health.check_parameters(loop.parameters, state.settings.threads)
         if not epoch_ended:
             return False
-        state.history.append(self._completed(loop.end_epoch()))
-        is_last = loop.epoch == state.settings.epochs
-        return self._call_back(is_last) or is_last
+        report = loop.end_epoch()
+        if is_last := loop.epoch == state.settings.epochs:
+            self._pull_back()
+        state.history.append(self._completed(report))
+        if (is_stopped := self._call_back(is_last)) and not is_last:
+            self._pull_back()
+        return is_stopped or is_last
+
+    def _pull_back(self) -> None:
+        """The last step of a continued run."""
+        if anchor := self._state.anchor:
+            anchor.pull_back(self._state.parameters)
+            self._state = dataclasses.replace(self._state, anchor=None)
+            self._model = Model(self._state)
 
     def _completed(self, report: Report) -> Report:
         report = dataclasses.replace(report, epoch=len(self._state.history) + 1)

@@ -5,7 +5,10 @@ from __future__ import annotations
 import dataclasses
 import logging
 
-from lbl._base.errors import DataError
+import numpy as np
+
+from lbl._base.arrays import Flags
+from lbl._base.errors import DataError, quoted, warn
 from lbl._base.system import usable_cpus
 from lbl._corpus.cache import TokenCache
 from lbl._corpus.reader import read_corpus
@@ -63,6 +66,11 @@ def _train(request: Request) -> Result:
     threads, counts = state.settings.threads, state.vocabulary.counts
     validation = validation_for(request, options, state)
     check_room_for_subwords(state)
+    if not info.place.epoch and has_short_documents(state):
+        warn_of_lone_words(
+            state,
+            tokens.lone_words(len(counts), threads) & ~tokens.absent_words(len(counts), threads),
+        )
     plan = Plan(
         state.settings,
         recipe_in_force(state, info),
@@ -74,6 +82,23 @@ def _train(request: Request) -> Result:
     loop = EpochLoop(plan, state.parameters, tokens, threads, info.place)
     absent = tokens.absent_words(len(counts), threads) if info.continued else None
     return concluded(Fit(request, state, info, loop, validation, absent).run(), info)
+
+
+def has_short_documents(state: State) -> bool:
+    """Only then is it worth a pass over the corpus to look for words without a context."""
+    return (
+        not state.settings.kind.has_documents
+        and state.tally.words_kept < 50 * state.tally.documents
+    )
+
+
+def warn_of_lone_words(state: State, lone: Flags) -> None:
+    if len(rows := np.flatnonzero(lone)):
+        (warn if len(rows) > len(lone) / 2 else logger.info)(
+            f"{len(rows):,} of the {len(lone):,} words, such as "
+            f"{quoted(state.vocabulary.words[rows[0]])}, are only ever alone "
+            "in a document, so this text teaches nothing about them"
+        )
 
 
 def recipe_in_force(state: State, info: RunInfo) -> Recipe:

@@ -57,6 +57,11 @@ def shown(name: str) -> str:
     return name.removesuffix(query).replace(f"://{login}", "://", 1)
 
 
+def with_urls_shown(text: str) -> str:
+    """For a message that repeats what the user typed."""
+    return re.sub(r"[A-Za-z][\w+.-]*://[^\s'\"]+", lambda found: shown(found[0]), text)
+
+
 def _without_secrets(text: str, address: str) -> str:
     """A library may have quoted the address again, or been sent on to a signed one."""
     login, query = _secrets(address)

@@ -32,6 +32,7 @@ from lbl._io.container import (
 )
 from lbl._io.locations import shown
 from lbl._io.reading import open_seekable
+from lbl._model.anchor import Anchor
 from lbl._model.soundness import UnsoundError, checked_state
 from lbl._model.state import State, Tally
 from lbl._subwords.fit import Fitted
@@ -76,9 +77,10 @@ def save(name: str, state: State, run: dict[str, Any] | None = None) -> None:
     """`run` makes the file a checkpoint."""
     settings = dict(state.settings)
     recipe = dataclasses.asdict(state.recipe)
-    frozen = None if run is None else state.frozen
+    frozen, anchor = (None, None) if run is None else (state.frozen, state.anchor)
     # A model that uses nothing of version 2 is written in version 1, which more releases open.
-    if is_plain := not settings["subwords"] and recipe["lr_share"] == 1 and frozen is None:
+    is_plain = not settings["subwords"] and recipe["lr_share"] == 1
+    if is_plain := is_plain and frozen is None and anchor is None:
         del settings["subwords"], recipe["lr_share"]
     header = {
         "format_version": 1 if is_plain else FORMAT_VERSION,
@@ -106,6 +108,9 @@ def save(name: str, state: State, run: dict[str, Any] | None = None) -> None:
         arrays |= {f"{kind}_improved": fitted.words, f"{kind}_ngrams": fitted.buckets}
     if frozen is not None:
         arrays["frozen"] = frozen.view(np.uint8)
+    if anchor:
+        flat = anchor._replace(words=anchor.words.reshape(-1, anchor.words.shape[2]))
+        arrays |= {f"anchor_{key}": array for key, array in flat._asdict().items()}
     write_arrays(name, arrays)
 
 
@@ -114,7 +119,7 @@ def begins_one(head: bytes) -> bool:
 
 
 def load(name: str, work_dir: str | None = None) -> State:
-    return dataclasses.replace(load_with_run(name, work_dir)[0], frozen=None)
+    return dataclasses.replace(load_with_run(name, work_dir)[0], frozen=None, anchor=None)
 
 
 def load_with_run(name: str, work_dir: str | None) -> tuple[State, dict[str, Any] | None]:
@@ -190,6 +195,18 @@ def _subwords(
     return Subwords(vocabulary.words, settings.subwords, fitted)
 
 
+def _anchor(archive: zipfile.ZipFile, parameters: Parameters) -> Anchor | None:
+    if "anchor_rows.npy" not in archive.namelist():
+        return None
+    rows, pulls, words, positions = (read_array(archive, f"anchor_{key}") for key in Anchor._fields)
+    words = words.reshape(len(parameters.word_matrices()), len(rows), parameters.dim + 1)
+    if rows.dtype != np.int64 or not 0 <= rows.min() <= rows.max() < len(parameters.context):
+        raise UnsoundError("its earlier words do not match its vocabulary")
+    return Anchor(
+        rows, pulls.reshape(len(rows)), words, positions.reshape(parameters.positions.shape)
+    )
+
+
 def _state(archive: zipfile.ZipFile, header: dict[str, Any]) -> State:
     settings = TunedSettings(**check_settings(header["settings"]))
     vocabulary = Vocabulary(Labels(_unpacked(archive, "words")), read_array(archive, "counts"))
@@ -227,4 +244,5 @@ def _state(archive: zipfile.ZipFile, header: dict[str, Any]) -> State:
         [Report(**report) for report in header["history"]],
         _subwords(archive, settings, vocabulary),
         read_array(archive, "frozen") != 0 if "frozen.npy" in archive.namelist() else None,
+        _anchor(archive, parameters),
     )

@@ -12,6 +12,7 @@ from lbl._engine.epochs import Report
 from lbl._engine.parameters import Parameters
 from lbl._engine.recipes import Recipe
 from lbl._engine.settings import TunedSettings
+from lbl._model.anchor import Anchor
 from lbl._subwords.subwords import Subwords
 from lbl._tokens.counts import TokenCounts
 from lbl._tokens.tokenizer import Rules
@@ -57,6 +58,7 @@ class State:
     history: list[Report] = field(default_factory=list)
     subwords: Subwords | None = None  # only once training is over
     frozen: Flags | None = None  # words that this run must not change, for each matrix of words
+    anchor: Anchor | None = None  # until a continued run ends
 
     def trained_vectors(self) -> dict[str, Floats]:
         """By kind. A tied model has only "context"."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from lbl._engine.epochs import Report
 from lbl._fit.fit import Fit
+from lbl._model.model import Model
 from lbl._mpi.documents import Documents
 from lbl._mpi.wire import Wire
 
@@ -27,6 +28,14 @@ class SharedFit(Fit):
 
     def _completed(self, report: Report) -> Report:
         return self._wire.broadcast(functools.partial(super()._completed, report))
+
+    def _pull_back(self) -> None:
+        super()._pull_back()  # only rank 0 has the anchor
+        if self._info.continued:
+            parameters = self._state.parameters
+            for matrix in (*parameters.word_matrices(), parameters.positions):
+                self._wire.spread(matrix)
+            self._model = Model(self._state)
 
     def _call_back(self, is_last: bool) -> bool:
         wire = self._wire

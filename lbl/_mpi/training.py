@@ -31,8 +31,10 @@ from lbl._fit.training import (
     already_finished,
     check_room_for_subwords,
     concluded,
+    has_short_documents,
     recipe_in_force,
     validation_for,
+    warn_of_lone_words,
 )
 from lbl._model.model import Model
 from lbl._model.state import State
@@ -163,6 +165,12 @@ def _fit(
     if whole_model or not wire.rank:
         check_room_for_subwords(state)
     tokens, rows, counts = share.tokens, share.document_rows, state.vocabulary.counts
+    if not info.place.epoch and has_short_documents(state):
+        seen, paired = (
+            wire.add_up(~find(len(counts), state.settings.threads))
+            for find in (tokens.absent_words, tokens.lone_words)
+        )
+        warn_of_lone_words(state, seen & ~paired & (wire.rank == 0))
     parameters = state.parameters.with_new_documents(len(rows), state.recipe)
     documents = Documents(parameters.documents, rows, state.parameters.documents, wire)
     if info.place != Cursor():

@@ -1,7 +1,13 @@
 """Parses megabytes of JSON Lines or CSV at once with pyarrow, which does not hold the GIL.
 
 pyarrow is more lenient than lbl's own readers, and its errors do not name a line. So it only gets
-stretches that are plainly regular. Any other is left to those readers, which have the last word.
+stretches that are plainly regular. Any other is left to those readers, which have the last word:
+
+- a lone CR, which ends a line there, and a NUL in a table, which becomes a space;
+- a text that is missing, blank or the header again, which may be no document;
+- an id that is blank, which is an error, or begins with a space, which a table drops;
+- a lone surrogate, which is repaired with a warning;
+- one field that is both the text and the id.
 """
 
 from __future__ import annotations
@@ -98,7 +104,7 @@ def parse_json(
     starts, lasts = np.append(0, ends[:-1] + 1), ends - 1 - (view[ends - 1] == _CR)
     if (view[starts] != ord("{")).any() or (view[lasts] != ord("}")).any():
         return None
-    # The own reader keeps a number as it was written, and only -0 would come back otherwise.
+    # Ids are strings or whole numbers, going by the first line. A wrong guess is a parse error.
     numbered = id_field and f'"{id_field}":"'.encode() not in data[: ends[0]].replace(b" ", b"")
     columns = {field: arrow.string()}
     if id_field:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from lbl import LBLError, Model, Trainer
+from lbl import InputWarning, LBLError, Model, Trainer
 from lbl._engine import _kernels
 from lbl._engine._kernels import OFFSET, VECTOR_SUM
 from lbl._engine.settings import Settings
@@ -116,3 +116,21 @@ def test_freezing_lasts_through_a_resume_and_no_longer():
         trainer().train(OLD, freeze=True)
     with pytest.raises(LBLError, match="subwords would change"):
         Trainer(subwords=True).train(OLD, **arguments)
+
+
+def test_old_words_go_back_by_the_share_of_their_text_that_is_old():
+    old = trainer().train(OLD)
+    pulled, free = (
+        trainer(lr=lr).train(NEW * 30, continue_from=old) for lr in (None, old.settings.lr)
+    )
+    share = old.counts[old.words.index("cat")] / pulled.counts[pulled.words.index("cat")]
+    assert 0.05 < share < 0.5
+    np.testing.assert_allclose(
+        pulled["cat"], share * old["cat"] + (1 - share) * free["cat"], atol=1e-5
+    )
+    assert np.array_equal(pulled["zebra"], free["zebra"])
+
+
+def test_words_that_never_have_a_context_are_counted():
+    with pytest.warns(InputWarning, match=r"3 of the 5 words, such as 'x', are only ever alone"):
+        trainer().train(["a b", "x", "y", "z", "a"])
