@@ -28,7 +28,7 @@ from lbl._io.reading import spool
 from lbl._io.sources import File, InMemory, OpenFile, Source, Url, resolve
 from lbl._text import memory, parts
 from lbl._text.batches import RecordBatch
-from lbl._text.decoding import HEAD, Decoder, encoding_of, refusal
+from lbl._text.decoding import HEAD, Decoder, encoding_of, is_clean, refusal
 from lbl._text.formats import RECORD_READERS, format_of
 from lbl._text.options import CorpusOptions
 
@@ -127,9 +127,31 @@ class Jobs:
         for small, alike in itertools.groupby(sources, is_small):
             if small:
                 while files := list(itertools.islice(alike, _FILES_IN_JOB)):
-                    yield Job(functools.partial(self._read_files, cast(list[File], files)))
+                    # On one thread, as several would only take turns with the GIL.
+                    yield Job(
+                        functools.partial(self._read_small_files, cast(list[File], files)), True
+                    )
             else:
                 yield from itertools.chain.from_iterable(map(self.of, alike))
+
+    def _clean_text(self, file: File) -> bytes | None:
+        """A small file's bytes, if they are plain text that needs no closer look."""
+        data = blocks.whole_file(file.name, _SMALL)
+        if self._options.encoding not in (None, "utf-8") or not is_clean(data) or is_packed(data):
+            return None
+        file.refuse_change()
+        return data if format_of(file.name, data, self._options) == "text" else None
+
+    def _read_small_files(self, files: Sequence[File], sink: Sink) -> None:
+        contents = ((file, self._clean_text(file)) for file in files)
+        for is_other, alike in itertools.groupby(contents, lambda pair: pair[1] is None):
+            if is_other:
+                self._read_files([file for file, _ in alike], sink)
+            else:
+                texts = [(file.name, data or b"") for file, data in alike]
+                self._chose_plain(texts[0][0])
+                sink.notes.formats.add("text")
+                sink.plain_files(texts)
 
     def _read_files(self, files: Sequence[File], sink: Sink) -> None:
         for file in files:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 
 import numpy as np
@@ -134,6 +134,26 @@ class Sink:
         self._collect()
         if last and not counts:
             self._count(1, self._name)
+
+    def plain_files(self, files: Sequence[tuple[str, bytes]]) -> None:
+        """Several whole files, as (name, text), in one scan."""
+        self.begin_file(files[0][0])
+        lines, parts = _LINES[self._options.documents], list[bytes]()
+        for name, text in files:
+            self.notes.look_at(name, text)
+            if lines == Lines.NEVER:
+                parts += text, _END_DOCUMENT
+                self._name = name
+                self._count(1, name)
+            elif lines == Lines.BLANK:
+                parts += text, b"\n\n"
+            elif text:
+                parts.append(text if text.endswith(b"\n") else text + b"\n")
+        piece = Piece([b"".join(parts)], self._options.tokenizer, lines, ends=True)
+        self._scans.append(
+            (piece.scan(self._scanner, self._cache, lambda: None), lines != Lines.NEVER)
+        )
+        self._collect()
 
     def corpus(self, name: str, corpus: Tokenized, part: tuple[int, int] | None = None) -> None:
         """A prepared corpus, which stays where it is, or the part of it between two places. The

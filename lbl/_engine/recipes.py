@@ -84,15 +84,11 @@ _RECIPES = {
 }
 
 
-# On much text with many words, a word seldom meets itself in a block. Groups can then be wider, and
-# a better start pays for fewer noise words.
-_WIDE = {"strips": 16, "strip_size": 1024, "group": 16, "noise_ratio": 0.8}
+# Starting values that learn more from language, and less from a small vocabulary or a graph.
 _FOR_MUCH_TEXT: dict[tuple[str, str], dict[str, Any]] = {
-    ("cbow-lbl", "adagrad"): _WIDE | {"position_spread": 1.0, "position_sampling": 21},
-    ("d-cbow", "adagrad"): _WIDE | {"position_spread": 0.8, "position_sampling": 21},
-    ("skip-lbl", "adagrad"): _WIDE
-    | {"group": 24, "lr": 0.25, "position_spread": 0.9, "position_sampling": 21},
-    ("vlbl", "sgd"): {"strips": 24, "strip_size": 512, "group": 24, "vector_start": 0.12},
+    ("cbow-lbl", "adagrad"): {"position_spread": 0.7, "position_sampling": 21},
+    ("d-cbow", "adagrad"): {"position_spread": 0.7, "position_sampling": 21},
+    ("vlbl", "sgd"): {"vector_start": 0.1},
     ("ivlbl", "adagrad"): {"noise_ratio": 3.6, "lr": 0.55, "sum_start": 10, "vector_start": 0.001},
 }
 

@@ -24,6 +24,8 @@ def _is_zip(head: bytes) -> bool:
 
 
 def _is_tar(head: bytes) -> bool:
+    if b"\0" not in head[: tarfile.BLOCKSIZE]:
+        return False
     try:
         tarfile.TarInfo.frombuf(head[: tarfile.BLOCKSIZE], "utf-8", "replace")
     except tarfile.HeaderError:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import math
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
@@ -52,6 +53,12 @@ def from_path(path: str, start: int = 0, stop: int | None = None) -> Blocks:
         if start:
             file.seek(start)
         yield from from_file(path, file, None if stop is None else stop - start)
+
+
+def whole_file(path: str, most: int) -> bytes:
+    with file_errors(f"cannot read {path}"), open(path, "rb", buffering=0) as file:
+        data = file.read(most)
+        return data + file.readall() if len(data) != os.fstat(file.fileno()).st_size else data
 
 
 def from_url(address: str, params: Transport) -> Blocks:

@@ -59,6 +59,11 @@ def _is_garbled(data: bytes) -> bool:
     return _count_strays(data) > max(5, len(data) / 25) or data.count(0) > len(data) / 2
 
 
+def is_clean(data: bytes) -> bool:
+    """Whether it is UTF-8 that `Decoder` would pass on as it is."""
+    return is_utf8(data) and not data.startswith(codecs.BOM_UTF8) and not _UNUSUAL.search(data)
+
+
 def refusal(sample: bytes, encoding: str | None) -> str | None:
     """Why these bytes cannot be read as text. The guess is chardet's. Text in Latin letters is
     repaired and not refused, since guesses among its encodings are seldom right."""

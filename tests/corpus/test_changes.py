@@ -3,10 +3,12 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from lbl import Corpus, InputWarning, LBLError
 from lbl._corpus.sink import Sink
-from tests.helpers import put, texts, topic_sentences, trainer
+from tests.helpers import put, read, texts, topic_sentences, trainer
 
 CHANGES = {
     "replaced": lambda: os.replace(put("new", "c d\n" * 900_000), "a"),
@@ -54,3 +56,17 @@ def test_inference_takes_strings_for_text_whatever_is_on_the_disk():
     before = model.infer(["cat"])
     os.mkdir("cat")
     assert np.array_equal(model.infer(["cat"]), before)
+
+
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["a", "é", " ", "\n", "\r", "\ufeff"])).map("".join), max_size=4
+    ),
+    st.sampled_from(["line", "paragraph", "file"]),
+)
+def test_small_files_read_together_as_they_do_one_by_one(contents, documents):
+    files = [put(str(number), text) for number, text in enumerate(["first", *contents])]
+    together = read(*files, documents=documents)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("lbl._corpus.jobs._SMALL", 0)
+        assert read(*files, documents=documents) == together
