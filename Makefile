@@ -10,7 +10,7 @@ demo: $(VENV)/.built
 	$(BIN)/lbl-train --demo
 
 test: $(VENV)/.built $(VENV)/.test test-kernels
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 # For another CPU, set CC to a cross compiler and EMULATOR to what runs its programs.
 test-kernels:

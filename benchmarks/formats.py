@@ -1,4 +1,4 @@
-"""One text as a plain file, as JSON Lines, as CSV and compressed; and as many small files.
+"""One text as a plain file, JSON Lines, CSV, Parquet and compressed; and many small files.
 
 The serial share is what one thread must do alone however many there are: the time to unpack and
 parse the file, over the time to read it on one thread.
@@ -16,7 +16,9 @@ import tempfile
 import time
 from pathlib import Path
 
+import pyarrow
 from measure import TRAIN, print_header, print_row, run
+from pyarrow.parquet import write_table
 from reading import in_fresh_process
 
 from lbl._io.reading import read_bytes
@@ -24,10 +26,11 @@ from lbl._text.decoding import Decoder
 from lbl._text.formats import RECORD_READERS
 from lbl._text.notes import Notes
 from lbl._text.options import CorpusOptions
+from lbl._text.parquet import read_parquet
 
 
 def write_formats(corpus: Path, folder: Path) -> dict[str, Path]:
-    files = {name: folder / f"text.{name}" for name in ("jsonl", "csv", "txt.gz")}
+    files = {name: folder / f"text.{name}" for name in ("jsonl", "csv", "txt.gz", "parquet")}
     with corpus.open() as lines, files["jsonl"].open("w") as one, files["csv"].open("w") as other:
         (table := csv.writer(other, quoting=csv.QUOTE_NONNUMERIC)).writerow(["id", "text"])
         for number, line in enumerate(lines):
@@ -35,13 +38,18 @@ def write_formats(corpus: Path, folder: Path) -> dict[str, Path]:
             table.writerow([number, line.strip()])
     with corpus.open("rb") as plain, gzip.open(files["txt.gz"], "wb", 3) as packed:
         shutil.copyfileobj(plain, packed)
+    write_table(pyarrow.table({"text": corpus.read_text().splitlines()}), files["parquet"])
     return {"txt": corpus, **files}
 
 
 def parsing_seconds(kind: str, file: Path) -> float:
     began, notes = time.perf_counter(), Notes("repair")
-    items = Decoder(kind, notes).whole(read_bytes(str(file)), None)
-    if kind in RECORD_READERS:
+    items = kind != "parquet" and Decoder(kind, notes).whole(read_bytes(str(file)), None)
+    if kind == "parquet":
+        items = read_parquet(
+            kind, pyarrow.OSFile(str(file)), CorpusOptions(), notes, lambda _: None
+        )
+    elif kind in RECORD_READERS:
         items = RECORD_READERS[kind](kind, items, CorpusOptions(), notes, lambda _: None)
     for _ in items:
         pass

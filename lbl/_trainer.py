@@ -79,7 +79,7 @@ class Trainer:
                 Ctrl-C and SIGTERM, and at the end.
             resume: go on from `checkpoint` if it exists, whatever the next two say.
             continue_from: a `Model` or its file, of which a copy is trained further on `data`.
-            init_vectors: a word2vec file with starting values.
+            init_vectors: starting values: a word2vec file, a `Model` or `KeyedVectors`.
             freeze: the words from `continue_from` or `init_vectors` stay exactly as they are.
             transport_params: smart_open's, for any of these that is a URL.
         """

@@ -12,6 +12,7 @@ from lbl._base import options as _options
 from lbl._evaluation import analogies as _analogies
 from lbl._evaluation import completion as _completion
 from lbl._evaluation import similarity as _similarity
+from lbl._evaluation.ratings import read_ratings as _read_ratings
 from lbl._evaluation.subject import open_subject as _open
 from lbl._model.model import PathLike
 
@@ -27,9 +28,13 @@ def analogies(
     return {"file": name, **_analogies.score(_open(vectors, kind), sections, limit)}
 
 
-def similarity(vectors: Any, ratings: PathLike, *, kind: str | None = None) -> dict[str, Any]:
-    """Spearman's correlation over the pairs whose words are both known."""
-    pairs = _similarity.read_ratings(name := _options.path("ratings", ratings))
+def similarity(
+    vectors: Any, ratings: PathLike, *, kind: str | None = None, column: str | int | None = None
+) -> dict[str, Any]:
+    """Spearman's correlation over the pairs whose words are both known. `column` is the name
+    or number of the one with the ratings, where several have numbers."""
+    wanted = None if column is None else str(column)
+    pairs = _read_ratings(name := _options.path("ratings", ratings), wanted)
     return {"file": name, **_similarity.score(_open(vectors, kind), pairs)}
 
 

@@ -8,7 +8,7 @@ import inspect
 import re
 import reprlib
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from types import ModuleType
 
@@ -55,7 +55,17 @@ class DataError(LBLError, ValueError):
 
 
 class UnknownKeyError(LBLError, KeyError):
-    pass
+    """`hint` is only called for the message, as programs catch these by the million."""
+
+    def __init__(self, message: str, hint: Callable[[], str] = str) -> None:
+        super().__init__(message)
+        self._hint = hint
+
+    def __str__(self) -> str:
+        return super().__str__() + printable(self._hint())
+
+    def __reduce__(self) -> tuple[type[UnknownKeyError], tuple[str]]:
+        return UnknownKeyError, (str(self),)
 
 
 class OutOfMemoryError(LBLError, MemoryError):

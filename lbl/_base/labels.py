@@ -1,10 +1,19 @@
-"""A list that cannot be changed."""
+"""The names of a matrix's rows."""
 
 from __future__ import annotations
 
+import re
 from typing import Any, NoReturn
+from urllib.parse import quote
 
 from lbl._base.errors import UsageTypeError
+
+_UNSAFE_IN_KEY = re.compile("[\\s%\x00-\x1f\x7f-\x9f]")
+
+
+def escape(label: str) -> str:
+    """For word2vec's files, where a space would end it."""
+    return _UNSAFE_IN_KEY.sub(lambda unsafe: quote(unsafe[0]), label)
 
 
 class Labels(list[str]):

@@ -27,10 +27,10 @@ class Record(Mapping[str, Any]):
         return getattr(self, name)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.__dataclass_fields__)
+        return (name for name in self.__dataclass_fields__ if name[0] != "_")
 
     def __len__(self) -> int:
-        return len(self.__dataclass_fields__)
+        return sum(1 for _ in self)
 
 
 def option(
@@ -42,15 +42,20 @@ def option(
     return dataclasses.field(default=default, metadata=metadata)
 
 
+def declared(kind: type[Record]) -> list[dataclasses.Field[Any]]:
+    """The fields that users may set."""
+    return [field for field in dataclasses.fields(kind) if field.metadata]
+
+
 def checked(kind: type[R], given: Mapping[str, Any], aliases: Mapping[str, str] = {}) -> R:
     """Build a dataclass of options from a user's keywords. `aliases` only improves the error."""
-    fields = {field.name: field for field in dataclasses.fields(kind)}
+    fields = {field.name: field for field in declared(kind)}
     values = {}
     for name, value in given.items():
         if name not in fields:
             hint = f"; {aliases[name]}" if name in aliases else suggestion(name, fields)
             raise UsageTypeError(f"there is no setting {name!r}{hint}")
-        if value is not None or fields[name].default is not None:
+        if value is not None or fields[name].default not in (None, ()):
             values[name] = fields[name].metadata["check"](name, value)
     return kind(**values)
 

@@ -9,7 +9,10 @@ import sys
 
 
 def _run(module: str, name: str) -> int:
-    if module != "evaluate":  # these use no BLAS, whose idle threads spin for a while on every CPU
+    if module not in (
+        "evaluate",
+        "query",
+    ):  # these use no BLAS, whose idle threads spin for a while on every CPU
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         return int(importlib.import_module(f"lbl._commands.{module}").main())
@@ -26,4 +29,5 @@ def _run(module: str, name: str) -> int:
 evaluate = functools.partial(_run, "evaluate", "lbl-eval")
 infer = functools.partial(_run, "infer", "lbl-infer")
 prepare = functools.partial(_run, "prepare", "lbl-prepare")
+query = functools.partial(_run, "query", "lbl-query")
 train = functools.partial(_run, "train", "lbl-train")

@@ -22,6 +22,7 @@ def _parser() -> shell.Parser:
     add("subject", metavar="VECTORS_OR_MODEL", help="a word2vec text or binary file, or a model")
     add("--analogies", metavar="F", action="append", default=[], help="four words a line")
     add("--similarity", metavar="F", action="append", default=[], help="two words and a rating")
+    add("--rating-column", metavar="NAME", help="or its number, where several have numbers")
     add("--completion", nargs=2, metavar=("QUESTIONS", "ANSWERS"), help="needs a model")
     add(
         "--restrict",
@@ -89,7 +90,10 @@ def _evaluate_with(parser: shell.Parser, args: argparse.Namespace) -> None:
         "analogies": [
             evaluate.analogies(subject, f, restrict=args.restrict) for f in args.analogies
         ],
-        "similarity": [evaluate.similarity(subject, name) for name in args.similarity],
+        "similarity": [
+            evaluate.similarity(subject, name, column=args.rating_column)
+            for name in args.similarity
+        ],
         "completion": args.completion and evaluate.completion(subject, *args.completion),
     }
     results = {test: result for test, result in results.items() if result}

@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import argparse
+import re
 from collections.abc import Sequence
 
-from lbl._base.errors import DataError
+from numpy.lib import format as npy
+
+from lbl._base.arrays import Floats
+from lbl._base.errors import DataError, UsageError
+from lbl._base.labels import escape
 from lbl._base.options import path
 from lbl._base.progress import tell
 from lbl._commands import shell
 from lbl._corpus.corpus import Corpus
+from lbl._engine.parameters import blocks_of
 from lbl._engine.settings import check_settings
-from lbl._io.locations import transport
-from lbl._io.output import check_outputs
+from lbl._io.locations import suffix, transport
+from lbl._io.output import check_outputs, write
 from lbl._model import model_file, word2vec
 from lbl._model.inference import EPOCHS
 from lbl._model.model import Model
@@ -23,20 +29,19 @@ def _parser() -> shell.Parser:
     parser = shell.Parser(
         "lbl-infer",
         usage="lbl-infer MODEL INPUT... -o VECTORS [options]",
-        description="Fit vectors for new documents with a d-cbow model, which stays as it is.",
-        epilog="The tokenizer and the letter case are the model's.",
+        description="Give new documents vectors: fitted by a d-cbow model, or with --embed "
+        "features from any model. The model stays as it is.",
+        epilog="The tokenizer, letter case, stop words and phrases are the model's.",
     )
     add = parser.add_argument
     add("model", metavar="MODEL", help="a file from --save-model or Model.save")
     add("inputs", nargs="+", metavar="INPUT", help=shell.INPUT_HELP)
     add("-o", "--output", metavar="VECTORS", required=True, help="in word2vec format; - is stdout")
     shell.add_formats(parser)
-    add("--epochs", type=int, default=EPOCHS, metavar="N", help=f"passes (default: {EPOCHS})")
-    add("--threads", type=int, metavar="N", help="by default, the CPUs that this process may use")
-    add("--work-dir", help="folder for the token cache, 4 bytes a word")
-    add("--quiet", action="store_true", help="show only warnings and errors")
-    parser.add_options("reading", CorpusOptions)
-    parser.add_transport()
+    add("--embed", action="store_true", help="as Model.embed; VECTORS may then be a .npy file")
+    add("--ids", metavar="F", help="write the ids, one a line; for x.npy, x.ids.txt by default")
+    add("--epochs", type=int, metavar="N", help=f"passes (default: {EPOCHS})")
+    parser.add_reading()
     return parser
 
 
@@ -46,21 +51,42 @@ def _infer(argv: Sequence[str]) -> None:
         _infer_with(args)
 
 
+def _write_matrix(name: str, vectors: Floats) -> None:
+    with write(name) as file:
+        npy.write_array_header_1_0(file, npy.header_data_from_array_1_0(vectors))
+        file.writelines(block.tobytes() for block in blocks_of(vectors))
+
+
 def _infer_with(args: argparse.Namespace) -> None:
-    settings = {name: getattr(args, name) for name in ("epochs", "threads", "work_dir")}
+    settings = {"threads": args.threads, "work_dir": args.work_dir}
+    if not args.embed:
+        settings["epochs"] = EPOCHS if args.epochs is None else args.epochs
+    elif args.epochs is not None:
+        raise UsageError("--embed makes no passes over the text, so --epochs cannot apply")
     check_settings(settings)
     corpus = Corpus(*args.inputs, **shell.given(args, CorpusOptions))
-    check_outputs({"--output": args.output}, [args.model, *corpus.sources])
-    shell.warn_of_misleading_name("--output", args.output)
+    if is_matrix := args.embed and suffix(args.output) == ".npy" and args.binary is None:
+        args.ids = args.ids or re.sub(r"(?i)\.npy(?=(\.\w+)?(\?|$))", ".ids.txt", args.output)
+    check_outputs({"--output": args.output, "--ids": args.ids}, [args.model, *corpus.sources])
+    if not is_matrix:
+        shell.warn_of_misleading_name("--output", args.output)
     with shell.telling(args.quiet):
-        ids, vectors = Model(
-            model_file.load(path("MODEL", args.model), args.work_dir)
-        )._inferrer.infer(corpus, not args.quiet, **settings)
+        model = Model(model_file.load(path("MODEL", args.model), args.work_dir))
+        compute = model._embedder.embed if args.embed else model._inferrer.infer
+        ids, vectors = compute(corpus, not args.quiet, **settings)
     if not len(ids):
         raise DataError("the input has no documents")
-    word2vec.write_documents(args.output, ids, vectors, args.binary)
+    if is_matrix:
+        _write_matrix(args.output, vectors)
+    else:
+        ids.refuse_repeats()
+        word2vec.write_documents(args.output, ids, vectors, args.binary)
+    if args.ids:
+        with write(args.ids) as file:
+            file.writelines(f"{escape(id)}\n".encode() for id in ids)
     if not args.quiet:
-        tell(f"wrote {len(ids):,} document vectors to {shell.output_name(args.output)}")
+        more = f", and their ids to {shell.output_name(args.ids)}" if args.ids else ""
+        tell(f"wrote {len(ids):,} document vectors to {shell.output_name(args.output)}{more}")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,23 +1,30 @@
-"""--plot: the loss, and what the position weights have learned."""
+"""--plot, for lbl-train and lbl-query."""
 
 from __future__ import annotations
 
 import io
 import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from lbl._base.errors import UsageError, import_extra
+from lbl._base.arrays import Floats
+from lbl._base.errors import UsageError, import_extra, printable, warn
 from lbl._io.locations import shown
 from lbl._io.output import write
 from lbl._model.model import Model
+from lbl._model.neighbours import normalized
 
 _FORMATS = ("png", "svg", "pdf")
 
 
-class Plot:
-    """Making one checks that it can be drawn."""
+_MOST_WORDS = 500  # on one plane
+
+
+class Picture:
+    """A file to draw in. Making one checks that it can be drawn."""
 
     def __init__(self, name: str) -> None:
         self._name, self._format = name, os.path.splitext(shown(name))[1][1:].lower()
@@ -25,17 +32,51 @@ class Plot:
             raise UsageError(f"the name after --plot must end in .{', .'.join(_FORMATS)}")
         self._figure = import_extra("matplotlib.figure", "plot").Figure
 
-    def write(self, model: Model) -> None:
-        learned = bool(model.settings.position_weights)
-        figure = self._figure(figsize=(13 if learned else 5, 4), layout="constrained")
+    @contextmanager
+    def drawing(self, width: float, height: float) -> Iterator[Any]:
+        yield (figure := self._figure(figsize=(width, height), layout="constrained"))
+        figure.savefig(picture := io.BytesIO(), format=self._format, dpi=110)
+        with write(self._name) as file:
+            file.write(picture.getvalue())
+
+
+def draw_training(picture: Picture, model: Model) -> None:
+    """The loss, and what the position weights have learned."""
+    learned = bool(model.settings.position_weights)
+    with picture.drawing(13 if learned else 5, 4) as figure:
         figure.suptitle(f"{model.settings.model}, dim {model.settings.dim}")
         panels = figure.subplots(1, 3 if learned else 1, squeeze=False)[0]
         _draw_loss(panels[0], model)
         if learned:
             _draw_weights(panels[1], panels[2], model)
-        figure.savefig(picture := io.BytesIO(), format=self._format, dpi=110)
-        with write(self._name) as file:
-            file.write(picture.getvalue())
+
+
+def draw_words(
+    picture: Picture, groups: Sequence[tuple[list[str], list[str]]], vector: Callable[[str], Floats]
+) -> None:
+    """Each query's words and its answers in a colour, on their two principal components."""
+    colours = {word: n for n, (_, answers) in enumerate(groups) for word in answers}
+    colours = (
+        (asked := {word: n for n, (own, _) in enumerate(groups) for word in own}) | colours | asked
+    )
+    if len(colours) > _MOST_WORDS:
+        warn(f"the plot has the first {_MOST_WORDS} of the {len(colours):,} words")
+    words = list(colours)[:_MOST_WORDS]
+    units = normalized(np.array(list(map(vector, words))))
+    left, sizes, _ = np.linalg.svd(units - units.mean(axis=0), full_matrices=False)
+    points = np.pad(left * sizes, ((0, 0), (0, 1)))[:, :2]
+    with picture.drawing(9, 7) as figure:
+        axes = figure.subplots()
+        axes.scatter(*points.T, s=14, c=[f"C{colours[word] % 10}" for word in words])
+        for word, point in zip(words, points, strict=True):
+            style = {
+                "weight": "bold" if word in asked else "normal",
+                "color": f"C{colours[word] % 10}",
+            }
+            place = {"xytext": (4, 3), "textcoords": "offset points"}
+            axes.annotate(printable(word[:40]), point, parse_math=False, **style, **place)
+        axes.margins(0.1)
+        axes.set(xticks=[], yticks=[])
 
 
 def _draw_loss(axes: Any, model: Model) -> None:

@@ -7,6 +7,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from lbl._base.errors import DataError, FileError
+from lbl._base.labels import escape
 from lbl._base.options import integer, optional, path, thread_count
 from lbl._base.progress import tell
 from lbl._base.system import usable_cpus
@@ -18,7 +19,6 @@ from lbl._corpus.reader import read_corpus, read_first
 from lbl._corpus.tokenized import Tokenized
 from lbl._io.locations import transport
 from lbl._io.output import check_outputs, write
-from lbl._model.word2vec import escape
 from lbl._text.options import CorpusOptions
 
 
@@ -35,11 +35,7 @@ def _parser() -> shell.Parser:
     add(
         "--show", type=int, metavar="N", help="print the first N documents; alone, it reads no more"
     )
-    add("--threads", type=int, metavar="N", help="by default, the CPUs that this process may use")
-    add("--work-dir", help="folder for the token cache, 4 bytes a word")
-    add("--quiet", action="store_true", help="show only warnings and errors")
-    parser.add_options("reading", CorpusOptions)
-    parser.add_transport()
+    parser.add_reading()
     return parser
 
 
@@ -55,6 +51,7 @@ def _write_tokens(name: str, corpus: Tokenized, shown: int | None = None) -> Non
     labels, written, is_open = _own_ids(corpus) if shown else iter(()), 0, False
     with write(name) as file:
         for tokens, ends in corpus.pieces():
+            tokens = list(corpus.options.rules.exported(tokens))
             label = "" if is_open else next(labels, "")
             text = label + " " * (is_open and bool(tokens)) + " ".join(tokens) + "\n" * ends
             file.write(text.encode())
@@ -82,7 +79,7 @@ def _prepare_with(parser: shell.Parser, args: argparse.Namespace) -> None:
     with shell.telling(args.quiet):
         if is_whole:
             corpus = read_corpus(text, cache, threads, not args.quiet)
-        elif not (corpus := read_first(text, cache, shown)).totals.documents:
+        elif not (corpus := read_first(text, cache, shown, threads)).totals.documents:
             raise DataError("the input has no documents")
 
     # One output that fails does not cost the others, as a pipe cannot be read again.

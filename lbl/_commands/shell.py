@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import dataclasses
 import functools
 import json
 import logging
@@ -17,11 +16,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NoReturn
 
 from lbl._base.errors import InputWarning, LBLError, UsageError, described, suggestion
-from lbl._base.options import Record
+from lbl._base.options import Record, declared
 from lbl._base.progress import tell
 from lbl._engine.plan import instruction_set
 from lbl._engine.settings import RENAMED
 from lbl._io.locations import shown, suffix, with_urls_shown
+from lbl._text.options import CorpusOptions
 from lbl._version import VERSION
 
 INPUT_HELP = "a file, folder, glob, URL or prepared corpus; - is stdin"
@@ -90,14 +90,28 @@ class Parser(argparse.ArgumentParser):
         help = "smart_open's transport_params for URLs, as a JSON object"
         self.add_argument("--transport-params", type=_transport_params, metavar="JSON", help=help)
 
+    def add_reading(self) -> None:
+        """For a command that reads text, and has no settings."""
+        add = self.add_argument
+        add(
+            "--threads",
+            type=int,
+            metavar="N",
+            help="by default, the CPUs that this process may use",
+        )
+        add("--work-dir", help="folder for the token cache, 4 bytes a word")
+        add("--quiet", action="store_true", help="show only warnings and errors")
+        self.add_options("reading", CorpusOptions)
+        self.add_transport()
+
     def add_options(self, title: str, options: type[Record]) -> None:
         group = self.add_argument_group(title)
-        for field in dataclasses.fields(options):
+        for field in declared(options):
             metavar = {int: "N", float: "X"}.get(field.metadata["parse"], field.name.upper())
             how: dict[str, Any] = {"type": field.metadata["parse"], "metavar": metavar}
             if field.metadata["parse"] is bool:
                 how = {"action": argparse.BooleanOptionalAction}
-            default = "" if field.default is None else f" (default: {field.default})"
+            default = "" if field.default in (None, ()) else f" (default: {field.default})"
             flag = "--" + field.name.replace("_", "-")
             if field.metadata["alone"]:
                 self._alone.add(flag)
@@ -133,7 +147,7 @@ def output_name(name: str) -> str:
 
 
 def given(args: argparse.Namespace, options: type[Record]) -> dict[str, Any]:
-    values = {field.name: getattr(args, field.name) for field in dataclasses.fields(options)}
+    values = {field.name: getattr(args, field.name) for field in declared(options)}
     return {name: value for name, value in values.items() if value is not None}
 
 

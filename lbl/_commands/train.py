@@ -12,7 +12,7 @@ from lbl._base.progress import tell
 from lbl._commands import demo, shell, word2vec_flags
 from lbl._commands.export import Output, export, keeping
 from lbl._commands.log import EpochLog
-from lbl._commands.plot import Plot
+from lbl._commands.plot import Picture, draw_training
 from lbl._corpus.corpus import Corpus
 from lbl._corpus.vocabulary_file import write_counts
 from lbl._engine.architectures import MODELS
@@ -147,7 +147,7 @@ def _train_with(
     corpus, plot, log = Corpus(*args.inputs, **options), None, None
     if leads:
         _check_kind(checked, args)
-        plot, log = args.plot and Plot(args.plot), args.log and EpochLog(args.log)
+        plot, log = args.plot and Picture(args.plot), args.log and EpochLog(args.log)
         _check_outputs(outputs | {"--checkpoint": args.checkpoint}, corpus, args)
     args.validation = args.validation and Corpus(*args.validation, **options)
     names = ("validation", "checkpoint", "checkpoint_every", "resume", "continue_from")
@@ -158,13 +158,15 @@ def _train_with(
         not args.quiet,
         corpus,
         vocabulary=args.read_vocab,
+        words_only=not (args.save_model or args.checkpoint or args.document_vectors),
         callbacks=[log] if log else [],
         **{name: value for name, value in passed.items() if value is not None},
     )
     others = [name for flag, name in outputs.items() if flag != "--save-vocab"]
     if not (any(others) or args.checkpoint or args.validation or args.mpi):
         with shell.telling(args.quiet):
-            write_counts(args.save_vocab, vocabulary := training.count(request))
+            vocabulary, rules = training.count(request)
+            write_counts(args.save_vocab, vocabulary, rules)
         if not args.quiet:
             tell(f"wrote the counts of {len(vocabulary):,} words, and trained nothing")
         return
@@ -185,7 +187,12 @@ def _check_outputs(
     outputs: dict[str, str | None], corpus: Corpus, args: argparse.Namespace
 ) -> None:
     check_outputs(
-        outputs, [*corpus.sources, *filter(None, [args.read_vocab]), *(args.validation or ())]
+        outputs,
+        [
+            *corpus.sources,
+            *filter(None, [args.read_vocab, args.stop_words, args.phrase_list]),
+            *(args.validation or ()),
+        ],
     )
     # A start may be replaced only by its own kind, when that is whole.
     for start, successor in ((args.continue_from, "--save-model"), (args.init_vectors, "--output")):
@@ -218,7 +225,7 @@ def _check_kind(settings: Settings, args: argparse.Namespace) -> None:
 
 
 def _export(
-    result: Result, args: argparse.Namespace, log: EpochLog | None, plot: Plot | None
+    result: Result, args: argparse.Namespace, log: EpochLog | None, plot: Picture | None
 ) -> str:
     model = result.model
     vectors: list[Output] = [
@@ -230,7 +237,7 @@ def _export(
     if log:
         extras.append((args.log, lambda _: log.write(model)))
     if plot:
-        extras.append((args.plot, lambda _: plot.write(model)))
+        extras.append((args.plot, lambda _: draw_training(plot, model)))
     return export(result, args.save_model, vectors, extras)
 
 

@@ -5,16 +5,18 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from lbl._base.errors import UsageError, UsageTypeError
-from lbl._base.options import checked, optional, path, switch, thread_count
+from lbl._base.errors import UsageError, UsageTypeError, quoted, warn
+from lbl._base.options import optional, path, switch, thread_count
 from lbl._base.system import usable_cpus
 from lbl._corpus.cache import TokenCache
 from lbl._corpus.prepared import PreparedCorpus
 from lbl._corpus.reader import read_corpus
+from lbl._corpus.refining import warn_of_unusable_entries
 from lbl._corpus.text import Text
 from lbl._io.locations import Transport, shown, transport
 from lbl._io.sources import check_source
-from lbl._text.options import CorpusOptions
+from lbl._text.options import check_options
+from lbl._text.word_lists import with_lists_read
 
 
 def _spread(source: Any) -> Any:
@@ -27,14 +29,24 @@ class Corpus:
     """Any mix of sources, read in the order given. Nothing is read until it is trained on.
 
     A source is a path, folder, glob or URL; `"-"` for standard input; a list of `Path`s; an open
-    file; an iterable of strings or of token lists, one for each document; or a `PreparedCorpus`.
+    file; a `PreparedCorpus`; a DataFrame or an Arrow table; a mapping from id to text; or an
+    iterable of strings, token lists, dicts or `TaggedDocument`s, one for each document.
 
     Options:
-        format: `"auto"`, `"text"`, `"jsonl"`, `"csv"` or `"wiki"`.
+        format: `"auto"`, `"text"`, `"jsonl"`, `"json"`, `"csv"`, `"parquet"` or `"wiki"`.
         documents: what one document is in plain text: `"line"`, `"paragraph"` or `"file"`.
-        text_field, id_field: the JSON fields or CSV columns with the text and the document's id.
-        tokenizer: `"whitespace"`, or `"words"`, which also splits off punctuation.
+        text_field, id_field: the fields or columns with the text and the document's id.
+        header: `False` for a table without one. Fields are then column numbers, from 1.
+        leading_id: the first token of a line is its id.
+        tokenizer: `"whitespace"`; `"words"`, which also splits off punctuation; `"terms"`, which
+            drops it; or `"none"`, which takes the items of a list as they stand.
         lowercase: put words in lower case.
+        stop_words: a file or an iterable of tokens to drop.
+        phrases, phrase_threshold: so many passes that join pairs with a higher score than that.
+        phrase_list: a file or an iterable of known phrases to join.
+        separator: tokens are what stands between these, as in baskets.
+        events, time_field, time_format: each record is one token, and those with one id are a
+            document, in order of time.
         encoding: of files without a byte order mark; by default UTF-8.
         errors: `"repair"` stray bytes, stop at them (`"strict"`), or also `"skip"` what is broken.
         transport_params: smart_open's, for sources that are URLs.
@@ -50,14 +62,16 @@ class Corpus:
         self.sources = tuple(part for source in sources for part in _spread(source))
         with transport(transport_params):  # which checks them
             self._transport_params = transport_params
-        self.options = checked(CorpusOptions, options)
-        self._named = frozenset(name for name, value in options.items() if value is not None)
+            given = with_lists_read(options)
+        self.options = check_options(given)
+        warn_of_unusable_entries(self.options.rules)
+        self._named = frozenset(name for name, value in given.items() if value is not None)
 
     def __repr__(self) -> str:
         parts = [
             repr(shown(s)) if isinstance(s, str) else f"<{type(s).__name__}>" for s in self.sources
         ]
-        parts += [f"{name}={self.options[name]!r}" for name in sorted(self._named)]
+        parts += [f"{name}={quoted(self.options[name])}" for name in sorted(self._named)]
         return f"Corpus({', '.join(parts)})"
 
     def prepare(
@@ -77,7 +91,12 @@ class Corpus:
     def tokenize(self, text: str) -> list[str]:
         """A text's tokens, under these options, or those of a prepared corpus that is a source
         by itself and not compressed. Nothing is read."""
-        return text_of(self).settled().options.rules.split(text)
+        rules = text_of(self).settled().options.rules
+        if rules.must_find_phrases:
+            warn(
+                "phrases are found in the text, so only prepare().tokenize or a model's joins them"
+            )
+        return rules.split(text)
 
 
 def text_of(data: Any) -> Text:

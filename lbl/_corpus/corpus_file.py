@@ -25,7 +25,7 @@ from lbl._corpus.cache import Extent
 from lbl._corpus.documents import Batch, DocumentIds
 from lbl._corpus.tokenized import Tokenized, Totals
 from lbl._io.output import write
-from lbl._text.options import CorpusOptions
+from lbl._text.options import CorpusOptions, stored_rules
 from lbl._tokens._sentinels import END_DOCUMENT, END_RECORD
 from lbl._tokens.counts import TokenCounts
 from lbl._version import VERSION
@@ -76,6 +76,7 @@ def _frames(corpus: Tokenized) -> Iterator[tuple[Any, int]]:
         "format_version": FORMAT_VERSION,
         "written_by": VERSION,
         "options": dict(corpus.options),
+        "rules": corpus.options.rules.stored(),
         "totals": dict(corpus.totals),
     }
     yield json.dumps(header).encode(), 0
@@ -136,6 +137,7 @@ class CorpusFile:
                     f"{FORMAT_VERSION} that lbl {VERSION} reads; upgrade lbl"
                 )
             self.options = checked(CorpusOptions, header["options"])
+            self.options = self.options.with_rules(stored_rules(header["rules"]))
             self._totals = Totals(**header["totals"])
 
     def _altered(self, sign: str = "a checksum does not match") -> DataError:

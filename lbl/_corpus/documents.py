@@ -22,11 +22,12 @@ class Batch:
     count: int = 0
     ids: list[str] = field(default_factory=list)
     lines: array.array[int] = field(default_factory=lambda: array.array("q"))
+    unit: str = "line"
 
     def place(self, number: int) -> str:
         if not self.ids:
             return f"{self.name}, by its running number"
-        return f"{self.name}, line {self.lines[number]}" if self.lines else self.name
+        return f"{self.name}, {self.unit} {self.lines[number]}" if self.lines else self.name
 
 
 class DocumentIds:

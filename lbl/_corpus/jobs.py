@@ -16,7 +16,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO, Any, cast
 
-from lbl._base.errors import DataError, FileError, UsageError, printable
+from lbl._base.errors import DataError, FileError, UsageError, file_errors, import_extra, printable
 from lbl._corpus import corpus_file
 from lbl._corpus.cache import ID_SIZE
 from lbl._corpus.prepared import PreparedCorpus
@@ -26,10 +26,9 @@ from lbl._io import blocks
 from lbl._io.archives import Unpacker, is_packed
 from lbl._io.reading import spool
 from lbl._io.sources import File, InMemory, OpenFile, Source, Url, resolve
-from lbl._text import memory, parts
-from lbl._text.batches import RecordBatch
+from lbl._text import baskets, memory, parquet, parts
 from lbl._text.decoding import HEAD, Decoder, encoding_of, is_clean, refusal
-from lbl._text.formats import RECORD_READERS, format_of
+from lbl._text.formats import RECORD_READERS, check_format, format_of
 from lbl._text.options import CorpusOptions
 
 logger = logging.getLogger("lbl")
@@ -90,17 +89,30 @@ def find_sources(
 
 
 class Jobs:
-    def __init__(self, options: CorpusOptions, work_dir: str) -> None:
+    """With `fields_must_apply`, a source in memory that has no fields is an error."""
+
+    def __init__(
+        self, options: CorpusOptions, work_dir: str, fields_must_apply: bool = False
+    ) -> None:
         self._options, self._work_dir = options, work_dir
+        self._fields_must_apply = fields_must_apply
+        # Other plain text goes by lines, or is cut into tokens elsewhere than at spaces.
+        self._is_prose = not (options.rules.keeps_spaces or options.leading_id)
         self._choices: set[str] = set()
         self._lock = threading.Lock()
         self._opened: dict[str, Tokenized] = {}
+
+    def items(self, source: InMemory) -> Iterator[memory.Item]:
+        if not self._options.header:
+            raise UsageError(f"header=False cannot apply to {source.name}, which is no file")
+        must_apply = self._fields_must_apply
+        return iter(memory.Documents(source.name, source.documents, self._options, must_apply))
 
     def of(self, source: Source | Prepared) -> Iterator[Job]:
         if isinstance(source, Prepared):
             yield Job(lambda sink: sink.corpus(source.name, source.corpus))
         elif isinstance(source, InMemory):
-            items = memory.items(source.name, source.documents)
+            items = self.items(source)
             yield Job(lambda sink: sink.items(source.name, items), True)
         elif isinstance(source, OpenFile):
             yield Job(functools.partial(self._read_open_file, source), True)
@@ -118,7 +130,18 @@ class Jobs:
         else:
             yield Job(functools.partial(self._read_files, [source]), not source.is_regular)
 
-    def of_all(self, sources: Iterable[Source | Prepared]) -> Iterator[Job]:
+    def of_all(self, sources: Iterable[Source | Prepared]) -> list[Job]:
+        jobs = list(self._grouped(sources))
+        if not self._options.events:
+            return jobs
+
+        def read_all(sink: Sink) -> None:  # since an id's events may be in any of them
+            for job in jobs:
+                job.run(sink)
+
+        return [Job(lambda sink: sink.events(functools.partial(read_all, sink)), True)]
+
+    def _grouped(self, sources: Iterable[Source | Prepared]) -> Iterator[Job]:
         """Small files that follow each other share a job, which has its costs."""
 
         def is_small(source: Source | Prepared) -> bool:
@@ -137,6 +160,10 @@ class Jobs:
     def _clean_text(self, file: File) -> bytes | None:
         """A small file's bytes, if they are plain text that needs no closer look."""
         data = blocks.whole_file(file.name, _SMALL)
+        if not self._is_prose or parquet.is_one(file.name, data, self._options):
+            return None
+        if parquet.is_marker(file.name):
+            return None
         if self._options.encoding not in (None, "utf-8") or not is_clean(data) or is_packed(data):
             return None
         file.refuse_change()
@@ -151,6 +178,8 @@ class Jobs:
                 texts = [(file.name, data or b"") for file, data in alike]
                 self._chose_plain(texts[0][0])
                 sink.notes.formats.add("text")
+                for name, text in texts:
+                    self._look_at_head(name, text, sink)
                 sink.plain_files(texts)
 
     def _read_files(self, files: Sequence[File], sink: Sink) -> None:
@@ -182,7 +211,14 @@ class Jobs:
                 logger.info("reading %s as %s", printable(name), choice)
 
     def _chose_plain(self, name: str) -> None:
-        self._chose(name, f"plain text, with one document a {self._options.documents}")
+        options = self._options
+        more = f", and {options.separator!r} between items" * bool(options.separator)
+        more += ", each after its id" * options.leading_id
+        self._chose(name, f"plain text, with one document a {options.documents}{more}")
+
+    def _look_at_head(self, name: str, head: bytes, sink: Sink) -> None:
+        if self._options.format == "auto":
+            sink.notes.look_at_head(name, head)
 
     def _read(self, name: str, data: blocks.Blocks, sink: Sink, path: str | None = None) -> None:
         damaged = functools.partial(sink.notes.problem, unit="file")
@@ -191,9 +227,31 @@ class Jobs:
             head, content = blocks.peek(content, len(corpus_file.MAGIC))
             if corpus_file.begins_one(head):
                 self._read_prepared(member, content, sink, path)
+            elif parquet.is_marker(member) and head[:4] in (b"", b"PAR1"):
                 continue
-            decoder = Decoder(member, sink.notes)
-            self._read_text(member, decoder.whole(content, self._options.encoding), decoder, sink)
+            elif parquet.is_one(member, head, self._options):
+                self._read_parquet(member, content, sink, path)
+            else:
+                decoder = Decoder(member, sink.notes)
+                text = decoder.whole(content, self._options.encoding)
+                self._read_text(member, text, decoder, sink)
+
+    def _read_parquet(self, name: str, data: blocks.Blocks, sink: Sink, path: str | None) -> None:
+        check_format(name, "parquet", self._options)
+        import_extra("pyarrow", "parquet")  # before a long download
+        sink.begin_file(name, "row")
+        sink.notes.formats.add("parquet")
+        try:
+            is_on_disk = path and not is_packed(parts.bytes_at(path, 0))
+            with file_errors(f"cannot read {name}"):
+                copy = f"a copy of {name}"
+                file = open(name, "rb") if is_on_disk else spool(data, copy, self._work_dir)  # noqa: SIM115
+        except blocks.Damaged as damage:
+            sink.notes.problem(name, str(damage), "file")
+            return
+        with file:
+            chose = functools.partial(self._chose, name)
+            sink.records(parquet.read_parquet(name, file, self._options, sink.notes, chose))
 
     def _open_prepared(self, path: str) -> Tokenized:
         self._chose(path, "a prepared corpus")
@@ -218,19 +276,20 @@ class Jobs:
         head, text = blocks.peek(text, HEAD)
         if decoder.cut_short and not head:
             return
-        format = format_of(name, head, self._options)
-        sink.notes.formats.add(format)
-        if format == "text":
-            self._chose_plain(name)
-            sink.plain_text(text)
+        options, notes = self._options, sink.notes
+        notes.formats.add(format := format_of(name, head, options))
+        self._look_at_head(name, head, sink)
+        if format != "text":
+            chose = functools.partial(self._chose, name)
+            sink.records(RECORD_READERS[format](name, text, options, notes, chose))
             return
-        chose = functools.partial(self._chose, name)
-        for record in RECORD_READERS[format](name, text, self._options, sink.notes, chose):
-            if isinstance(record, RecordBatch):
-                sink.batch(record)
-            else:
-                sink.record(*record)
-        sink.end_records()
+        self._chose_plain(name)
+        if options.leading_id:
+            sink.records(baskets.read_with_ids(name, text, options.separator, notes))
+        elif options.separator:
+            sink.plain_text(baskets.separated(name, text, options.separator, notes))
+        else:
+            sink.plain_text(text)
 
     def _read_open_file(self, source: OpenFile, sink: Sink) -> None:
         if source.file is None and sys.stdin is None:
@@ -262,7 +321,8 @@ class Jobs:
 
     def _is_plain(self, file: File) -> bool:
         head = parts.bytes_at(file.name, 0)
-        if corpus_file.begins_one(head):
+        is_other = corpus_file.begins_one(head) or parquet.is_one(file.name, head, self._options)
+        if is_other or not self._is_prose:
             return False
         encoding, mark = encoding_of(head, self._options.encoding)
         if is_packed(head) or encoding not in (None, "utf-8") or refusal(head, encoding):
@@ -287,5 +347,7 @@ class Jobs:
         self._chose_plain(name)
         sink.notes.formats.add("text")
         sink.begin_file(name)
+        if not at:
+            self._look_at_head(name, parts.bytes_at(name, mark), sink)
         text = decoder.part(blocks.from_path(name, start, stop), encoding)
         sink.plain_text(text, first=whole_documents or not at, last=whole_documents or stop is None)

@@ -13,7 +13,8 @@ from lbl._base.progress import Progress
 from lbl._base.threads import map_on_threads, run_threads
 from lbl._corpus.cache import Store, TokenCache
 from lbl._corpus.documents import DocumentIds
-from lbl._corpus.jobs import Job, Jobs
+from lbl._corpus.jobs import Job
+from lbl._corpus.refining import refined
 from lbl._corpus.scanning import Helpers
 from lbl._corpus.sink import Sink
 from lbl._corpus.text import Text
@@ -168,19 +169,45 @@ class Reader:
         return [sinks[number] for number in range(len(jobs))]
 
 
+def _refuse_empty(corpus: Tokenized, notes: Notes, what: str | None) -> None:
+    if not what or corpus.totals.words_read > corpus.totals.words_too_long:
+        return
+    if notes.too_long:
+        cause = f"all its {notes.too_long:,} tokens are over {LONGEST_TOKEN:,} bytes long"
+    elif notes.skipped:
+        cause = f"everything was skipped, such as {notes.first_skips[0]}"
+    elif notes.empty_fields:
+        cause = notes.empty_fields[0]
+    elif corpus.totals.documents and (
+        corpus.options.stop_words or corpus.options.tokenizer == "terms"
+    ):
+        cause = "it has no words but stop words and punctuation"
+    else:
+        cause = "it has no words (a generator, a pipe or an open file can be read only once)"
+    raise DataError(f"{what} is empty: {cause}")
+
+
+def agreed_options(notes: Notes, text: Text) -> CorpusOptions:
+    """Now that all prepared corpora among the sources are known."""
+    return text.agreeing_with(notes.prepared, notes.has_text, text_is_read=True).options
+
+
 def concluded(corpus: Tokenized, notes: Notes, text: Text, what: str | None) -> Tokenized:
-    """Report the notes, and settle the options. `what` names a corpus that must not be empty."""
+    """Report the notes. `what` names a corpus that must not be empty."""
+    if notes.empty_fields:  # the error says it all
+        _refuse_empty(corpus, notes, what)
     notes.warn(text.options)
-    options = text.agreeing_with(notes.prepared, notes.has_text, text_is_read=True).options
-    if what and corpus.totals.words_read == corpus.totals.words_too_long:
-        if notes.too_long:
-            cause = f"all its {notes.too_long:,} tokens are over {LONGEST_TOKEN:,} bytes long"
-        elif notes.skipped:
-            cause = f"everything was skipped, such as {notes.first_skips[0]}"
-        else:
-            cause = "it has no words (a generator, a pipe or an open file can be read only once)"
-        raise DataError(f"{what} is empty: {cause}")
-    return dataclasses.replace(corpus, options=options)
+    _refuse_empty(corpus, notes, what)
+    return corpus
+
+
+def _finished(
+    corpus: Tokenized, notes: Notes, text: Text, cache: TokenCache, threads: int, what: str | None
+) -> Tokenized:
+    corpus = dataclasses.replace(corpus, options=agreed_options(notes, text))
+    return concluded(
+        refined(corpus, cache, threads) if notes.has_text else corpus, notes, text, what
+    )
 
 
 def read_corpus(
@@ -191,15 +218,18 @@ def read_corpus(
     keep_ids: bool = True,
     what: str | None = "the corpus",
 ) -> Tokenized:
-    planner = Jobs(text.options, cache.folder)
-    jobs = list(planner.of_all(text.found()))
+    jobs = text.jobs(cache.folder).of_all(text.found())
     with Progress(show_progress, "reading") as progress:
         corpus, notes = Reader(text.options, cache, keep_ids, progress.update).read(jobs, threads)
-    return concluded(corpus, notes, text, what)
+    return _finished(corpus, notes, text, cache, threads, what)
 
 
-def read_first(text: Text, cache: TokenCache, documents: int) -> Tokenized:
-    """At least so many documents, if there are that many, and little more."""
-    planner = Jobs(text.options, cache.folder)
+def read_first(text: Text, cache: TokenCache, documents: int, threads: int) -> Tokenized:
+    """At least so many documents, if there are that many. It reads little more, unless the first
+    documents depend on all the text."""
+    if text.options.events or text.options.rules.must_find_phrases:
+        return read_corpus(text, cache, threads, None, what=None)
+    planner = text.jobs(cache.folder)
     jobs = (job for source in text.found() for job in planner.of(source))
-    return concluded(*Reader(text.options, cache, True).read_first(jobs, documents), text, None)
+    corpus, notes = Reader(text.options, cache, True).read_first(jobs, documents)
+    return _finished(corpus, notes, text, cache, 1, None)

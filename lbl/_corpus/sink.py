@@ -5,24 +5,28 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
+from typing import Any
 
 import numpy as np
 
 from lbl._base.arrays import Ids
 from lbl._corpus.cache import Extent, TokenCache
 from lbl._corpus.documents import Batch
+from lbl._corpus.events import EventLog
 from lbl._corpus.scanning import FEW_IDS, Helpers, Piece, Scanned
 from lbl._corpus.tokenized import Tokenized
 from lbl._io.blocks import BLOCK, Blocks
 from lbl._text._bytes import interleave
 from lbl._text.batches import RecordBatch
 from lbl._text.decoding import encode
+from lbl._text.fields import Record
 from lbl._text.memory import Item
 from lbl._text.notes import Notes
 from lbl._text.options import CorpusOptions
-from lbl._text.parts import TOKEN_END
+from lbl._text.parts import ITEM_END, TOKEN_END
 from lbl._tokens._scanner import Lines, Scanner
 from lbl._tokens._sentinels import END_DOCUMENT, END_RECORD
+from lbl._tokens.tokenizer import with_gaps
 
 _END_RECORD, _END_DOCUMENT = b"\xfe", b"\xff"  # never part of UTF-8
 _LINES = {"line": Lines.EACH, "paragraph": Lines.BLANK, "file": Lines.NEVER}
@@ -51,15 +55,31 @@ class Sink:
         self._few: list[Ids] = []
         self._n_few = 0
         self._scans: deque[tuple[Future[Scanned] | Scanned, bool]] = deque()
-        self._name = ""
+        self._name = self._unit = ""
+        self._events: EventLog | None = None
+        self._of_lists = "none" if options.rules.keeps_spaces else "whitespace"
         self._waiting: list[bytes] = []
         self._waiting_size = 0
         self._tokenizer: str | None = None  # of the records in hand
         self._last_id: str | None = None
 
-    def begin_file(self, name: str) -> None:
+    def begin_file(self, name: str, unit: str = "line") -> None:
         self._between_blocks()
-        self._name = name
+        self._name, self._unit = name, unit
+        if self._events:
+            self._events.begin(name, unit)
+
+    def events(self, read: Callable[[], None]) -> None:
+        """The records that `read` brings are events, and are put in order once it returns."""
+        self._events = log = EventLog(self._scanner, self.notes, self._options, self._cache.folder)
+        read()
+        self._events = None
+        for ids in log.token_ids(self._between_blocks):
+            self._add(self._cache.append(ids) if len(ids) > FEW_IDS else ids)
+        self._scanner.documents += log.n_documents
+        self.documents += log.n_documents
+        names = list(log.document_ids()) if self._keep_ids else []
+        self.batches.append(Batch(self._name, log.n_documents, names))
 
     def _scan(self, piece: Piece, counts: bool = False, may_hand_on: bool = True) -> None:
         """With `counts`, the documents that end in it are counted, once that is known."""
@@ -106,7 +126,7 @@ class Sink:
         # Only an error about a repeated id needs to know which file a document is from.
         is_elsewhere = self._keep_ids and last and last.name is not self._name
         if last is None or is_elsewhere or bool(last.ids) != (id is not None):
-            self.batches.append(last := Batch(self._name))
+            self.batches.append(last := Batch(self._name, unit=self._unit))
         last.count += documents
         if id is not None:
             last.ids.append(id.encode(errors="backslashreplace").decode())
@@ -117,9 +137,10 @@ class Sink:
         """A whole file, or a part of one that is cut straight after a token."""
         lines, is_whole = _LINES[self._options.documents], first and last
         piece = Piece([], self._options.tokenizer, lines, after_token=not first)
+        token_end = ITEM_END if self._options.rules.keeps_spaces else TOKEN_END
         counts, held = lines != Lines.NEVER, list[bytes | memoryview]()
         for block in blocks:
-            if held and is_whole and (cut := TOKEN_END.search(block, 0, 1 << 12)):
+            if held and is_whole and (cut := token_end.search(block, 0, 1 << 12)):
                 self._scan(piece._replace(parts=[*held, block[: cut.end()]]), counts)
                 piece = piece._replace(begins=True, after_token=True)
                 held = [memoryview(block)[cut.end() :]]
@@ -176,26 +197,41 @@ class Sink:
         self._add(np.array([END_RECORD], np.uint32))
 
     def items(self, name: str, items: Iterable[Item]) -> None:
-        self.begin_file(name)
-        for number, text, is_split, fault in items:
+        self.begin_file(name, "item")
+        for text, id, number, is_split, time, fault in items:
             if fault:
                 self.notes.problem(f"{name}, item {number}", fault)
             else:
-                self.record(text, None, number, "item", is_split)
+                self.record(text, id, number, is_split, time)
+        self.end_records()
+
+    def records(self, records: Iterable[Record | RecordBatch]) -> None:
+        for record in records:
+            if isinstance(record, RecordBatch):
+                self.batch(record)
+            else:
+                self.record(*record)
         self.end_records()
 
     def record(
-        self, text: str | bytes, id: str | None, line: int, unit: str = "line", split: bool = False
+        self, text: str | bytes, id: str | None, line: int, split: bool = False, time: Any = None
     ) -> None:
-        """`split` says that the text is tokens already, with spaces between."""
+        """The fields of a `Record`."""
+        if self._events:
+            self._events.add(str(text), id or "", time, line)
+            return
         if isinstance(text, str):
-            text = encode(text, self.notes, self._name, lambda: f"{self._name}, {unit} {line}")
+            text = encode(
+                text, self.notes, self._name, lambda: f"{self._name}, {self._unit} {line}"
+            )
         goes_on = id is not None and id == self._last_id
         if self._tokenizer:
             self._waiting.append(_END_RECORD if goes_on else _END_DOCUMENT)
         if not goes_on:
             self._count(1, id, line)
-        tokenizer = "whitespace" if split else self._options.tokenizer
+        tokenizer = self._of_lists if split else self._options.tokenizer
+        if self._options.separator and not split:
+            text = with_gaps(text, self._options.separator)
         if tokenizer != self._tokenizer or self._waiting_size > BLOCK // 4:
             self._flush()
         self._tokenizer, self._last_id = tokenizer, id
@@ -204,6 +240,9 @@ class Sink:
 
     def batch(self, batch: RecordBatch) -> None:
         """Many records at once, as `record` would take them one by one."""
+        if self._events:
+            self._events.add_batch(batch)
+            return
         ends = np.full(len(batch.lines), _END_DOCUMENT[0], np.uint8)  # before each record
         if batch.ids is None:
             self._count(len(ends))
@@ -220,9 +259,17 @@ class Sink:
         if self._tokenizer is None:  # no record comes before, so there is none to end
             text = text[1:]
         self._tokenizer = self._options.tokenizer
+        if self._options.separator and not batch.is_split:
+            text = memoryview(with_gaps(bytes(text), self._options.separator))
         self._scan(Piece([text], self._tokenizer))
 
+    def end_document(self) -> None:
+        """The next record begins another, whatever its id."""
+        self._last_id = None
+
     def end_records(self) -> None:
+        if self._events:
+            self._events.flush()
         if self._tokenizer:
             self._waiting.append(_END_DOCUMENT)
             self._flush(may_hand_on=False)

@@ -13,18 +13,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from lbl._base.errors import UsageError
+from lbl._base.errors import UsageError, quoted
 from lbl._corpus import corpus_file
-from lbl._corpus.jobs import Prepared, find_sources
+from lbl._corpus.jobs import Jobs, Prepared, find_sources
 from lbl._corpus.prepared import PreparedCorpus
 from lbl._io.archives import is_packed
 from lbl._io.locations import Transport, local_path, transport
 from lbl._io.sources import Source
 from lbl._text import parts
-from lbl._text.options import CorpusOptions
-from lbl._tokens.tokenizer import Rules
+from lbl._text.options import RULES, CorpusOptions
+from lbl._tokens.rules import Rules
 
-RULES = frozenset(field.name for field in dataclasses.fields(Rules))
 _MOST_LOOKS = 100  # sources; the reader finds any prepared corpus beyond them
 
 
@@ -32,8 +31,19 @@ def _differences(one: CorpusOptions, other: CorpusOptions, names: Set[str]) -> l
     return [name for name in sorted(names) if one[name] != other[name]]
 
 
+def _refuse_other_phrases(source: str, own: Rules, other: Rules, whose: str) -> None:
+    if (
+        len(own.found_phrases) == len(other.found_phrases)
+        and own.found_phrases != other.found_phrases
+    ):
+        raise UsageError(
+            f"{source} has other phrases than {whose}, as they were found in other text; give the "
+            "text itself in its place"
+        )
+
+
 def _spelled(options: Mapping[str, Any], names: Sequence[str]) -> str:
-    return " and ".join(f"{name}={options[name]!r}" for name in names)
+    return " and ".join(f"{name}={quoted(options[name])}" for name in names)
 
 
 def _may_hide_one(source: Any) -> bool:
@@ -55,28 +65,43 @@ class Text:
         with transport(self.transport_params):
             return find_sources(self.sources, empty)
 
+    def jobs(self, work_dir: str) -> Jobs:
+        is_named = bool(self.fixed & {"text_field", "id_field"})
+        has_files = any(
+            isinstance(source, str | os.PathLike | PreparedCorpus)
+            or hasattr(source, "read")
+            or (isinstance(source, list | tuple) and source and isinstance(source[0], os.PathLike))
+            for source in self.sources
+        )
+        return Jobs(self.options, work_dir, fields_must_apply=is_named and not has_files)
+
     @property
     def knows_rules(self) -> bool:
         """A prepared corpus in a folder, an archive or a stream may still bring its own."""
         return self.fixed >= RULES or not any(map(_may_hide_one, self.sources[:_MOST_LOOKS]))
 
     def with_rules(self, rules: Rules) -> Text:
-        options = dataclasses.replace(self.options, **dataclasses.asdict(rules))
+        options = self.options.with_rules(rules)
         return dataclasses.replace(self, options=options, fixed=self.fixed | RULES)
 
     def for_model(self, rules: Rules) -> Text:
         """New text must be split as the model's was."""
-        for name, value in dataclasses.asdict(rules).items():
-            if name in self.fixed and self.options[name] != value:
-                raise UsageError(
-                    f"{name} is {self.options[name]!r}, but the model's is {value!r}; leave it out"
-                )
+        wanted = self.options.with_rules(rules)
+        if self.options.has_items and not rules.keeps_spaces:
+            raise UsageError(
+                "events and separator take tokens as they stand, but the model's tokenizer is "
+                f'{rules.tokenizer!r}; train it with tokenizer="none", or give lists of tokens'
+            )
+        for name in _differences(self.options, wanted, self.fixed & RULES):
+            own, theirs = quoted(self.options[name]), quoted(wanted[name])
+            raise UsageError(f"{name} is {own}, but the model's is {theirs}; leave it out")
         for source, options in self._prepared().items():
-            if names := _differences(options, self.with_rules(rules).options, RULES):
+            if names := _differences(options, wanted, RULES):
                 raise UsageError(
                     f"{source} was prepared with {_spelled(options, names)}, but the model has "
-                    f"{_spelled(dataclasses.asdict(rules), names)}; prepare it again with that"
+                    f"{_spelled(wanted, names)}; prepare it again with that"
                 )
+            _refuse_other_phrases(source, options.rules, rules, "the model")
         return self.with_rules(rules)
 
     def agreeing_with(
@@ -100,7 +125,14 @@ class Text:
             ):
                 theirs = f"the text beside it was read with {_spelled(self.options, names)}"
                 mend = "give the options that it was prepared with"
+            elif has_text and options.rules.joins:
+                raise UsageError(
+                    f"{source} has its phrases joined already, so it cannot be read beside text; "
+                    "prepare all the text together"
+                )
             else:
+                _refuse_other_phrases(source, options.rules, lent.rules, first)
+                _refuse_other_phrases(source, options.rules, self.options.rules, "the model")
                 continue
             raise UsageError(
                 f"{source} was prepared with {_spelled(options, names)}, but {theirs}; {mend}"

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lbl._base.arrays import Ids
+from lbl._base.arrays import Flags, Ids
 from lbl._base.options import Record
 from lbl._corpus._ids import renumber
 from lbl._corpus.cache import Extent, Store
 from lbl._corpus.documents import DocumentIds
 from lbl._text.options import CorpusOptions
-from lbl._tokens._sentinels import END_DOCUMENT, END_RECORD
+from lbl._tokens._sentinels import DROPPED, END_DOCUMENT, END_RECORD
 from lbl._tokens.counts import TokenCounts, through
 
 
@@ -55,6 +55,15 @@ class Tokenized:
         composed = {key: through(numbers, places) for key, numbers in distinct.items()}
         return {store: composed[id(numbers)] for store, numbers in self.numbers.items()}
 
+    def with_only(self, kept: Flags) -> Tokenized:
+        """The other tokens are as if the text never had them."""
+        places = np.where(kept, kept.cumsum() - 1, DROPPED).astype(np.uint32)
+        counts = self.counts.select(kept)
+        totals = replace(
+            self.totals, words_read=int(counts.counts.sum()) + self.totals.words_too_long
+        )
+        return replace(self, counts=counts, totals=totals, numbers=self.id_maps(places))
+
     def blocks(self, places: Ids) -> Iterator[Ids]:
         """The whole corpus, with each token as its entry in `places`."""
         id_maps = self.id_maps(places)
@@ -73,6 +82,19 @@ class Tokenized:
                 start = end + 1
             if start < len(ids):
                 yield spelled[start:], False
+
+    def opening(self, count: int) -> list[str]:
+        """Up to so many tokens of the first document that has any."""
+        counts = self.counts
+        for ids in self.blocks(np.arange(len(counts), dtype=np.uint32)):
+            if len(words := np.flatnonzero(ids < END_RECORD)):
+                ids = ids[words[0] :][:count]
+                ids = ids[(np.cumsum(ids == END_DOCUMENT) == 0) & (ids != END_RECORD)]
+                chosen = np.zeros(len(counts), bool)
+                chosen[ids] = True
+                tokens = self.counts.select(chosen).tokens()
+                return [tokens[n] for n in np.unique(ids, return_inverse=True)[1]]
+        return []
 
     def between(self, start: int, stop: int) -> Iterator[Extent]:
         """The extents of the ids at these places."""

@@ -15,7 +15,7 @@ from lbl._base.errors import DataError
 from lbl._base.labels import Labels
 from lbl._tokens._sentinels import DROPPED
 from lbl._tokens.counts import TokenCounts
-from lbl._tokens.tokenizer import Rules
+from lbl._tokens.rules import Rules
 
 
 def key_text(key: Any) -> Any:
@@ -45,12 +45,14 @@ class Vocabulary:
         return {word: place for place, word in enumerate(self.words)}
 
     def find(self, key: Any, rules: Rules) -> int | None:
-        """A key's place, as given or else in normal form."""
+        """A key's place, as given, or else in normal form, or else as a phrase."""
         word = key_text(key)
         if not isinstance(word, str):
             return None
         place = self.index.get(word)
-        return self.index.get(rules.normalize(word)) if place is None else place
+        if place is None and (place := self.index.get(rules.normalize(word))) is None:
+            return self.index.get(rules.key(word)) if rules.joins else None
+        return place
 
     def token_counts(self) -> TokenCounts:
         return TokenCounts.of(self.words, self.counts)

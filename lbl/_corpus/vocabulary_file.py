@@ -3,59 +3,77 @@
 from __future__ import annotations
 
 import numbers
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from lbl._base.errors import DataError, quoted
 from lbl._base.options import path
 from lbl._corpus.vocabulary import Vocabulary, key_text
 from lbl._io.output import write
-from lbl._text.small_files import read_lines
-from lbl._tokens.tokenizer import SEPARATOR, Rules
+from lbl._text.small_files import read_lines, split_rows
+from lbl._tokens.rules import Rules
+from lbl._tokens.tokenizer import CONTROL
+
+_ENTRY = re.compile(r"[ \t]*(.+?)[ \t]+(\d{1,19})\s*")
 
 
-def write_counts(name: str, vocabulary: Vocabulary) -> None:
+def write_counts(name: str, vocabulary: Vocabulary, rules: Rules) -> None:
+    words = rules.exported(vocabulary.words)
     with write(name) as file:
-        for word, count in zip(vocabulary.words, vocabulary.counts.tolist(), strict=True):
+        for word, count in zip(words, vocabulary.counts.tolist(), strict=True):
             file.write(f"{word} {count}\n".encode())
 
 
-def _entries(given: Any) -> Iterator[tuple[str, Any, Any]]:
-    if isinstance(given, Mapping):
-        yield from ((f"vocabulary[{quoted(word)}]", key_text(word), n) for word, n in given.items())
-        return
-    for place, line in read_lines(path("vocabulary, if not a mapping,", given)):
-        match line.split():
-            case [word, count] if count.isdecimal() and len(count) < 20:
-                yield place, word, int(count)
-            case [_, *_]:
+def _in_file(name: str) -> Iterator[tuple[str, str, int]]:
+    lines = [(place, line) for place, line in read_lines(name) if line.strip()]
+    if lines and not _ENTRY.fullmatch(lines[-1][1]) and re.search(r"[,;]\W*\d", lines[-1][1]):
+        lines = [(place, " ".join(row)) for place, row in split_rows(lines, ",;", least_width=2)]
+    for number, (place, line) in enumerate(lines):
+        if entry := _ENTRY.fullmatch(line):
+            if entry.groups() != ("</s>", "0"):  # word2vec's own, for a text without line ends
+                yield place, entry[1], int(entry[2])
+        elif number or not re.search(r"(?i)\s(count|freq)\w*\s*$", line):  # or it is a header
+            raise DataError(f"{place}: expected a word and its count, not {line.strip()[:60]!r}")
+
+
+class GivenCounts(NamedTuple):
+    counts: Mapping[str, int]
+    is_from_file: bool
+
+    @classmethod
+    def read(cls, given: Any, rules: Rules) -> GivenCounts:
+        """From a file or a mapping."""
+        entries: Iterator[tuple[str, Any, Any]]
+        if isinstance(given, Mapping):
+            entries = ((f"vocabulary[{quoted(w)}]", key_text(w), n) for w, n in given.items())
+        else:
+            entries = _in_file(path("vocabulary, if not a mapping,", given))
+        counts: Counter[str] = Counter()
+        for place, word, count in entries:
+            if not isinstance(word, str) or not _is_word(word, rules):
+                raise DataError(f"{place}: a word must be text without whitespace")
+            if not isinstance(count, numbers.Integral) or not 0 < int(count) < 2**56:
                 raise DataError(
-                    f"{place}: expected a word and its count, not {line.strip()[:60]!r}"
+                    f"{place}: a count must be a whole number above 0, not {quoted(count)}"
                 )
+            counts[word] += int(count)
+        if not counts:
+            raise DataError("the given vocabulary is empty")
+        return cls(counts, not isinstance(given, Mapping))
+
+    def vocabulary(self, rules: Rules) -> Vocabulary:
+        """Words with one normal form add up, as they do in the corpus."""
+        normal: Counter[str] = Counter()
+        for word, count in self.counts.items():
+            normal[rules.imported(word) if self.is_from_file else rules.normalize(word)] += count
+        return Vocabulary.from_counts(normal)
 
 
-def read_counts(given: Any) -> dict[str, int]:
-    """From a file or a mapping."""
-    counts: dict[str, int] = {}
-    for place, word, count in _entries(given):
-        if not isinstance(word, str) or not word or SEPARATOR.search(word) or _is_broken(word):
-            raise DataError(f"{place}: a word must be text without whitespace")
-        if not isinstance(count, numbers.Integral) or not 0 < int(count) < 2**56:
-            raise DataError(f"{place}: a count must be a whole number above 0, not {quoted(count)}")
-        counts[word] = counts.get(word, 0) + int(count)
-    if not counts:
-        raise DataError("the given vocabulary is empty")
-    return counts
-
-
-def given_vocabulary(counts: Mapping[str, int], rules: Rules) -> Vocabulary:
-    """Words with one normal form add up, as they do in the corpus."""
-    normal: Counter[str] = Counter()
-    for word, count in counts.items():
-        normal[rules.normalize(word)] += count
-    return Vocabulary.from_counts(normal)
-
-
-def _is_broken(word: str) -> bool:
-    return word.encode(errors="replace").decode() != word
+def _is_word(word: str, rules: Rules) -> bool:
+    """Other tools split on ASCII's spaces alone, so their words may hold any other."""
+    has_space = " " in word or "\t" in word
+    if not word.strip(" \t") or CONTROL.search(word) or (has_space and not rules.keeps_spaces):
+        return False
+    return word.encode(errors="replace").decode() == word

@@ -85,7 +85,7 @@ class EpochLoop:
         threads: int,
         cursor: Cursor = Cursor(),
     ) -> None:
-        self.plan, self.parameters = plan, parameters
+        self.plan, self.parameters, self.tokens = plan, parameters, tokens
         self.epoch, self._seconds = cursor.epoch, cursor.seconds
         self._chunk = cursor.chunk * plan.n_chunks // cursor.n_chunks
         self.threads = threads = usable_threads(plan, threads)

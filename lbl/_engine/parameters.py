@@ -145,6 +145,7 @@ class Parameters:
         if settings.position_weights:
             spread = np.random.default_rng(settings.seed).standard_normal(weights.shape)
             weights *= recipe.position_start * (1 + recipe.position_spread * spread)
+            _set_contrasts(weights, settings.sides[0], recipe)
         elif settings.kind.predicts_word:
             weights /= window.sum()
         self.positions[len(window) :, : self.dim] = 1
@@ -167,6 +168,17 @@ class Parameters:
             rows[:, VECTOR_SUM], rows[:, BIAS_SUM] = sums, 1
 
         map_on_threads(fill, range(0, len(matrix), step), threads)
+
+
+def _set_contrasts(weights: Floats, centre: int, recipe: Recipe) -> None:
+    """Words that stand side by side differ in their part of speech, which a tied model can only
+    say with weights below zero. Training is slow to cross zero, so a few components start there:
+    for the word before, the word after, or both."""
+    each = round(recipe.position_contrast * weights.shape[1] / 3)
+    for number, pair in enumerate([(-1, -1), (-1, 1.5), (1.5, -1)]):
+        for tap, weight in zip((centre - 1, centre + 1), pair, strict=True):
+            if 0 <= tap < len(weights):
+                weights[tap, number * each : (number + 1) * each] = recipe.position_start * weight
 
 
 def starting_offsets(settings: TunedSettings, counts: Counts) -> Doubles:

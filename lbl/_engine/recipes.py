@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -29,6 +29,7 @@ class Recipe:
     vector_start: float = 0.03  # components are uniform within plus or minus this
     position_start: float = 1.0
     position_spread: float = 0.4  # the standard deviation around that, relative to it
+    position_contrast: float = 0.0  # the share of components that start against their neighbours
     sum_start: float = 5.0  # AdaGrad's sum for a word; a large one tames the first steps
     document_sum_start: float = 30.0
     # Between epochs, word vectors shrink to this share of their length, in the middle of a run; it
@@ -84,13 +85,32 @@ _RECIPES = {
 }
 
 
-# Starting values that learn more from language, and less from a small vocabulary or a graph.
+# Starting values that learn more from language, and less from a small vocabulary or a graph. What
+# they gain pays for fewer noise words, in wider groups.
+_WIDE = {"group": 16, "strips": 16, "strip_size": 1024, "noise_ratio": 0.8}
+_BOLD = {"position_sampling": 21, "vector_start": 0.005, "sum_start": 12, "lr": 0.24}
 _FOR_MUCH_TEXT: dict[tuple[str, str], dict[str, Any]] = {
-    ("cbow-lbl", "adagrad"): {"position_spread": 0.7, "position_sampling": 21},
-    ("d-cbow", "adagrad"): {"position_spread": 0.7, "position_sampling": 21},
+    ("cbow-lbl", "adagrad"): _WIDE | _BOLD | {"position_spread": 0.3, "position_contrast": 0.06},
+    ("d-cbow", "adagrad"): _WIDE | _BOLD | {"position_contrast": 0.09},
+    ("skip-lbl", "adagrad"): _BOLD
+    | {
+        "position_contrast": 0.12,
+        "noise_ratio": 0.4,
+        "sum_start": 20,
+        "lr": 0.28,
+        "position_rate": 0.002,
+    },
     ("vlbl", "sgd"): {"vector_start": 0.1},
     ("ivlbl", "adagrad"): {"noise_ratio": 3.6, "lr": 0.55, "sum_start": 10, "vector_start": 0.001},
 }
+
+
+# Defaults for baskets and events.
+FOR_ITEMS: dict[str, Any] = {"min_count": 1, "noise_power": 0.0, "epochs": 15}
+
+
+def for_items(settings: Settings, named: Set[str]) -> Settings:
+    return replace(settings, **{k: value for k, value in FOR_ITEMS.items() if k not in named})
 
 
 def _is_much_text(settings: Settings, counts: Counts, sample: float) -> bool:

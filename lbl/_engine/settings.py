@@ -25,6 +25,7 @@ from lbl._base.options import (
 )
 from lbl._engine._kernels import WIDEST_WINDOW
 from lbl._engine.architectures import MODELS, ModelKind
+from lbl._text.options import CorpusOptions
 
 # What people who come from gensim type.
 RENAMED = {
@@ -42,8 +43,7 @@ _ALIASES = {
     "freeze": "pass it to train()",
     "sg": "choose model='skip-lbl' or model='cbow-lbl'",
     "sentences": "pass the text to train()",
-    "lowercase": "it is an option of Corpus",
-    "tokenizer": "it is an option of Corpus",
+    **dict.fromkeys(CorpusOptions(), "it is an option of Corpus"),
 }
 
 
@@ -92,7 +92,7 @@ class Settings(Record):
         5, _check_window, "context words on each side, or LEFT,RIGHT", window
     )
     noise: int = option(10, integer(1, 1000), "noise words for each predicted word", int)
-    noise_power: float = option(0.75, real(0, 2), "draw noise by count to this power", float)
+    noise_power: float = option(0.75, real(-1, 2), "draw noise by count to this power", float)
     share_noise: bool = option(True, switch, "let neighbouring predictions share noise", bool)
     window_weights: str | None = option(
         None, one_of("flat", "linear"), "flat, or linear: near words count for more"

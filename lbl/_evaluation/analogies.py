@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,27 +12,56 @@ from lbl._base.arrays import Floats
 from lbl._base.errors import DataError
 from lbl._evaluation.subject import Subject
 from lbl._model.neighbours import normalized
-from lbl._text.small_files import read_lines
+from lbl._text.small_files import read_lines, split_rows
 
 Sections = dict[str, list[list[str]]]
 _NO_SECTION = "(no section)"
+_WORD_COLUMN = re.compile(r"(word|w)[ _]?[1-4a-d]|target|answer|expected")
 _WORDS_AT_ONCE, _INPUTS_AT_ONCE = 1 << 15, 1 << 9
 
 
-def read_questions(name: str) -> Sections:
+def _from_table(lines: list[tuple[str, str]]) -> Sections:
+    """The words are in the last four columns, and a column before them may name the section."""
+    rows = list(split_rows(lines, ",;\t", least_width=4))
+    names = [cell.lower() for cell in rows[0][1]]
+    words = [column for column, name in enumerate(names) if _WORD_COLUMN.fullmatch(name)]
+    has_header = len(words) >= 3 or names[-4:] == list("abcd")
+    words = words if len(words) == 4 else list(range(len(names)))[-4:]
+    sections: Sections = {}
+    for place, row in rows[has_header:]:
+        if not any(question := [row[column] for column in words]):
+            continue
+        if len(question) != 4 or not all(question) or (len(row) > 4 and not has_header):
+            raise DataError(f"{place}: expected four words, or a header such as word1,...,word4")
+        labels = [c for n, c in enumerate(row) if n not in words and c and not c.isdecimal()]
+        sections.setdefault(labels[0].lstrip(": ") if labels else _NO_SECTION, []).append(question)
+    return sections
+
+
+def _from_lines(lines: list[tuple[str, str]]) -> Sections:
     sections: Sections = {}
     section = _NO_SECTION
-    for place, line in read_lines(name):
+    for place, line in lines:
         words = line.split()
         if "\t" in line.strip():
             words = [word.strip() for word in line.split("\t") if word.strip()]
+        elif len(words) != 4 and re.search("[,;]", line):
+            words = [word.strip() for word in re.split("[,;]", line) if word.strip()]
         if line.lstrip().startswith(":"):
-            section = line.strip()[1:].strip()
-        elif words and not words[0].startswith("#"):
+            section = line.strip()[1:].strip(" \t,;")
+        elif words:
             if len(words) != 4:
                 raise DataError(f"{place}: expected four words, not {len(words)}")
             sections.setdefault(section, []).append(words)
-    if not sections:
+    return sections
+
+
+def read_questions(name: str) -> Sections:
+    lines = [line for line in read_lines(name) if line[1].strip() and line[1].lstrip()[0] != "#"]
+    has_sections = any(line.lstrip()[0] == ":" for _, line in lines)
+    last = lines[-1][1] if lines and not has_sections else ""
+    is_table = max(map(last.count, ",;\t")) >= 3
+    if not (sections := _from_table(lines) if is_table else _from_lines(lines)):
         raise DataError(f"{name} has no questions")
     return sections
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Iterable
 from contextlib import suppress
@@ -9,16 +10,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from lbl._base.arrays import Floats
-from lbl._base.errors import UsageError, UsageTypeError
+from lbl._base.errors import UnknownKeyError, UsageError, UsageTypeError, quoted
+from lbl._base.labels import escape
 from lbl._base.options import path
 from lbl._base.system import default_work_dir
+from lbl._io.archives import one_file
 from lbl._io.blocks import peek
 from lbl._io.locations import shown
-from lbl._io.reading import is_plain_file, read_bytes, spool
+from lbl._io.reading import is_plain_file, spool
 from lbl._model import model_file
 from lbl._model.model import Model
+from lbl._model.queries import WordSpace, nearest_spellings
 from lbl._model.word2vec_reader import read_vectors
-from lbl._tokens.tokenizer import Rules
+from lbl._tokens.rules import Rules
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,24 @@ class Subject:
                     built.setdefault(self.fold(word), vector)
         return built
 
+    def space(self) -> WordSpace:
+        if self.model is not None:
+            return self.model._space(self.kind)
+        index = {word: row for row, word in reversed(list(enumerate(self.words)))}
+
+        def find(word: str) -> int | None:
+            forms = word, self.rules.normalize(word), "_".join(word.split()), escape(word)
+            return next((index[form] for form in forms if form in index), None)
+
+        def vector(word: str) -> Floats:
+            if (row := find(word)) is None:
+                hint = functools.partial(nearest_spellings, word, self.words)
+                raise UnknownKeyError(f"{quoted(word)} is not in the vocabulary", hint)
+            found: Floats = self.vectors[row]
+            return found
+
+        return WordSpace(self.words, self.vectors, find, vector)
+
     def fold(self, word: str) -> str:
         """Questions ignore letter case, by upper case as in gensim."""
         return self.rules.normalize(word).upper()
@@ -61,9 +83,9 @@ def open_subject(given: Any, kind: str | None = None) -> Subject:
         return given
     if isinstance(given, str | os.PathLike):
         name = path("vectors", given)
-        head, data = peek(read_bytes(name), 64)
+        head, data = peek(one_file(name, model_file.begins_one), 64)
         if head.startswith(model_file.MAGIC):
-            if is_plain_file(name):
+            if is_plain_file(name) and not name.lower().endswith(".zip"):
                 given = Model.load(name)
             else:
                 wanted = data if model_file.begins_one(head) else iter([head])

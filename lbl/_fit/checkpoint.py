@@ -6,6 +6,7 @@ import dataclasses
 import os
 import time
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from lbl._io import output
 from lbl._io.locations import local_path, shown
 from lbl._model import model_file
 from lbl._model.state import State
-from lbl._text.options import CorpusOptions
+from lbl._text.options import RULES, CorpusOptions
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,10 @@ class RunInfo(Record):
 
 def asked_of(settings: Settings, options: CorpusOptions) -> dict[str, Any]:
     """All that must stay the same for a run to be resumed, but for the text."""
-    asked = comparable(settings) | dataclasses.asdict(options.rules)
+    asked = comparable(settings) | {name: options[name] for name in sorted(RULES)}
+    for name in ("stop_words", "phrase_list"):  # which may be long
+        digest = zlib.crc32(ascii(options[name]).encode())
+        asked[name] = f"{len(options[name]):,} entries ({digest:08x})" if options[name] else None
     asked["id_field"] = options.id_field
     return {name: value for name, value in asked.items() if name not in ("threads", "work_dir")}
 

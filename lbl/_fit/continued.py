@@ -18,13 +18,14 @@ from lbl._engine.parameters import Parameters, starting_offsets
 from lbl._engine.recipes import share_for_repeats
 from lbl._engine.settings import TunedSettings, check_settings, comparable
 from lbl._fit.checkpoint import RunInfo, asked_of
+from lbl._fit.documents import carried_topics
 from lbl._fit.request import Request
 from lbl._fit.summary import Summary
 from lbl._model import model_file
 from lbl._model.anchor import Anchor
 from lbl._model.model import Model
 from lbl._model.state import State
-from lbl._tokens.tokenizer import Rules
+from lbl._text.options import CorpusOptions
 
 logger = logging.getLogger("lbl")
 _FIXED = ("model", "dim", "window", "position_weights", "prior", "optimizer")
@@ -59,7 +60,7 @@ class Continued:
         self.settings = check_settings({**old.settings, **own})
         self.text = request.text.for_model(old.rules).settled()
 
-    def vocabulary_rule(self, rules: Rules) -> VocabularyRule:
+    def vocabulary_rule(self, options: CorpusOptions) -> VocabularyRule:
         earlier = self._old.vocabulary, self._old.rare_tokens
         return VocabularyRule(self.settings.min_count, self.settings.max_vocab, earlier=earlier)
 
@@ -111,6 +112,9 @@ class Continued:
         words, history = (corpus.vocabulary, corpus.rare_tokens), list(old.history)
         state = State(settings, recipe, old.rules, *words, ids, parameters, corpus.tally, history)
         places = self._carry_over(state)
+        state = dataclasses.replace(
+            state, topics=carried_topics(old, places, len(state.vocabulary))
+        )
         if request.freeze:
             frozen = np.zeros((len(parameters.word_matrices()), len(state.vocabulary)), bool)
             frozen[:, places] = True

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import logging
 import warnings
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from lbl._engine.epochs import EpochLoop, Report
 from lbl._engine.health import DivergenceError, Health
 from lbl._engine.validation import Validation
 from lbl._fit.checkpoint import RunInfo
+from lbl._fit.documents import learn_topics, refit_documents
 from lbl._fit.request import Request
 from lbl._model.model import Model
 from lbl._model.state import State
@@ -123,14 +124,28 @@ class Fit:
             return False
         report = loop.end_epoch()
         if is_last := loop.epoch == state.settings.epochs:
-            self._pull_back()
+            self._conclude()
         state.history.append(self._completed(report))
         if (is_stopped := self._call_back(is_last)) and not is_last:
-            self._pull_back()
+            self._conclude()
         return is_stopped or is_last
 
+    def _conclude(self) -> None:
+        self._pull_back()
+        if self._request.words_only:
+            return
+        loop, threads = self._loop, self._state.settings.threads
+        topics = learn_topics(self._state, loop.tokens, threads, self._add_up)
+        self._state = state = dataclasses.replace(self._state, topics=topics)
+        self._model = Model(state)
+        if state.settings.kind.has_documents:
+            refit_documents(state, loop.parameters, loop.tokens, threads, self._request.progress)
+
+    def _add_up(self, array: Any) -> Any:
+        return array
+
     def _pull_back(self) -> None:
-        """The last step of a continued run."""
+        """A continued model's old words."""
         if anchor := self._state.anchor:
             anchor.pull_back(self._state.parameters)
             self._state = dataclasses.replace(self._state, anchor=None)

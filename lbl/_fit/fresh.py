@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
 
 from lbl._base.errors import UsageError, quoted, warn
 from lbl._corpus.vocabulary import VocabularyRule
-from lbl._corpus.vocabulary_file import given_vocabulary
+from lbl._corpus.vocabulary_file import GivenCounts
 from lbl._engine.parameters import Parameters
-from lbl._engine.recipes import Recipe, tune
+from lbl._engine.recipes import Recipe, for_items, tune
+from lbl._engine.settings import Settings
 from lbl._fit.checkpoint import RunInfo, asked_of
 from lbl._fit.given_vectors import GivenVectors
 from lbl._fit.request import Request
 from lbl._fit.summary import Summary
 from lbl._model.state import State
-from lbl._tokens.tokenizer import Rules
+from lbl._text.options import CorpusOptions
 
 
 class Fresh:
-    def __init__(self, request: Request, given: Mapping[str, int] | None) -> None:
+    def __init__(self, request: Request, given: GivenCounts | None) -> None:
         self._request, self._given = request, given
         self.text, self.settings = request.text.settled(), request.settings
         if request.freeze and request.init_vectors is None:
@@ -30,9 +30,13 @@ class Fresh:
         if self._vectors:
             self.settings = self._vectors.fit(request.settings, "dim" in request.named)
 
-    def vocabulary_rule(self, rules: Rules) -> VocabularyRule:
-        given = None if self._given is None else given_vocabulary(self._given, rules)
-        return VocabularyRule(self.settings.min_count, self.settings.max_vocab, given)
+    def vocabulary_rule(self, options: CorpusOptions) -> VocabularyRule:
+        given = None if self._given is None else self._given.vocabulary(options.rules)
+        settings = self._settings_for(options)
+        return VocabularyRule(settings.min_count, settings.max_vocab, given)
+
+    def _settings_for(self, options: CorpusOptions) -> Settings:
+        return for_items(self.settings, self._request.named) if options.has_items else self.settings
 
     def starting_state(self, corpus: Summary, threads: int) -> tuple[State, RunInfo]:
         corpus.check_learnable(self.settings.kind)
@@ -43,9 +47,11 @@ class Fresh:
                 f"vocabulary, such as {quoted(lacking[0])}; they keep their starting values"
             )
         counts, ids = corpus.vocabulary.counts, corpus.document_ids
-        settings, recipe = tune(self.settings, counts, threads, corpus.repeats)
+        settings, recipe = tune(self._settings_for(corpus.options), counts, threads, corpus.repeats)
         if self._vectors and settings.prior == "noise":  # they were not made for varied weights
-            recipe = dataclasses.replace(recipe, position_spread=Recipe.position_spread)
+            recipe = dataclasses.replace(
+                recipe, position_spread=Recipe.position_spread, position_contrast=0
+            )
         parameters = Parameters.untrained(settings, recipe, counts, len(ids))
         words = corpus.vocabulary, corpus.rare_tokens
         state = State(settings, recipe, corpus.options.rules, *words, ids, parameters, corpus.tally)

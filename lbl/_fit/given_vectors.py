@@ -1,21 +1,24 @@
-"""Starting values from any word2vec file."""
+"""Starting values from any word2vec file, a `Model` or gensim's `KeyedVectors`."""
 
 from __future__ import annotations
 
 import dataclasses
 import logging
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from lbl._base import options
+from lbl._base.arrays import Floats
 from lbl._base.errors import DataError, UsageError
 from lbl._engine.health import LARGEST
 from lbl._engine.settings import Settings, check_settings
+from lbl._io.archives import one_file
 from lbl._io.blocks import peek
 from lbl._io.locations import shown
-from lbl._io.reading import read_bytes
 from lbl._model import model_file
+from lbl._model.model import Model
 from lbl._model.state import State
 from lbl._model.word2vec_reader import read_vectors
 
@@ -23,18 +26,33 @@ logger = logging.getLogger("lbl")
 _TUNED_SQUARE = 4  # the squared length of a trained vector, for which the rates are tuned
 
 
+def _read(name: str) -> tuple[Sequence[str], Floats]:
+    head, data = peek(one_file(name, model_file.begins_one), 64)
+    if head.startswith(model_file.MAGIC):
+        raise UsageError(
+            f"{shown(name)} is not a word2vec file; a saved model goes to continue_from "
+            "(--continue-from)"
+        )
+    return read_vectors(shown(name), data)
+
+
 class GivenVectors:
-    def __init__(self, path: Any) -> None:
-        name = options.path("init_vectors", path)
-        self._name = shown(name)
-        head, data = peek(read_bytes(name), 4)
-        if head.startswith(model_file.MAGIC):
-            raise UsageError(
-                f"{self._name} is not a word2vec file; a saved model goes to continue_from "
-                "(--continue-from)"
-            )
-        self._keys, self._vectors = read_vectors(self._name, data)
-        if max(self._vectors.max(), -self._vectors.min()) > LARGEST / 10:
+    def __init__(self, given: Any) -> None:
+        self._keys: Sequence[str]
+        self._name, given = (
+            "init_vectors",
+            given if isinstance(given, Model) else getattr(given, "wv", given),
+        )
+        if isinstance(given, Model):
+            self._keys, self._vectors = given.words, given.vectors()
+        elif hasattr(given, "index_to_key"):
+            self._keys, self._vectors = list(map(str, given.index_to_key)), given.vectors
+        else:
+            name = options.path("init_vectors, if not a Model or KeyedVectors,", given)
+            self._name, (self._keys, self._vectors) = shown(name), _read(name)
+        if not len(self._keys):
+            raise DataError(f"{self._name} has no vectors")
+        if not max(self._vectors.max(), -self._vectors.min()) <= LARGEST / 10:
             raise DataError(f"{self._name} has numbers beyond {LARGEST // 10}; scale them down")
 
     def fit(self, settings: Settings, dim_is_named: bool) -> Settings:
@@ -49,7 +67,7 @@ class GivenVectors:
     def _matches(self, state: State) -> dict[int, int]:
         """For each word, the first key that spells it, or else the first with its normal form."""
         index, found = state.vocabulary.index, dict[int, int]()
-        for keys in (self._keys, map(state.rules.normalize, self._keys)):
+        for keys in (self._keys, map(state.rules.imported, self._keys)):
             for row, key in enumerate(keys):
                 if key in index:
                     found.setdefault(index[key], row)

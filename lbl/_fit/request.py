@@ -9,13 +9,13 @@ from typing import Any
 from lbl._base.errors import UsageError, UsageTypeError
 from lbl._base.options import switch
 from lbl._corpus.corpus import Corpus, text_of
-from lbl._corpus.text import RULES, Text
+from lbl._corpus.text import Text
 from lbl._engine.epochs import Report
 from lbl._engine.plan import instruction_set
 from lbl._engine.settings import Settings
 from lbl._fit.checkpoint import Checkpoint
 from lbl._model.model import Model
-from lbl._text.options import CorpusOptions
+from lbl._text.options import RULES, CorpusOptions
 
 Callback = Callable[[Model, Report], object]
 CHECKPOINT_EVERY = 600  # seconds
@@ -36,13 +36,14 @@ class Request:
     continue_from: Any
     init_vectors: Any
     freeze: bool
+    words_only: bool  # nothing but word vectors will be kept, so the steps for documents can go
 
     def held_out(self, options: CorpusOptions) -> Text | None:
         """The validation text, for a corpus that was read with these options."""
         if (text := self.validation) is None:
             return None
         if self.validation_has_options:
-            options = text.for_model(options.rules).options
+            return text.for_model(options.rules)
         return Text(text.sources, options, RULES, text.transport_params).for_model(options.rules)
 
 
@@ -61,6 +62,7 @@ def make_request(
     continue_from: Any = None,
     init_vectors: Any = None,
     freeze: bool = False,
+    words_only: bool = False,
 ) -> Request:
     text = text_of(data)
     calls: list[Any] = list(callbacks) if isinstance(callbacks, Iterable) else [None]
@@ -86,4 +88,5 @@ def make_request(
         continue_from,
         init_vectors,
         switch("freeze", freeze),
+        words_only,
     )

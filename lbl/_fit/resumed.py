@@ -11,13 +11,13 @@ import numpy as np
 from lbl._base.errors import DataError, UsageError
 from lbl._corpus.documents import DocumentIds
 from lbl._corpus.vocabulary import VocabularyRule
-from lbl._corpus.vocabulary_file import given_vocabulary
+from lbl._corpus.vocabulary_file import GivenCounts
 from lbl._engine.settings import Settings
 from lbl._fit.checkpoint import Checkpoint, RunInfo, asked_of
 from lbl._fit.request import Request
 from lbl._fit.summary import Summary
 from lbl._model.state import State
-from lbl._tokens.tokenizer import Rules
+from lbl._text.options import CorpusOptions
 
 _MEND = "or start afresh with another checkpoint"
 
@@ -31,9 +31,7 @@ def _shown(value: Any) -> str:
 
 
 class Resumed:
-    def __init__(
-        self, request: Request, checkpoint: Checkpoint, given: Mapping[str, int] | None
-    ) -> None:
+    def __init__(self, request: Request, checkpoint: Checkpoint, given: GivenCounts | None) -> None:
         self._checkpoint = checkpoint
         self._state, self._info = state, info = checkpoint.load(request.settings.work_dir)
         self._work_dir, text = request.settings.work_dir, request.text.settled()
@@ -63,13 +61,13 @@ class Resumed:
             if value not in (before.get(name, used[name]), used[name])
         ]
 
-    def _has_vocabulary(self, counts: Mapping[str, int] | None) -> bool:
+    def _has_vocabulary(self, counts: GivenCounts | None) -> bool:
         if counts is None:
             return not self._info.given_vocabulary
-        given, own = given_vocabulary(counts, self._state.rules), self._state.vocabulary
+        given, own = counts.vocabulary(self._state.rules), self._state.vocabulary
         return given.words == own.words and np.array_equal(given.counts, own.counts)
 
-    def vocabulary_rule(self, rules: Rules) -> VocabularyRule:
+    def vocabulary_rule(self, options: CorpusOptions) -> VocabularyRule:
         return VocabularyRule(self.settings.min_count, None, given=self._state.vocabulary)
 
     def starting_state(self, corpus: Summary, threads: int) -> tuple[State, RunInfo]:

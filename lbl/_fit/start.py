@@ -8,7 +8,7 @@ from typing import Protocol
 from lbl._base.errors import UsageError
 from lbl._corpus.text import Text
 from lbl._corpus.vocabulary import VocabularyRule
-from lbl._corpus.vocabulary_file import read_counts
+from lbl._corpus.vocabulary_file import GivenCounts
 from lbl._engine.settings import Settings
 from lbl._fit.checkpoint import RunInfo
 from lbl._fit.continued import Continued
@@ -19,7 +19,7 @@ from lbl._fit.summary import Summary
 from lbl._io.output import check_outputs, files_among
 from lbl._io.sources import resolve
 from lbl._model.state import State
-from lbl._tokens.tokenizer import Rules
+from lbl._text.options import CorpusOptions
 
 logger = logging.getLogger("lbl")
 
@@ -30,7 +30,7 @@ class StartingPoint(Protocol):
     settings: Settings
     text: Text  # with the options that it must be read under
 
-    def vocabulary_rule(self, rules: Rules) -> VocabularyRule: ...
+    def vocabulary_rule(self, options: CorpusOptions) -> VocabularyRule: ...
 
     def starting_state(self, corpus: Summary, threads: int) -> tuple[State, RunInfo]: ...
 
@@ -43,7 +43,9 @@ def starting_point(request: Request) -> StartingPoint:
         check_outputs({"checkpoint": checkpoint.name}, inputs)
         if checkpoint.exists and not request.resume:
             checkpoint.announce_replacing()
-    given = None if request.vocabulary is None else read_counts(request.vocabulary)
+    given = None
+    if request.vocabulary is not None:
+        given = GivenCounts.read(request.vocabulary, request.text.settled().options.rules)
     start: StartingPoint
     if checkpoint and request.resume and checkpoint.exists:
         if request.continue_from is not None or request.init_vectors is not None:

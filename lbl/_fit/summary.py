@@ -58,7 +58,9 @@ class Summary:
         if not kind.has_documents and not self.has_neighbours:
             raise DataError(
                 "no document has two words of the vocabulary, so no word has a context; for files "
-                'with a word on each line, set documents="file" or "paragraph" (--documents)'
+                'with a word on each line, set documents="file" or "paragraph" (--documents); for '
+                "a log with a row for each item, events=True (--events); for baskets, the "
+                "separator that they have (--separator)"
             )
 
 

@@ -13,6 +13,7 @@ from lbl._base.system import usable_cpus
 from lbl._corpus.cache import TokenCache
 from lbl._corpus.reader import read_corpus
 from lbl._corpus.stream import TokenStream, encode
+from lbl._corpus.tokenized import Tokenized
 from lbl._corpus.vocabulary import Vocabulary, choose_vocabulary
 from lbl._engine.epochs import EpochLoop
 from lbl._engine.plan import Plan
@@ -27,8 +28,18 @@ from lbl._model.model import Model
 from lbl._model.state import State
 from lbl._subwords.subwords import refuse_too_large
 from lbl._text.options import CorpusOptions
+from lbl._tokens.rules import Rules
 
 logger = logging.getLogger("lbl")
+
+
+def show(beginning: Tokenized, whole: Tokenized) -> None:
+    """Most misreadings are plain at a glance."""
+    if logger.isEnabledFor(logging.INFO):
+        first = list(map(quoted, beginning.opening(13)))
+        logger.info("the first document: %s", " ".join(first[:12] + ["..."] * len(first[12:])))
+        frequent = (f"{quoted(token)} {count:,}" for token, count in whole.counts.most_common(10))
+        logger.info("most frequent: %s", ", ".join(frequent))
 
 
 def begin(request: Request) -> tuple[State, RunInfo, TokenStream, CorpusOptions]:
@@ -38,7 +49,8 @@ def begin(request: Request) -> tuple[State, RunInfo, TokenStream, CorpusOptions]
     cache, kind = TokenCache(request.settings.work_dir, threads), start.settings.kind
 
     corpus = read_corpus(start.text, cache, threads, request.progress, kind.has_documents)
-    choice = choose_vocabulary(corpus.counts, start.vocabulary_rule(corpus.options.rules))
+    show(corpus, corpus)
+    choice = choose_vocabulary(corpus.counts, start.vocabulary_rule(corpus.options))
     tokens = encode(corpus, choice.places, cache, threads)
     facts = StreamFacts.of(tokens, threads, with_digest=request.checkpoint is not None)
     summary = summarize(corpus, choice, facts, kind)
@@ -46,12 +58,14 @@ def begin(request: Request) -> tuple[State, RunInfo, TokenStream, CorpusOptions]
     return *start.starting_state(summary, threads), tokens, summary.options
 
 
-def count(request: Request) -> Vocabulary:
+def count(request: Request) -> tuple[Vocabulary, Rules]:
     """The first two steps alone."""
     threads, start = request.settings.threads or usable_cpus(), starting_point(request)
     cache = TokenCache(request.settings.work_dir, threads)
     corpus = read_corpus(start.text, cache, threads, request.progress, keep_ids=False)
-    return choose_vocabulary(corpus.counts, start.vocabulary_rule(corpus.options.rules)).vocabulary
+    show(corpus, corpus)
+    choice = choose_vocabulary(corpus.counts, start.vocabulary_rule(corpus.options))
+    return choice.vocabulary, corpus.options.rules
 
 
 def train(request: Request) -> Result:

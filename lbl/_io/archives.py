@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import io
+import os
+import re
 import tarfile
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import Any
 
-from lbl._base.errors import LBLError
+from lbl._base.errors import DataError, LBLError
 from lbl._io.blocks import BLOCK, BlockFile, Blocks, Damaged, peek
 from lbl._io.compression import compression_of, decompress
-from lbl._io.reading import spool
+from lbl._io.locations import shown
+from lbl._io.reading import open_seekable, read_bytes, spool
 from lbl._io.sources import is_hidden
 
 Members = Iterator[tuple[str, Blocks]]
@@ -68,6 +72,32 @@ class _StrictTarInfo(tarfile.TarInfo):
             raise Damaged(f"the tar archive {fault} ({error})") from error
         archive.after_zeros = False
         return member
+
+
+def one_file(name: str, is_wanted: Callable[[bytes], bool]) -> Blocks:
+    """A file's bytes, or those of the only file in a zip archive. If there are several,
+    `archive.zip/member` names one. An archive that `is_wanted` as it begins is left packed."""
+    archive, member = name, None
+    if (found := re.fullmatch(r"(?i)(.+?\.zip)/(.+)", name)) and not os.path.isdir(found[1]):
+        archive, member = found.groups()
+    head, data = peek(read_bytes(archive), 64)
+    if not _is_zip(head) or is_wanted(head):
+        yield from data
+        return
+    with open_seekable(archive, _is_zip, data=data) as file:
+        try:
+            packed = zipfile.ZipFile(file)
+            names = [n for n in packed.namelist() if not n.endswith("/") and not _is_hidden(n)]
+            names = [n for n in names if not re.search(r"(?i)readme|licen[cs]e|meta\.json", n)]
+            if member not in names and (member or len(names) != 1):
+                raise DataError(
+                    f"{shown(archive)} holds {', '.join(names[:10]) or 'no file'}; name one, as in "
+                    f"{shown(archive)}/{names[0] if names else 'FILE'}"
+                )
+            with packed.open(member or names[0]) as content:
+                yield from iter(lambda: content.read(BLOCK), b"")
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+            raise DataError(f"{shown(archive)}: the zip archive cannot be read ({error})") from None
 
 
 class Unpacker:

@@ -14,7 +14,6 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from lbl._io.blocks import BLOCK, from_file
-from lbl._io.output import write
 
 _LABEL = b"sha256:"
 _DIGEST = 64  # hexadecimal digits of SHA-256, at the end of the archive's comment
@@ -42,19 +41,18 @@ class _Signing(io.RawIOBase):
         self._file.write(self._hash.hexdigest().encode())
 
 
-def write_arrays(name: str, arrays: Mapping[str, NDArray[Any]]) -> None:
-    with write(name) as file:
-        signing = _Signing(file)
-        with zipfile.ZipFile(signing, "w") as archive:
-            archive.comment = _LABEL + b"0" * _DIGEST
-            for key, array in arrays.items():
-                dtype = array.dtype.newbyteorder("<")
-                header = {"descr": dtype.str, "fortran_order": False, "shape": array.shape}
-                with archive.open(zipfile.ZipInfo(f"{key}.npy"), "w", force_zip64=True) as member:
-                    npy.write_array_header_1_0(member, header)
-                    for block in _blocks_of(array):
-                        member.write(block.astype(dtype, copy=False).tobytes())
-        signing.sign()
+def write_arrays(file: IO[bytes], arrays: Mapping[str, NDArray[Any]]) -> None:
+    signing = _Signing(file)
+    with zipfile.ZipFile(signing, "w") as archive:
+        archive.comment = _LABEL + b"0" * _DIGEST
+        for key, array in arrays.items():
+            dtype = array.dtype.newbyteorder("<")
+            header = {"descr": dtype.str, "fortran_order": False, "shape": array.shape}
+            with archive.open(zipfile.ZipInfo(f"{key}.npy"), "w", force_zip64=True) as member:
+                npy.write_array_header_1_0(member, header)
+                for block in _blocks_of(array):
+                    member.write(block.astype(dtype, copy=False).tobytes())
+    signing.sign()
 
 
 def _tail(file: IO[bytes], size: int) -> bytes:

@@ -53,13 +53,17 @@ def is_plain_file(name: str) -> bool:
 
 
 def open_seekable(
-    name: str, begins_well: Callable[[bytes], bool], work_dir: str | None = None
+    name: str,
+    begins_well: Callable[[bytes], bool],
+    work_dir: str | None = None,
+    data: blocks.Blocks | None = None,
 ) -> IO[bytes]:
     """The file itself, or for a stream or a compressed file a temporary copy. If its first bytes
-    are not what is wanted, the copy has only those, which are enough to say so."""
+    are not what is wanted, the copy has only those, which are enough to say so. `data` is its
+    bytes, if reading has begun."""
     with file_errors(f"cannot read {shown(name)}"):
         if is_plain_file(name):
             return open(local_path(name), "rb")
-        head, data = blocks.peek(read_bytes(name), 64)
+        head, data = blocks.peek(data or read_bytes(name), 64)
         wanted = data if begins_well(head) else iter([head])
         return spool(wanted, f"a copy of {shown(name)}", work_dir or default_work_dir())

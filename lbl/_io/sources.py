@@ -8,7 +8,7 @@ import glob
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO, Any, NamedTuple
@@ -90,12 +90,6 @@ def check_source(source: Any) -> None:
     """Refuse what could be read, but not as its owner means it."""
     if isinstance(source, str | os.PathLike):
         return
-    if isinstance(source, Mapping):
-        raise UsageTypeError("a dict would train on its keys; pass its values()")
-    if hasattr(source, "columns"):
-        raise UsageTypeError(
-            "a DataFrame would train on its column names; pass one column, as in frame['text']"
-        )
     if isinstance(source, bytes | bytearray | memoryview):
         raise UsageTypeError("bytes are not a source; wrap them in io.BytesIO, or decode a path")
     if hasattr(source, "extractall"):
@@ -154,7 +148,9 @@ def resolve(given: Sequence[Any], empty: dict[str, Exception] | None = None) -> 
                 raise UsageError(f"{name} is closed; train inside the `with` block")
             sources.append(OpenFile(name, source))
         else:
-            sources.append(InMemory(f"the iterable (source {number})", source))
+            kind = type(source).__name__
+            kind = kind if kind in ("DataFrame", "Series", "Table", "dict") else "iterable"
+            sources.append(InMemory(f"the {kind} (source {number})", source))
     if sum(isinstance(source, OpenFile) and source.file is None for source in sources) > 1:
         raise UsageError("standard input (-) can be read only once")
     # A name shows no query, and yet each address needs its own: it may become a document's id.

@@ -10,21 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from lbl._base.arrays import Floats, Ids
-from lbl._base.errors import warn
-from lbl._base.options import optional, switch
+from lbl._base.arrays import Counts, Floats, Ids
+from lbl._base.errors import UsageError
 from lbl._base.progress import Progress
-from lbl._base.system import usable_cpus
-from lbl._corpus.cache import TokenCache
-from lbl._corpus.corpus import text_of
 from lbl._corpus.documents import DocumentIds
-from lbl._corpus.reader import read_corpus
-from lbl._corpus.stream import encode
+from lbl._corpus.stream import TokenStream, encode
 from lbl._engine._worker import Total, Worker
 from lbl._engine.epochs import work_off
-from lbl._engine.parameters import zero_rows
+from lbl._engine.parameters import Parameters, zero_rows
 from lbl._engine.plan import Plan
-from lbl._engine.settings import check_settings
+from lbl._model.new_text import NewText, warn_of_zeros
 from lbl._model.state import State
 from lbl._tokens._sentinels import DROPPED
 from lbl._tokens.counts import TokenCounts
@@ -32,21 +27,13 @@ from lbl._tokens.counts import TokenCounts
 EPOCHS = 5
 
 
-def _is_strings(data: Any) -> bool:
-    """Such a list is text, even if there are files of those names."""
-    is_list = isinstance(data, list | tuple) or (isinstance(data, np.ndarray) and data.ndim == 1)
-    return is_list and all(isinstance(item, str) for item in data)
-
-
-def _looks_like_one_token_list(data: Any) -> bool:
-    """Which is what gensim's `infer_vector` takes."""
-    is_long_list = isinstance(data, list | tuple) and len(data) > 2
-    return is_long_list and all(isinstance(item, str) and len(item.split()) == 1 for item in data)
-
-
 class Inferrer:
     def __init__(self, state: State) -> None:
-        state.settings.kind.check_documents()
+        if not state.settings.kind.has_documents:
+            raise UsageError(
+                f"{state.settings.model} cannot infer; train d-cbow for that, or use embed "
+                "(--embed), which works with every model"
+            )
         self._state = state
         self._plans: dict[int, Plan] = {}
         self._spare: list[Floats] = []  # copies of the words' matrix, with room for more words
@@ -88,38 +75,37 @@ class Inferrer:
         matrix[rows, : state.settings.dim] = vectors
         return places, matrix
 
-    def infer(self, data: Any, progress: bool | None, **given: Any) -> tuple[DocumentIds, Floats]:
-        """`given` has `epochs`, `threads` and `work_dir`."""
-        state, text = self._state, text_of(iter(data) if _is_strings(data) else data)
-        if _looks_like_one_token_list(data):
-            warn("each of these words is taken as a document; for one token list, pass [tokens]")
-        settings = check_settings(given)
-        show = optional(switch, "progress", progress)
-        threads = settings.threads or usable_cpus()
-        text, cache = text.for_model(state.rules), TokenCache(settings.work_dir, threads)
-        corpus = read_corpus(text, cache, threads, show, what=None)
-        (ids := corpus.read_ids()).refuse_repeats()
-        places, words = self._with_unknown_words(corpus.counts)
-        tokens = encode(corpus, places, cache, threads)
-        count = tokens.n_documents
-        parameters = state.parameters.with_new_documents(count, state.recipe)
-        parameters = dataclasses.replace(parameters, context=words, target=words)
-        starts = tokens.document_starts(threads)
-        totals = np.zeros((min(threads, count), 16))
-        plan = self._plan(settings.epochs)
-        workers = [Worker(plan, parameters, tokens, row) for row in totals]
-        with Progress(show, "inferring", settings.epochs * tokens.n_words) as bar:
+    def fit(
+        self,
+        parameters: Parameters,
+        tokens: TokenStream,
+        starts: Counts,
+        epochs: int,
+        threads: int,
+        progress: bool | None,
+    ) -> None:
+        """Train the `parameters`' documents, which are those of `tokens`, from where they are."""
+        totals = np.zeros((min(threads, tokens.n_documents), 16))
+        workers = [Worker(self._plan(epochs), parameters, tokens, row) for row in totals]
+        with Progress(progress, "fitting documents", epochs * tokens.n_words) as bar:
             work_off(
-                lambda thread, queue: workers[thread].infer(queue, starts, settings.epochs),
+                lambda thread, queue: workers[thread].infer(queue, starts, epochs),
                 len(workers),
                 should_pause=lambda: bar.update(int(totals[:, Total.READ].sum())),
             )
+
+    def infer(self, data: Any, progress: bool | None, **given: Any) -> tuple[DocumentIds, Floats]:
+        """`given` has `epochs`, `threads` and `work_dir`."""
+        state = self._state
+        corpus, cache, settings, threads = NewText.read(data, state.rules, progress, given)
+        (ids := corpus.read_ids()).refuse_repeats()
+        places, words = self._with_unknown_words(corpus.counts)
+        tokens = encode(corpus, places, cache, threads)
+        parameters = state.parameters.with_new_documents(tokens.n_documents, state.recipe)
+        parameters = dataclasses.replace(parameters, context=words, target=words)
+        starts = tokens.document_starts(threads)
+        self.fit(parameters, tokens, starts, settings.epochs, threads, progress)
         if words is not state.parameters.context:
             self._spare.append(words)
-        vectors = parameters.documents[:, : parameters.dim]
-        if len(empty := np.flatnonzero(~vectors.any(axis=1))):
-            warn(
-                f"{len(empty):,} of {count:,} documents have no word of the vocabulary, and get "
-                f"zeros; the first is {ids.at(empty[:1].tolist())[0]!r}"
-            )
+        warn_of_zeros(vectors := parameters.documents[:, : parameters.dim], ids)
         return ids, vectors

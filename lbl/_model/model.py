@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import io
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -13,7 +14,7 @@ import numpy as np
 
 from lbl._base import options
 from lbl._base.arrays import Counts, Floats
-from lbl._base.errors import UnknownKeyError, UsageError, import_extra, quoted
+from lbl._base.errors import UnknownKeyError, quoted
 from lbl._base.system import usable_cpus
 from lbl._corpus.vocabulary import key_text
 from lbl._corpus.vocabulary_file import write_counts
@@ -23,8 +24,11 @@ from lbl._io import output
 from lbl._io.locations import Transport, transport
 from lbl._model import fasttext, model_file, word2vec
 from lbl._model.completion import Completer
+from lbl._model.embedding import Embedder
 from lbl._model.inference import EPOCHS, Inferrer
+from lbl._model.keyed_vectors import keyed_vectors
 from lbl._model.neighbours import Neighbours, normalized
+from lbl._model.queries import WordSpace, nearest_spellings, one_vector
 from lbl._model.state import State, Tally
 from lbl._tokens.tokenizer import LONGEST_TOKEN
 
@@ -119,14 +123,15 @@ class Model:
         if not isinstance(text := key_text(word), str):
             raise UnknownKeyError(f"expected one word, not {type(word).__name__}")
         absent = f"{quoted(word)} is not in the vocabulary"
+        hint = functools.partial(nearest_spellings, text, self.words)
         if not (subwords := self._finished.subwords):
-            raise UnknownKeyError(absent)
+            raise UnknownKeyError(absent, hint)
         if not (token := self._state.rules.token(text)):
             raise UnknownKeyError(
                 f"{absent}, and is not one word of 1 to {LONGEST_TOKEN:,} bytes without spaces"
             )
         if not subwords.can_spell([token])[0]:
-            raise UnknownKeyError(f"{absent}, and no word there has any of its n-grams")
+            raise UnknownKeyError(f"{absent}, and no word there has any of its n-grams", hint)
         return self._of_kind(kind, lambda kind: subwords.spell([token], kind)).ravel()
 
     def _of_kind(self, kind: str | None, rows: Callable[[str], Floats]) -> Floats:
@@ -155,16 +160,38 @@ class Model:
         weights: Floats = _read_only(self._state.parameters.positions[:, : self.settings.dim])
         return weights
 
-    @property
-    def _word_neighbours(self) -> Neighbours:
-        return self._kept("words", lambda: Neighbours(self.vectors()))
+    def _space(self, kind: str | None = None) -> WordSpace:
+        def make() -> WordSpace:
+            find = functools.partial(self._state.vocabulary.find, rules=self._state.rules)
+            # A twin looks words up, so that this model is not kept alive by its own cache.
+            vector = functools.partial(Model(self._finished)._vector, kind=kind)
+            return WordSpace(self.words, self.vectors(kind), find, vector)
 
-    def most_similar(self, word: str | int, *, topn: int = 10) -> list[tuple[str, float]]:
-        """(word, cosine) pairs, best first."""
-        count = options.integer(0)("topn", topn)
-        own = self._state.vocabulary.find(word, self._state.rules)
-        rows, cosines = self._word_neighbours.nearest(self[word], count, own)
-        return list(zip(map(self._state.vocabulary.words.__getitem__, rows), cosines, strict=True))
+        return self._kept(f"words {kind}", make)
+
+    def most_similar(
+        self,
+        word: Any = None,
+        *,
+        positive: Any = (),
+        negative: Any = (),
+        topn: int = 10,
+        restrict: int | None = None,
+    ) -> list[tuple[str, float]]:
+        """(word, cosine) pairs, best first, nearest to `word` + `positive` - `negative`.
+
+        Each term is a word, which counts with unit length and is left out of the answer, or a
+        vector, which counts as it is. Answers come from the `restrict` most frequent words.
+        """
+        return self._space().most_similar(word, positive, negative, topn, restrict)
+
+    def similarity(self, a: Any, b: Any) -> float:
+        """The cosine between two words or vectors."""
+        return self._space().similarity(a, b)
+
+    def doesnt_match(self, words: Iterable[Any]) -> Any:
+        """The word that is furthest from their mean. Unknown ones are left out, with a warning."""
+        return self._space().doesnt_match(words)
 
     @property
     def _completer(self) -> Completer:
@@ -213,31 +240,47 @@ class Model:
         return np.ascontiguousarray(self._inferrer.infer(data, progress, **given)[1])
 
     @property
-    def _document_neighbours(self) -> Neighbours:
-        return self._kept("documents", lambda: Neighbours(self.document_vectors))
+    def _embedder(self) -> Embedder:
+        return self._kept("embedder", lambda: Embedder(self._finished))
+
+    def embed(
+        self,
+        data: Any,
+        *,
+        threads: int | None = None,
+        work_dir: PathLike | None = None,
+        progress: bool | None = False,
+    ) -> Floats:
+        """Features for each document of a `Corpus` or source, such as a list of strings.
+
+        Every model can do this. A text gets the same row whatever else is in `data`: one of unit
+        length, or zeros, with a warning, if no word of it has a vector.
+        """
+        return self._embedder.embed(data, progress, threads=threads, work_dir=work_dir)[1]
+
+    def _document_row(self, id: Any) -> int:
+        self.settings.kind.check_documents()
+        name = os.fspath(id) if isinstance(id, os.PathLike) else key_text(id)
+        if not isinstance(name, str) or (row := self._state.document_ids.find(name)) is None:
+            raise UnknownKeyError(f"there is no document with the id {quoted(name)}")
+        return row
+
+    def document(self, id: str | int | PathLike) -> Floats:
+        """One of `document_vectors`."""
+        vector: Floats = self.document_vectors[self._document_row(id)].copy()
+        return vector
 
     def similar_documents(self, id_or_vector: Any, *, topn: int = 10) -> list[tuple[str, float]]:
         """(id, cosine) pairs, best first. Documents whose vector is all zeros are left out."""
-        count, ids = options.integer(0)("topn", topn), self._state.document_ids
-        neighbours, row = self._document_neighbours, None
-        if isinstance(id := key_text(id_or_vector), str | os.PathLike):
-            if (row := ids.find(os.fspath(id))) is None:
-                raise UnknownKeyError(f"there is no document with the id {quoted(id)}")
-            vector = self.document_vectors[row]
+        count, own = options.integer(0)("topn", topn), []
+        neighbours = self._kept("documents", lambda: Neighbours(self.document_vectors))
+        if isinstance(key_text(id_or_vector), str | os.PathLike):
+            own.append(self._document_row(id_or_vector))
+            vector = self.document_vectors[own[0]]
         else:
-            vector = self._one_vector(id_or_vector)
-        rows, cosines = neighbours.nearest(vector, count, row)
-        return list(zip(ids.at(rows), cosines, strict=True))
-
-    def _one_vector(self, given: Any) -> Floats:
-        wrong = UsageError(f"expected a document's id, or {self.settings.dim} finite numbers")
-        try:
-            vector = np.asarray(given, np.float32).reshape(self.settings.dim)
-        except (TypeError, ValueError):
-            raise wrong from None
-        if not np.isfinite(vector).all():
-            raise wrong
-        return vector
+            vector = one_vector(id_or_vector, self.settings.dim, "a document's id")
+        rows, cosines = neighbours.nearest(vector, count, own)
+        return list(zip(self._state.document_ids.at(rows), cosines, strict=True))
 
     def save_word2vec_format(
         self,
@@ -257,9 +300,10 @@ class Model:
         output.check_outputs({"path": name, "vocab_path": counts})
         rows = functools.partial(self._rows, kind)
         with transport(transport_params):
-            word2vec.write_vectors(name, vocabulary.words, len(vocabulary), rows, binary)
+            words = self._state.rules.exported(vocabulary.words)
+            word2vec.write_vectors(name, words, len(vocabulary), rows, binary)
             if counts is not None:
-                write_counts(counts, vocabulary)
+                write_counts(counts, vocabulary, self._state.rules)
 
     def save_fasttext_format(
         self, path: PathLike, *, kind: str | None = None, transport_params: Transport = None
@@ -274,7 +318,7 @@ class Model:
     def save_counts(self, path: PathLike, *, transport_params: Transport = None) -> None:
         """Write a `word count` line for each word, as `vocabulary=` reads them."""
         with transport(transport_params):
-            write_counts(options.path("path", path), self._state.vocabulary)
+            write_counts(options.path("path", path), self._state.vocabulary, self._state.rules)
 
     def save_document_vectors(
         self, path: PathLike, *, binary: bool | None = None, transport_params: Transport = None
@@ -296,19 +340,33 @@ class Model:
         with transport(transport_params):
             return cls(model_file.load(options.path("path", path)))
 
-    def to_gensim(self, kind: str | None = None) -> Any:
-        """A gensim `KeyedVectors`, with counts. Its keys are strings, for integer tokens too."""
-        vectors = self.vectors(kind)
+    def __reduce__(self) -> tuple[Callable[[bytes], Model], tuple[bytes]]:
+        """A pickle holds the model file's bytes, so later releases open it too."""
+        return Model._from_bytes, (model_file.to_bytes(self._finished),)
+
+    @classmethod
+    def _from_bytes(cls, data: bytes) -> Model:
+        return cls(model_file.read(io.BytesIO(data), "the pickled model")[0])
+
+    def _keyed_vectors(self, vectors: Floats) -> Any:
         if all(word.removeprefix("-").isdecimal() for word in self):
             warnings.warn(
                 'gensim takes an integer for a row\'s number, so ask it for vectors["17"], and not '
                 "vectors[17], to get the token 17",
-                stacklevel=2,
+                stacklevel=3,
             )
-        keyed = import_extra("gensim.models", "gensim").KeyedVectors(vectors.shape[1])
-        keyed.vectors = vectors.copy()
-        keyed.index_to_key = list(self)
-        keyed.key_to_index = dict(self._state.vocabulary.index)
-        keyed.next_index = len(self)
-        keyed.expandos["count"] = self.counts.copy()
-        return keyed
+        return keyed_vectors(self, vectors, self.counts)
+
+    def to_gensim(self, kind: str | None = None) -> Any:
+        """A gensim `KeyedVectors`, with counts. Its keys are strings, for integer tokens too."""
+        return self._keyed_vectors(self.vectors(kind).copy())
+
+    @property
+    def wv(self) -> Any:
+        """The words as gensim's `KeyedVectors`, which shares the model's read-only matrix."""
+        return self._kept("wv", lambda: self._keyed_vectors(self.vectors()))
+
+    @property
+    def dv(self) -> Any:
+        """D-CBOW's documents as gensim's `KeyedVectors`, likewise."""
+        return self._kept("dv", lambda: keyed_vectors(self.document_ids, self.document_vectors))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import io
 import itertools
 import json
 import zipfile
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 
 from lbl._base.errors import DataError, LBLError, UsageError
 from lbl._base.labels import Labels
-from lbl._base.options import checked, integer
+from lbl._base.options import integer
 from lbl._corpus.documents import Batch, DocumentIds
 from lbl._corpus.vocabulary import Vocabulary
 from lbl._engine._kernels import BIAS_SUM, OFFSET, VECTOR_SUM
@@ -31,13 +32,15 @@ from lbl._io.container import (
     write_arrays,
 )
 from lbl._io.locations import shown
+from lbl._io.output import write
 from lbl._io.reading import open_seekable
 from lbl._model.anchor import Anchor
 from lbl._model.soundness import UnsoundError, checked_state
 from lbl._model.state import State, Tally
+from lbl._model.topics import MOST_WORDS, Topics
 from lbl._subwords.fit import Fitted
 from lbl._subwords.subwords import Subwords
-from lbl._text.options import CorpusOptions
+from lbl._text.options import stored_rules
 from lbl._tokens.counts import TokenCounts
 from lbl._version import VERSION
 
@@ -75,19 +78,33 @@ def _views(settings: TunedSettings, parameters: Parameters) -> dict[str, NDArray
 
 def save(name: str, state: State, run: dict[str, Any] | None = None) -> None:
     """`run` makes the file a checkpoint."""
-    settings = dict(state.settings)
+    with write(name) as file:
+        write_arrays(file, _arrays(state, run))
+
+
+def to_bytes(state: State) -> bytes:
+    write_arrays(file := io.BytesIO(), _arrays(state, None))
+    return file.getvalue()
+
+
+def _arrays(state: State, run: dict[str, Any] | None) -> dict[str, NDArray[Any]]:
+    settings, rules = dict(state.settings), state.rules.stored()
     recipe = dataclasses.asdict(state.recipe)
     frozen, anchor = (None, None) if run is None else (state.frozen, state.anchor)
     # A model that uses nothing of version 2 is written in version 1, which more releases open.
-    is_plain = not settings["subwords"] and recipe["lr_share"] == 1
+    is_plain = (
+        not settings["subwords"] and recipe["lr_share"] == 1 and not recipe["position_contrast"]
+    )
+    is_plain &= len(rules) == 2 and rules["tokenizer"] in ("whitespace", "words")
+    is_plain &= settings["noise_power"] >= 0 and not state.topics
     if is_plain := is_plain and frozen is None and anchor is None:
-        del settings["subwords"], recipe["lr_share"]
+        del settings["subwords"], recipe["lr_share"], recipe["position_contrast"]
     header = {
         "format_version": 1 if is_plain else FORMAT_VERSION,
         "written_by": VERSION,
         "settings": settings,
         "recipe": recipe,
-        "rules": dataclasses.asdict(state.rules),
+        "rules": rules,
         "tally": dict(state.tally),
         "history": [dict(report) for report in state.history],
         "documents": len(state.document_ids),
@@ -106,12 +123,14 @@ def save(name: str, state: State, run: dict[str, Any] | None = None) -> None:
     }
     for kind, fitted in state.subwords.fitted.items() if state.subwords else ():
         arrays |= {f"{kind}_improved": fitted.words, f"{kind}_ngrams": fitted.buckets}
+    if state.topics:
+        arrays |= {f"topic_{key}": array for key, array in state.topics._asdict().items()}
     if frozen is not None:
         arrays["frozen"] = frozen.view(np.uint8)
     if anchor:
         flat = anchor._replace(words=anchor.words.reshape(-1, anchor.words.shape[2]))
         arrays |= {f"anchor_{key}": array for key, array in flat._asdict().items()}
-    write_arrays(name, arrays)
+    return arrays
 
 
 def begins_one(head: bytes) -> bool:
@@ -146,7 +165,7 @@ def read(file: IO[bytes], name: str) -> tuple[State, dict[str, Any] | None]:
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
         if not ours:
             is_stub = len(head) < 64 and MAGIC.startswith(head[:4])
-            raise (_cut_off(name) if is_stub else _foreign(name)) from None
+            raise (_cut_off(name) if is_stub else _foreign(name, head)) from None
         raise (altered if has_checksum(file) else _cut_off(name)) from None
     if not ours and f"{_HEADER}.npy" not in archive.namelist():
         raise DataError(f"{name} is not an lbl model, but some other zip archive")
@@ -169,7 +188,12 @@ def read(file: IO[bytes], name: str) -> tuple[State, dict[str, Any] | None]:
         raise altered from error
 
 
-def _foreign(name: str) -> DataError:
+def _foreign(name: str, head: bytes) -> DataError:
+    if head[:1] == b"\x80" and b"gensim" in head:
+        return DataError(
+            f"{name} is not an lbl model but gensim's, a pickle, which is never opened; export it "
+            "with model.wv.save_word2vec_format(PATH), and give that as init_vectors"
+        )
     return DataError(
         f"{name} is not an lbl model; Model.save and --save-model write those, "
         "and a word2vec file can start a run as init_vectors (--init-vectors)"
@@ -193,6 +217,15 @@ def _subwords(
             raise ValueError(f"{kind}_ngrams has the wrong type or shape")
         fitted[kind] = Fitted(read_array(archive, f"{kind}_improved", words), buckets)
     return Subwords(vocabulary.words, settings.subwords, fitted)
+
+
+def _topics(archive: zipfile.ZipFile, n_words: int, dim: int) -> Topics | None:
+    if "topic_rows.npy" not in archive.namelist():
+        return None
+    sizes = zip(Topics._fields, (min(n_words, MOST_WORDS), dim, dim), strict=True)
+    return Topics(
+        *(read_array(archive, f"topic_{k}", np.empty((n, dim), np.float32)) for k, n in sizes)
+    )
 
 
 def _anchor(archive: zipfile.ZipFile, parameters: Parameters) -> Anchor | None:
@@ -235,7 +268,7 @@ def _state(archive: zipfile.ZipFile, header: dict[str, Any]) -> State:
     return State(
         settings,
         checked_recipe(header["recipe"]),
-        checked(CorpusOptions, header["rules"]).rules,
+        stored_rules(header["rules"]),
         vocabulary,
         TokenCounts(read_array(archive, "rare_tokens"), read_array(archive, "rare_counts")),
         ids,
@@ -245,4 +278,5 @@ def _state(archive: zipfile.ZipFile, header: dict[str, Any]) -> State:
         _subwords(archive, settings, vocabulary),
         read_array(archive, "frozen") != 0 if "frozen.npy" in archive.namelist() else None,
         _anchor(archive, parameters),
+        _topics(archive, len(vocabulary), settings.dim),
     )

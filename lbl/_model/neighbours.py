@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from lbl._base.arrays import Floats
@@ -20,16 +22,26 @@ def normalized(rows: Floats) -> Floats:
 
 
 class Neighbours:
-    def __init__(self, rows: Floats) -> None:
-        self._rows, self._lengths = rows, lengths(rows)
+    """Rows of zeros have no direction, and are nobody's neighbours."""
 
-    def nearest(self, vector: Floats, count: int, but: int | None) -> tuple[list[int], list[float]]:
-        """Row numbers and cosines, best first. A vector of zeros has no direction to compare."""
-        rows = np.flatnonzero(self._lengths if vector.any() else [])
-        rows = rows[rows != but]
-        cosines = (self._rows @ normalized(vector[None])[0])[rows] / self._lengths[rows]
-        best = np.arange(len(rows))
-        if 0 < count < len(rows):
-            best = np.flatnonzero(cosines >= np.partition(cosines, -count)[-count])
-        best = best[np.argsort(-cosines[best], kind="stable")][:count]
-        return rows[best].tolist(), cosines[best].clip(-1, 1).tolist()
+    def __init__(self, rows: Floats) -> None:
+        self.rows, length = rows, lengths(rows)
+        self._zeros = np.flatnonzero(length == 0)
+        self._scales = 1 / np.where(length, length, 1)
+
+    def nearest(
+        self, vector: Floats, count: int, but: Iterable[int] = (), among: int | None = None
+    ) -> tuple[list[int], list[float]]:
+        """Row numbers and cosines, best first, from `among` the first rows."""
+        if not (count and vector.any()):
+            return [], []
+        cosines = self.rows[:among] @ normalized(vector[None])[0]
+        cosines *= self._scales[:among]
+        cosines[self._zeros[self._zeros < len(cosines)]] = -3
+        cosines[[row for row in but if row < len(cosines)]] = -3
+        # A sample's best few set a bar that the whole's best pass, and few others do.
+        sample = cosines[:: max(1, int((len(cosines) / count) ** 0.5))]
+        bar = np.partition(sample, -count)[-count] if count <= len(sample) else -2
+        best = np.flatnonzero(cosines >= max(bar, -2))
+        best = best[np.argsort(-cosines[best], kind="stable")[:count]]
+        return best.tolist(), cosines[best].clip(-1, 1).tolist()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from lbl._base.options import integer, real
@@ -25,7 +27,10 @@ def checked_state(state: State) -> State:
     for report in state.history:
         for name in ("epoch", "lr", "words", "trained_words", "seconds"):
             real(0)(name, report[name])
-    fitted = state.subwords.fitted.values() if state.subwords else ()
+    fitted: list[Any] = [
+        *(state.subwords.fitted.values() if state.subwords else ()),
+        state.topics or (),
+    ]
     for matrix in (*parameters.matrices(), *(matrix for pair in fitted for matrix in pair)):
         if not all(np.isfinite(block).all() for block in blocks_of(matrix)):
             raise UnsoundError("some of its numbers are NaN or infinite")

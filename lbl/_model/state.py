@@ -13,9 +13,10 @@ from lbl._engine.parameters import Parameters
 from lbl._engine.recipes import Recipe
 from lbl._engine.settings import TunedSettings
 from lbl._model.anchor import Anchor
+from lbl._model.topics import Topics
 from lbl._subwords.subwords import Subwords
 from lbl._tokens.counts import TokenCounts
-from lbl._tokens.tokenizer import Rules
+from lbl._tokens.rules import Rules
 
 
 @dataclass(frozen=True)
@@ -59,11 +60,16 @@ class State:
     subwords: Subwords | None = None  # only once training is over
     frozen: Flags | None = None  # words that this run must not change, for each matrix of words
     anchor: Anchor | None = None  # until a continued run ends
+    topics: Topics | None = None  # once a run on enough documents has ended
 
     def trained_vectors(self) -> dict[str, Floats]:
         """By kind. A tied model has only "context"."""
         matrices = zip(("context", "target"), self.parameters.word_matrices(), strict=False)
         return {kind: matrix[:, : self.settings.dim] for kind, matrix in matrices}
+
+    def default_vectors(self) -> Floats:
+        kind = self.settings.kind.default_vectors
+        return self.subwords.of(kind).words if self.subwords else self.trained_vectors()[kind]
 
     def with_subwords(self, threads: int, progress: bool | None = False) -> State:
         """Fitted to the parameters as they are now, if the settings ask for them."""

@@ -3,22 +3,16 @@
 from __future__ import annotations
 
 import itertools
-import re
 from collections.abc import Callable, Iterable
-from urllib.parse import quote
 
 from lbl._base.arrays import Floats
+from lbl._base.labels import escape
 from lbl._base.options import switch
 from lbl._io.locations import suffix
 from lbl._io.output import write
 from lbl._model._rows import format_rows
 
 _NUMBERS_AT_ONCE = 1 << 18
-_UNSAFE_IN_KEY = re.compile("[\\s%\x00-\x1f\x7f-\x9f]")
-
-
-def escape(id: str) -> str:
-    return _UNSAFE_IN_KEY.sub(lambda unsafe: quote(unsafe[0]), id)
 
 
 def write_vectors(

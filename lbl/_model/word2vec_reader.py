@@ -39,8 +39,10 @@ def _text_rows(file: IO[bytes], name: str, first_line: int, dim: int) -> Rows:
         place = f"{name}, line {number}"
         if first_line > 1 and not line.endswith(b"\n"):
             warn(f"{place} has no line end, so its last number may be cut short")
-        if len(fields) > dim + 1 and not any(map(_NUMBER.fullmatch, fields[1:-dim])):
+        if len(fields) > dim + 1 and not _NUMBER.fullmatch(fields[-dim - 1]):
             fields[:-dim] = [b" ".join(fields[:-dim])]  # a key with spaces, as GloVe has some
+        elif len(fields) == dim and line[:1] in b" \t":
+            fields.insert(0, b"")  # published files have an empty key, or one that is a space
         if len(fields) != dim + 1:
             raise DataError(f"{place}: expected a word and {dim} numbers, not {len(fields) - 1}")
         try:
@@ -75,6 +77,11 @@ def read_vectors(name: str, blocks: Blocks) -> tuple[list[str], Floats]:
             f"{name} is in fastText's own format; give its .vec file, or what -o or --save-model "
             "writes"
         )
+    if re.match(rb"\x80[\x02-\x05]", head):
+        mend = "save the vectors in word2vec's format"
+        if b"gensim" in head[:1024]:
+            mend = "in gensim, export it with model.wv.save_word2vec_format(PATH, binary=True)"
+        raise DataError(f"{name} is a pickle, which is never opened, as it can run code; {mend}")
     file = io.BufferedReader(BlockFile(blocks))
     if head.startswith(codecs.BOM_UTF8):
         head = head[len(file.read(3)) :]

@@ -29,6 +29,9 @@ class SharedFit(Fit):
     def _completed(self, report: Report) -> Report:
         return self._wire.broadcast(functools.partial(super()._completed, report))
 
+    def _add_up(self, array: Any) -> Any:
+        return self._wire.add_up(array)
+
     def _pull_back(self) -> None:
         super()._pull_back()  # only rank 0 has the anchor
         if self._info.continued:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -15,8 +16,10 @@ from lbl._base.errors import InputWarning
 from lbl._base.progress import Progress
 from lbl._corpus.cache import TokenCache
 from lbl._corpus.documents import Batch, DocumentIds
-from lbl._corpus.jobs import Job, Jobs
-from lbl._corpus.reader import Reader, concluded
+from lbl._corpus.finding import Alone
+from lbl._corpus.jobs import Job
+from lbl._corpus.reader import Reader, agreed_options, concluded
+from lbl._corpus.refining import refined
 from lbl._corpus.sink import Sink
 from lbl._corpus.text import Text
 from lbl._corpus.tokenized import Tokenized, Totals
@@ -25,8 +28,30 @@ from lbl._mpi.wire import Wire
 from lbl._text.notes import Notes
 from lbl._tokens.counts import TokenCounts
 
+T = TypeVar("T")
 _LEAST_FOR_TWINS = 10_000  # tokens; fewer can have the same counts by chance
 _GATHERINGS = 64  # of the counts, so that rank 0 never holds all ranks' lists at once
+
+
+def _all_counts(own: TokenCounts, wire: Wire) -> TokenCounts:
+    """On rank 0."""
+    parts = own.split(_GATHERINGS)
+    return TokenCounts.total(theirs for part in parts for theirs in wire.gather(part))
+
+
+class _Ranks(Alone):
+    def __init__(self, wire: Wire) -> None:
+        self._wire, self.leads = wire, wire.rank == 0
+
+    def frequent(self, counts: TokenCounts, least: int) -> TokenCounts:
+        total = _all_counts(counts, self._wire)
+        return self._wire.broadcast(functools.partial(super().frequent, total, least))
+
+    def add_up(self, array: Any) -> Any:
+        return self._wire.add_up(array)
+
+    def exchange(self, value: T) -> list[T]:
+        return self._wire.exchange(value)
 
 
 def _noting_sink(job: Job, sinks: list[Sink]) -> Job:
@@ -53,14 +78,24 @@ def _document_rows(
     return np.concatenate([np.empty(0, np.int64), *rows])
 
 
+def _in_turns(dealt: Sequence[list[Batch]]) -> list[Batch]:
+    """The documents of an iterable, which these ranks took in turn."""
+    batches = [batch for some in dealt for batch in some]
+    if len(dealt) == 1 or not any(batch.ids for batch in batches):
+        return batches
+    each = ([id for batch in some for id in batch.ids or [""] * batch.count] for some in dealt)
+    ids = (id for turn in itertools.zip_longest(*each) for id in turn if id is not None)
+    groups = (list(group) for _, group in itertools.groupby(ids, bool))
+    return [Batch(batches[0].name, len(group), group if group[0] else []) for group in groups]
+
+
 def _all_ids(batches: dict[int, list[Batch]], wire: Wire) -> DocumentIds:
-    numbered = [
-        (number, [replace(batch, name=f"{batch.name} on rank {rank}") for batch in some])
-        for rank, theirs in enumerate(wire.gather(batches))
-        for number, some in theirs.items()
-    ]
-    numbered.sort(key=lambda item: item[0])
-    return DocumentIds(batch for _, some in numbered for batch in some)
+    pieces: dict[int, list[list[Batch]]] = {}
+    for rank, theirs in enumerate(wire.gather(batches)):
+        for number, some in theirs.items():
+            named = [replace(batch, name=f"{batch.name} on rank {rank}") for batch in some]
+            pieces.setdefault(number, []).append(named)
+    return DocumentIds(batch for number in sorted(pieces) for batch in _in_turns(pieces[number]))
 
 
 def _all_notes(own: Notes, wire: Wire) -> Notes:
@@ -94,7 +129,8 @@ def read_share(
 ) -> tuple[Tokenized, Tokenized | None, Counts]:
     """This rank's share; on rank 0, the whole corpus without its extents; and, with `keep_ids`,
     where this rank's documents stand among all."""
-    pieces, n_pieces = share_out(text, Jobs(text.options, cache.folder), keep_ids, wire)
+    whole_documents = keep_ids or text.options.rules.joins
+    pieces, n_pieces = share_out(text, text.jobs(cache.folder), whole_documents, wire)
     sinks: dict[int, list[Sink]] = {piece.number: [] for piece in pieces}
     jobs = [_noting_sink(job, sinks[piece.number]) for piece in pieces for job in piece.jobs]
     with Progress(progress, "reading rank 0's share") as bar:
@@ -110,11 +146,13 @@ def read_share(
     if keep_ids:
         rows = _document_rows(pieces, sinks, n_pieces, wire)
         ids = _all_ids({n: [b for s in some for b in s.batches] for n, some in sinks.items()}, wire)
-    notes, totals = _all_notes(notes, wire), Totals.sum(wire.gather(own.totals))
-    counts = TokenCounts.total(
-        theirs for part in own.counts.split(_GATHERINGS) for theirs in wire.gather(part)
-    )
+    notes = _all_notes(notes, wire)
+    options, has_text = wire.broadcast(lambda: (agreed_options(notes, text), notes.has_text))
+    own = replace(own, options=options)
+    if has_text:
+        own = refined(own, cache, threads, _Ranks(wire))
+    totals, counts = Totals.sum(wire.gather(own.totals)), _all_counts(own.counts, wire)
     if wire.rank:
         return own, None, rows
-    whole = Tokenized(text.options, counts, totals, [], {}, lambda: ids)
+    whole = Tokenized(own.options, counts, totals, [], {}, lambda: ids)
     return own, concluded(whole, notes, text, "the corpus"), rows

@@ -21,6 +21,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from lbl._base.errors import DataError, UsageError
+from lbl._corpus.corpus_file import is_one
 from lbl._corpus.jobs import Job, Jobs, Prepared
 from lbl._corpus.sink import Sink
 from lbl._corpus.text import Text
@@ -47,8 +48,8 @@ def _checksum(item: memory.Item, before: int) -> int:
 class Dealt:
     """An iterable. Ranks that have the same one take its documents in turn."""
 
-    def __init__(self, source: InMemory) -> None:
-        self.name, items = source.name, memory.items(source.name, source.documents)
+    def __init__(self, name: str, items: Iterator[memory.Item]) -> None:
+        self.name = name
         first = list(itertools.islice(items, _FIRST_ITEMS))
         self.identity = tuple(_checksum(item, 0) for item in first)
         self._items = itertools.chain(first, items)
@@ -56,10 +57,16 @@ class Dealt:
 
     def read(self, turn: int, turns: int, sink: Sink) -> None:
         def own() -> Iterator[memory.Item]:
+            document, last = -1, None
             for item in self._items:
+                # Neighbours with one id are one document, and a broken item is none.
+                document += not item.fault and (item.id is None or item.id != last)
+                last = last if item.fault else item.id
                 self.checksum = _checksum(item, self.checksum) if turns > 1 else 0
-                if item.number % turns == turn:
+                if document % turns == turn:
                     yield item
+                elif not item.fault:
+                    sink.end_document()
 
         sink.items(self.name, own())
 
@@ -162,10 +169,20 @@ def _resolve(text: Text, wire: Wire) -> list[Source | Prepared]:
     return sources
 
 
+def _is_prepared(source: Source | Prepared) -> bool:
+    return isinstance(source, Prepared) or (isinstance(source, File) and is_one(source.name))
+
+
 def share_out(text: Text, jobs: Jobs, whole_documents: bool, wire: Wire) -> tuple[list[Piece], int]:
     """This rank's pieces, and the number of all."""
     sources = _resolve(text, wire)
-    holders, own = _holders([Dealt(s) if isinstance(s, InMemory) else s for s in sources], wire)
+    if text.options.events and not all(map(_is_prepared, sources)):
+        raise UsageError(
+            "events cannot be read under MPI, as an id's events may be in any rank's share; run "
+            "lbl-prepare on them first, and train on the prepared corpus"
+        )
+    dealt = [Dealt(s.name, jobs.items(s)) if isinstance(s, InMemory) else s for s in sources]
+    holders, own = _holders(dealt, wire)
     private = sum(len(ranks) == 1 for ranks in holders.values())
     logger.info(
         f"sharing out {len(holders) - private:,} source(s) that several ranks have; {private:,} "

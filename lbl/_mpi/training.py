@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
 from lbl._base.arrays import Counts
-from lbl._base.errors import OutOfMemoryError, UsageError
+from lbl._base.errors import OutOfMemoryError, UsageError, quoted
 from lbl._base.system import free_memory, size_text
 from lbl._corpus.cache import TokenCache
 from lbl._corpus.documents import DocumentIds
@@ -33,6 +33,7 @@ from lbl._fit.training import (
     concluded,
     has_short_documents,
     recipe_in_force,
+    show,
     validation_for,
     warn_of_lone_words,
 )
@@ -66,12 +67,13 @@ def _on_rank_0(value: T | None) -> T:
 def _refuse_differences(request: Request, wire: Wire) -> None:
     options = request.text.options
     asked = {**options, **asked_of(request.settings, options)}
+    asked["writing only word vectors"] = request.words_only
     asked["having a checkpoint"] = request.checkpoint is not None
     for name, first in wire.broadcast(lambda: asked).items():
         if asked[name] != first:
             raise UsageError(
-                f"{name} is {first!r} on rank 0, but {asked[name]!r} on rank {wire.rank};"
-                " all ranks need the same"
+                f"{name} is {quoted(first)} on rank 0, but {quoted(asked[name])} on rank "
+                f"{wire.rank}; all ranks need the same"
             )
 
 
@@ -106,7 +108,16 @@ def _replicated(state: State | None, threads: int, hosts: Sequence[str], wire: W
 
     def outline() -> tuple[dict[str, Any], int]:
         size = sum(matrix.nbytes for matrix in _on_rank_0(state).parameters.word_matrices())
-        light = ("settings", "recipe", "rules", "vocabulary", "tally", "history", "frozen")
+        light = (
+            "settings",
+            "recipe",
+            "rules",
+            "vocabulary",
+            "tally",
+            "history",
+            "frozen",
+            "topics",
+        )
         return {name: getattr(state, name) for name in light}, size
 
     fields, size = wire.broadcast(outline)
@@ -137,7 +148,8 @@ def _begin(request: Request, wire: Wire) -> tuple[State, RunInfo, _Share, Corpus
 
     own, whole, rows = read_share(text, cache, threads, request.progress, kind.has_documents, wire)
     if whole:
-        rule = start.vocabulary_rule(whole.options.rules)
+        show(own, whole)
+        rule = start.vocabulary_rule(whole.options)
         choice = choose_vocabulary(whole.counts, rule)
     vocabulary = wire.broadcast(lambda: choice.vocabulary)
     tokens = encode(own, vocabulary.places_of(own.counts), cache, threads)
@@ -192,8 +204,9 @@ def _fit(
     return result
 
 
-def _handed_out(result: Result, state: State, wire: Wire) -> Result:
+def _handed_out(result: Result, wire: Wire) -> Result:
     """With the documents and the rare tokens, which only rank 0 had."""
+    state = result.model._state
     rare, batches = wire.broadcast(lambda: (state.rare_tokens, state.document_ids.batches))
     if wire.rank:
         ids = DocumentIds(batches)
@@ -219,4 +232,4 @@ def train(request: Request, wire: Wire, whole_model: bool) -> Result:
             result = already_finished(request, state)
         else:
             result = _fit(request, state, info, share, options, wire, whole_model)
-    return concluded(_handed_out(result, state, wire) if whole_model else result, info)
+    return concluded(_handed_out(result, wire) if whole_model else result, info)

@@ -32,6 +32,8 @@ class RecordBatch(NamedTuple):
     offsets: Any  # record i is the text between offsets i and i + 1
     ids: list[str] | None
     lines: Counts
+    is_split: bool = False
+    times: Any = None  # a list, or an array of numbers or dates
 
 
 @functools.cache
@@ -77,12 +79,14 @@ def _has_lone_cr(data: bytes) -> bool:
     return bool((np.frombuffer(data, np.uint8)[places_of(data, _CR) + 1] != _LF).any())
 
 
-def _batch(text: Any, ids: Any, lines: Counts) -> RecordBatch | None:
+def batch_of(text: Any, ids: Any, lines: Counts) -> RecordBatch | None:
+    """From pyarrow's columns, unless a value needs a closer look."""
     if len(text) != len(lines) or text.null_count or (ids is not None and ids.null_count):
         return None
-    _, offsets, data = text.combine_chunks().buffers()
+    text = text.combine_chunks() if hasattr(text, "chunks") else text
+    _, offsets, data = text.buffers()
     characters = np.frombuffer(data or b"", np.uint8)
-    offsets = np.frombuffer(offsets, np.int32, len(lines) + 1)
+    offsets = np.frombuffer(offsets, np.int32, len(lines) + 1, 4 * text.offset)
     try:
         names = None if ids is None else list(map(str, ids.to_pylist()))
     except UnicodeError:
@@ -95,9 +99,11 @@ def _batch(text: Any, ids: Any, lines: Counts) -> RecordBatch | None:
 
 
 def parse_json(
-    data: bytes, first_line: int, field: str, id_field: str | None
+    data: bytes, first_line: int, fields: Sequence[str], no_others: bool
 ) -> RecordBatch | None:
-    """None unless each line is one object, with a string in `field`."""
+    """`fields` are the text's and perhaps the id's. None unless each line is one object with a
+    string for its text, and with `no_others` nothing else but an id."""
+    field, id_field = fields[0], fields[1] if fields[1:] else None
     if (arrow := _arrow()) is None or field == id_field or _has_lone_cr(data):
         return None
     view, ends = np.frombuffer(data, np.uint8), places_of(data, _LF)
@@ -113,11 +119,15 @@ def parse_json(
         table = arrow.json.read_json(
             arrow.BufferReader(data),
             arrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
-            arrow.json.ParseOptions(arrow.schema(columns), unexpected_field_behavior="ignore"),
+            arrow.json.ParseOptions(
+                arrow.schema(columns), unexpected_field_behavior="infer" if no_others else "ignore"
+            ),
         )
     except arrow.ArrowException:
         return None
-    return _batch(table[field], id_field and table[id_field], first_line + np.arange(len(ends)))
+    if set(table.column_names) - {"id", *columns}:
+        return None
+    return batch_of(table[field], id_field and table[id_field], first_line + np.arange(len(ends)))
 
 
 def has_regular_quotes(data: bytes, separator: str) -> bool:
@@ -162,7 +172,7 @@ def parse_table(
     except arrow.ArrowException:
         return None
     lines = first_line + np.append(0, _row_ends(data)[1][:-1] + 1)
-    batch = _batch(table[wanted[0]], table[wanted[1]] if wanted[1:] else None, lines)
+    batch = batch_of(table[wanted[0]], table[wanted[1]] if wanted[1:] else None, lines)
     if batch is None or data.startswith(b"\xef\xbb\xbf"):  # which pyarrow would drop
         return None
     firsts = batch.text[batch.offsets[:-1]]
@@ -170,4 +180,4 @@ def parse_table(
         text = batch.text[batch.offsets[row] : batch.offsets[row + 1]]
         if bytes(text).decode().strip() in ("", names[columns[0]]):
             return None
-    return batch
+    return batch._replace(times=table[wanted[2]].fill_null("").to_pylist()) if wanted[2:] else batch

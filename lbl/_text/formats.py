@@ -5,15 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
+from lbl._base.errors import UsageError
 from lbl._io.locations import suffix
-from lbl._text import jsonl, tables, wiki
+from lbl._text import json_array, jsonl, tables, wiki
 from lbl._text.batches import RecordBatch
-from lbl._text.fields import Record, find_field
-from lbl._text.headers import find_header
+from lbl._text.fields import Record, find_field, plain_name
+from lbl._text.headers import find_header, first_cells
 from lbl._text.options import CorpusOptions
 
 RECORD_READERS: dict[str, Callable[..., Iterator[Record | RecordBatch]]] = {
     "jsonl": jsonl.read_jsonl,
+    "json": json_array.read_json,
     "csv": tables.read_table,
     "wiki": wiki.read_wiki,
 }
@@ -25,19 +27,57 @@ _BY_SUFFIX = {
 _JSON_START = re.compile(rb'(\[\s*)?\{\s*"([^"\\\r\n]|\\.)*"\s*:')
 
 
-def format_of(name: str, head: bytes, options: CorpusOptions) -> str:
-    if options.format != "auto":
-        return options.format
-    if suffix(name) in _BY_SUFFIX:
-        return _BY_SUFFIX[suffix(name)]
-    start = head[:4096].lstrip()
-    if wiki.OPENING.match(start):
+def _is_one_array(name: str, head: bytes) -> bool:
+    """As against a list on each line."""
+    if jsonl.SPREAD_JSON.match(head):
+        return True
+    return (
+        suffix(name) == ".json" and head.lstrip()[:1] == b"[" and not re.search(rb"\]\s*\[", head)
+    )
+
+
+def _is_baskets(head: bytes, options: CorpusOptions) -> bool:
+    """Rows of items are often saved as .csv, though they are no table."""
+    if options.text_field or options.id_field or not (options.separator or options.leading_id):
+        return False
+    if options.leading_id or not (header := find_header(head, options)):
+        return True
+    is_named = options.header and {"id", "text"} & set(map(plain_name, header.names))
+    has_lists = any(cell.startswith("[") for cell in first_cells(head, header, -1))
+    is_cut_by_it = header.separator == options.separator or len(header.names) == 1
+    return is_cut_by_it and not is_named and not has_lists
+
+
+def _guessed(name: str, head: bytes, options: CorpusOptions) -> str:
+    start, fields = head[:4096].lstrip(), list(filter(None, (options.text_field, options.id_field)))
+    format = _BY_SUFFIX.get(suffix(name))
+    if format == "jsonl" or (
+        not format and (_JSON_START.match(start) or (fields and start.startswith(b"{")))
+    ):
+        return "json" if _is_one_array(name, head[:4096]) else "jsonl"
+    if not format and wiki.OPENING.match(start):
         return "wiki"
-    fields = [field for field in (options.text_field, options.id_field) if field]
-    if _JSON_START.match(start) or (fields and start.startswith(b"{")):
-        return "jsonl"
+    if format or options.events or not options.header:
+        return "text" if _is_baskets(head, options) else "csv"
     header = find_header(head, options) if fields else None
     is_table = header and (header.line == 1 or len(header.names) > 1)
     if header and is_table and any(find_field(field, header.names) for field in fields):
         return "csv"
     return "text"
+
+
+def check_format(name: str, format: str, options: CorpusOptions) -> None:
+    """An option that cannot apply is an error."""
+    for option, is_set, formats in (
+        ("leading_id", options.leading_id, ("text",)),
+        ("header=False", not options.header, ("csv", "text" if options.separator else "")),
+        ("events", options.events, ("csv", "jsonl", "json", "parquet")),
+    ):
+        if is_set and format not in formats:
+            raise UsageError(f"{option} cannot apply to {name}, which is read as {format}")
+
+
+def format_of(name: str, head: bytes, options: CorpusOptions) -> str:
+    format = _guessed(name, head, options) if options.format == "auto" else options.format
+    check_format(name, format, options)
+    return format

@@ -19,7 +19,7 @@ _MOST_TITLE_ROWS = 20
 
 class Header(NamedTuple):
     separator: str
-    line: int  # the header's last
+    line: int  # the header's last, or 0 if there is none
     names: list[str]
 
 
@@ -52,6 +52,13 @@ def _best(
 
     widths = Counter(_width(row.names) for row in rows)
     usual = max(widths, key=lambda width: (widths[width], width))
+    if not options.header:
+        width = max(len(row.names) for row in rows if _width(row.names) == usual)
+        names = list(map(str, range(1, width + 1)))
+        named = (options.text_field, options.id_field, options.time_field)
+        has_all = all(find_field(name, names) for name in named if name)
+        rank = has_all, usual >= least_width, widths[usual] / len(rows)
+        return rank, Header(rows[0].separator, 0, names)
     top = rows[:_MOST_TITLE_ROWS]
     wide = [row for row in top if _width(row.names) >= usual] or top  # a title is narrower
     header = max(wide, key=evidence)
@@ -75,6 +82,17 @@ def find_header(
     """Of separators that suit the rows equally well, the first is taken."""
     text = head[:HEAD].decode(errors="ignore").replace("\0", " ")
     declared = re.match(r"sep=(.)[\r\n]", text)  # as Excel reads it
+    separators += " " * options.events  # no prose is there to be cut up
     tables = (_rows(text, s)[bool(declared) :] for s in (declared[1] if declared else separators))
     choices = [_best(rows, options, least_width) for rows in tables if rows]
-    return max(choices, key=lambda choice: choice[0])[1] if choices else None
+    if not choices:
+        return None
+    header = max(choices, key=lambda choice: choice[0])[1]
+    return header._replace(line=max(header.line, bool(declared)))
+
+
+def first_cells(head: bytes, header: Header, column: int) -> list[str]:
+    """Of the rows under the header that `head` has whole."""
+    rows = _rows(head[:HEAD].decode(errors="ignore").replace("\0", " "), header.separator)
+    whole = rows[:-1] if len(head) >= HEAD and len(rows) > 2 else rows
+    return [r.names[column] for r in whole if r.line > header.line and column < len(r.names)]

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from lbl._base.errors import DataError, warn
+from lbl._text.lookalikes import lookalike
 from lbl._text.options import CorpusOptions
 from lbl._tokens.tokenizer import LONGEST_TOKEN
 
@@ -35,6 +36,8 @@ class Notes:
         self.first_skips: list[str] = []
         self.unsegmented: list[str] = []
         self.links: list[str] = []
+        self.empty_fields: list[str] = []  # a message for each file
+        self.lookalikes: dict[str, list[str]] = {}  # files, by what they look like
         self.too_long = 0
         self.formats: set[str] = set()
         self.has_text = False  # as against prepared corpora alone
@@ -49,6 +52,10 @@ class Notes:
             return
         if sum(map(len, _UNSPACED.findall(sample))) > len(sample) / 5:
             self.unsegmented.append(name)
+
+    def look_at_head(self, name: str, head: bytes) -> None:
+        if what := lookalike(head):
+            self.lookalikes.setdefault(what, []).append(name)
 
     def problem(self, place: str, what: str, unit: str = "record") -> None:
         """Returns only if the caller is to skip the record, or the rest of the file."""
@@ -77,6 +84,9 @@ class Notes:
         self.first_skips = (self.first_skips + other.first_skips)[:3]
         self.unsegmented += other.unsegmented
         self.links += other.links
+        self.empty_fields += other.empty_fields
+        for what, names in other.lookalikes.items():
+            self.lookalikes.setdefault(what, []).extend(names)
         self.too_long += other.too_long
         self.formats |= other.formats
         self.has_text |= other.has_text
@@ -112,5 +122,10 @@ class Notes:
                 "text_field and id_field were not used, as all input was read as plain text; check "
                 "the names, or set format (--format)"
             )
+        for what, names in self.lookalikes.items():
+            yield f'{_some(names)} looks like {what}. To read it as it is, set format="text"'
+        if self.empty_fields:
+            more = len(self.empty_fields) - 1
+            yield self.empty_fields[0] + f". So it is in {more:,} more file(s)" * bool(more)
         if self.links:
             yield f"links inside archives are not followed: {_some(self.links)}"

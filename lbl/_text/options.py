@@ -3,12 +3,23 @@
 from __future__ import annotations
 
 import codecs
-from dataclasses import dataclass
+import functools
+import numbers
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from lbl._base.errors import UsageError, quoted
-from lbl._base.options import Record, one_of, option, string, switch
-from lbl._tokens.tokenizer import TOKENIZERS, Rules
+from lbl._base.errors import UsageError, UsageTypeError, quoted
+from lbl._base.options import Record, checked, integer, one_of, option, real, string, switch
+from lbl._tokens.phrases import Phrases
+from lbl._tokens.rules import Rules
+from lbl._tokens.tokenizer import CONTROL, GAP, TOKENIZERS
+
+_ALIASES = {
+    "threshold": "here it is called 'phrase_threshold'",
+    "min_count": "it is a setting of Trainer",
+    "sep": "a table's own is found by itself; separator is for baskets",
+}
 
 
 def _encoding(name: str, value: Any) -> str:
@@ -23,20 +34,55 @@ def _encoding(name: str, value: Any) -> str:
         ) from None
 
 
+def _field(name: str, value: Any) -> str:
+    is_number = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    return str(value) if is_number else string(name, value)
+
+
+def _separator(name: str, value: Any) -> str:
+    text = string(name, value).replace("\\t", "\t")  # as a shell hands it over
+    if CONTROL.search(text.replace(GAP, "")) or '"' in text or len(text) > 100:
+        raise UsageError(
+            f"{name} cannot be {quoted(value)}; for an item on each line, set "
+            'tokenizer="none" and documents="paragraph"'
+        )
+    return text
+
+
+def _entries(name: str, value: Any) -> tuple[str, ...]:
+    """A file has been read by now. An entry of several tokens may be a list of them."""
+    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        raise UsageTypeError(f"{name} must be a file or a list of strings, not {quoted(value)}")
+    entries = set()
+    for entry in value:
+        tokens = entry if isinstance(entry, list | tuple) else [entry]
+        if not all(isinstance(token, str | numbers.Integral) for token in tokens):
+            raise UsageTypeError(f"each entry of {name} must be a string, not {quoted(entry)}")
+        entries.add(GAP.join(map(str, tokens)))
+    return tuple(sorted(entries))
+
+
+_FORMATS = ("auto", "text", "jsonl", "json", "csv", "parquet", "wiki")
+# The options that a model keeps, and that new text must share with it.
+RULES = frozenset(
+    ("tokenizer", "lowercase", "stop_words", "phrases", "phrase_threshold", "phrase_list")
+)
+
+
 @dataclass(frozen=True)
 class CorpusOptions(Record):
-    format: str = option(
-        "auto", one_of("auto", "text", "jsonl", "csv", "wiki"), "auto, text, jsonl, csv or wiki"
-    )
+    format: str = option("auto", one_of(*_FORMATS), ", ".join(_FORMATS))
     documents: str = option(
         "line",
         one_of("line", "paragraph", "file"),
         "what one document is in plain text: line, paragraph or file",
     )
-    text_field: str | None = option(None, string, "the JSON field or CSV column with the text")
-    id_field: str | None = option(None, string, "the JSON field or CSV column with the id")
+    text_field: str | None = option(None, _field, "the field or column with the text")
+    id_field: str | None = option(None, _field, "the field or column with the id")
     tokenizer: str = option(
-        "whitespace", one_of(*TOKENIZERS), "whitespace, or words: also split off punctuation"
+        "whitespace",
+        one_of(*TOKENIZERS),
+        "whitespace; words also splits off punctuation; terms drops it; none splits nothing",
     )
     lowercase: bool = option(False, switch, "put words in lower case", bool)
     encoding: str | None = option(
@@ -47,7 +93,88 @@ class CorpusOptions(Record):
         one_of("repair", "strict", "skip"),
         "repair stray bytes; stop at them (strict); or also skip broken records and files",
     )
+    header: bool = option(
+        True, switch, "a table names its columns; if not, fields are numbers from 1", bool
+    )
+    leading_id: bool = option(False, switch, "the first token of a line is its id", bool)
+    separator: str | None = option(None, _separator, "tokens are what stands between these")
+    events: bool = option(
+        False, switch, "each record is one token, and those with one id are a document", bool
+    )
+    time_field: str | None = option(None, _field, "the field or column that orders the events")
+    time_format: str | None = option(None, string, "how dates are written, in strptime's codes")
+    stop_words: tuple[str, ...] = option((), _entries, "a file of tokens to drop")
+    phrases: int = option(0, integer(0, 8), "passes that join frequent pairs with _", int)
+    phrase_threshold: float = option(
+        100, real(0), "word2phrase's score that a pair must exceed", float
+    )
+    phrase_list: tuple[str, ...] = option((), _entries, "a file of phrases to join, one a line")
+    # A model's or a finished corpus's, which know more than the options say.
+    _rules: Rules | None = field(default=None, repr=False, compare=False)
+
+    @functools.cached_property
+    def rules(self) -> Rules:
+        return self._rules or Rules(separator=self.separator, **{n: self[n] for n in RULES})
 
     @property
-    def rules(self) -> Rules:
-        return Rules(self.tokenizer, self.lowercase)
+    def has_items(self) -> bool:
+        """Whether the tokens are things such as products, and not words."""
+        return self.events or self.separator is not None
+
+    def with_rules(self, rules: Rules) -> CorpusOptions:
+        """How items are cut apart is the text's own affair, if it says."""
+        separator = self.separator if self.has_items else rules.separator
+        kept = {name: getattr(rules, name) for name in RULES}
+        return replace(self, separator=separator, _rules=rules, **kept)
+
+
+def check_options(given: Mapping[str, Any]) -> CorpusOptions:
+    """Each by itself, and then that each can take effect beside the others."""
+    options = checked(CorpusOptions, given, _ALIASES)
+    cutting = "events" if options.events else "separator"
+    names = [name for name in (options.text_field, options.id_field, options.time_field) if name]
+    conflicts = {
+        f'{cutting} takes tokens as they stand, so leave out tokenizer="{options.tokenizer}"': (
+            options.has_items and "tokenizer" in given and options.tokenizer != "none"
+        ),
+        "an event is one token, so leave out separator; a table's own is found by itself": (
+            options.events and options.separator
+        ),
+        "events needs id_field (--id-field), to tell whose each event is": (
+            options.events and not options.id_field
+        ),
+        "time_field orders events, so it needs events=True (--events)": (
+            options.time_field and not options.events
+        ),
+        "time_format needs time_field (--time-field)": (
+            options.time_format and not options.time_field
+        ),
+        "text_field, id_field and time_field must be three different fields of an event": (
+            options.events and len(set(names)) < len(names)
+        ),
+        'leading_id is for lines of plain text, so leave out id_field and documents="..."': (
+            options.leading_id and (options.id_field or options.documents != "line")
+        ),
+        "with header=False, a field is a column's number, from 1": (
+            not options.header and not all(n.isdecimal() and n.strip("0") for n in names)
+        ),
+        "phrase_threshold needs phrases=1 (--phrases 1) or more": (
+            options.phrase_threshold != CorpusOptions.phrase_threshold and not options.phrases
+        ),
+    }
+    if message := next(filter(conflicts.get, conflicts), None):
+        raise UsageError(message)
+    return replace(options, tokenizer="none") if options.has_items else options
+
+
+def stored_rules(stored: Mapping[str, Any]) -> Rules:
+    """What `Rules.stored` gave, from a file."""
+    values = dict(stored)
+    found = tuple(Phrases(tuple(map(tuple, runs))) for runs in values.pop("found_phrases", ()))
+    dotted_i = switch("dotted_i", values.pop("dotted_i", values.get("lowercase", False)))
+    rules = replace(checked(CorpusOptions, values).rules, found_phrases=found, dotted_i=dotted_i)
+    runs = [run for phrases in found for run in phrases.runs]
+    tokens = [token for run in runs for token in run]
+    if len(found) != rules.phrases or set(map(len, runs)) - {2} or CONTROL.search("".join(tokens)):
+        raise UsageError("its phrases do not match its rules")
+    return rules

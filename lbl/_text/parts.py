@@ -18,6 +18,7 @@ PART = 8 << 20  # bytes of a large plain file in one job
 TOKEN_END = re.compile(
     rb"(?:[!-~]|[\xc3-\xd7\xd9\xda][\x80-\xbf]|\xe0[\xa4-\xbf].|[\xe4-\xec]..)(?=[ \t\r\n])"
 )
+ITEM_END = re.compile(rb"[!-~](?=[\x1f\r\n])")  # where a space ends no token
 DOCUMENT_ENDS = {
     "line": re.compile(rb"[\r\n](?=[^\r\n])"),
     "paragraph": re.compile(rb"(?:\n[ \t\r]*\n|\r\r)(?=[^\r\n])"),

@@ -13,12 +13,12 @@ from lbl._text.notes import Notes
 from lbl._text.options import CorpusOptions
 
 OPENING = re.compile(rb"""(?:\xef\xbb\xbf)?\s*<doc(?:\s[^\r\n]*?["']\s*)?>""")
-_ESCAPED = re.compile(rb"&(?:amp|lt|gt|quot);")
+_ESCAPED = re.compile("&(?:amp|lt|gt|quot);")
 _NEVER_CLOSED = "this <doc> has no </doc>"
 
 
-def _unescaped(entity: re.Match[bytes]) -> bytes:
-    return html.unescape(entity[0].decode()).encode()
+def unescaped(text: str) -> str:
+    return _ESCAPED.sub(lambda entity: html.unescape(entity[0]), text)
 
 
 def read_wiki(
@@ -49,7 +49,7 @@ def read_wiki(
                 skipping = True
         elif (stripped := line.rstrip()).endswith(b"</doc>"):
             text += stripped.removesuffix(b"</doc>")
-            yield Record(_ESCAPED.sub(_unescaped, text), id, first)
+            yield Record(unescaped(text.decode()), id, first)
             text = None
         else:
             text += line

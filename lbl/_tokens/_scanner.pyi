@@ -11,8 +11,9 @@ class Kind(IntEnum):
     APOSTROPHE = 3
     OTHER = 4
     SPACE = 5
-    LINE_END = 6
-    BOUNDARY = 7
+    INNER_SPACE = 6
+    LINE_END = 7
+    BOUNDARY = 8
 
 class Lines(IntEnum):
     EACH = 0
@@ -29,4 +30,5 @@ class Scanner:
     def __init__(self, table: TokenTable, cache_bits: int = 16) -> None: ...
     def begin(self, alphabet: Alphabet, lines: Lines, after_token: bool = False) -> None: ...
     def scan(self, data: bytes | memoryview, flush: bool = False, end: bool = False) -> Ids: ...
+    def take(self, lines: bytes, count: int) -> Ids: ...
     def finish(self) -> None: ...

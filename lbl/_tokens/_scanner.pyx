@@ -22,8 +22,9 @@ cdef extern from * nogil:
 
 cpdef enum Kind:
     # What a character is to the scanner. A token is a run of letters and marks, with apostrophes
-    # that a letter follows, or else one other character with its marks.
-    UNKNOWN, LETTER, MARK, APOSTROPHE, OTHER, SPACE, LINE_END, BOUNDARY
+    # that a letter follows, or else one other character with its marks. An inner space begins no
+    # token and ends none.
+    UNKNOWN, LETTER, MARK, APOSTROPHE, OTHER, SPACE, INNER_SPACE, LINE_END, BOUNDARY
 
 
 cpdef enum Lines:
@@ -63,6 +64,7 @@ cdef class Alphabet(Arena):
     cdef uint8_t* kinds
     cdef uint8_t byte_kinds[256]  # UNKNOWN for the first byte of a wide character
     cdef object classify
+    cdef uint8_t gap  # the byte that most often ends a token
     cdef uint64_t below, above  # in each byte: how far the letters around `a` are from 0 and 127
 
     def __init__(self, classify):
@@ -71,6 +73,7 @@ cdef class Alphabet(Arena):
         for byte in range(128):
             self.byte_kinds[byte] = classify(chr(byte))
         self.byte_kinds[0xFE] = self.byte_kinds[0xFF] = BOUNDARY
+        self.gap = 0x20 if self.byte_kinds[0x20] == SPACE else 0x1F
         low = high = ord("a")
         while self.byte_kinds[low - 1] == LETTER:
             low -= 1
@@ -116,7 +119,8 @@ cdef class Alphabet(Arena):
             while self.byte_kinds[at[0]] == LETTER:
                 at += 1
             kind = self.kind(at, &size)
-            if kind > MARK and (kind != APOSTROPHE or self.kind(at + size, &unused) != LETTER):
+            if kind > MARK and kind != INNER_SPACE and (
+                    kind != APOSTROPHE or self.kind(at + size, &unused) != LETTER):
                 return at
             at += size
 
@@ -140,7 +144,8 @@ cdef class Scanner(Arena):
     cdef Pending pending[BATCH]
     cdef int n_pending
     cdef uint32_t* out
-    cdef readonly int64_t documents, tokens, too_long
+    cdef public int64_t documents
+    cdef readonly int64_t tokens, too_long
 
     def __init__(self, TokenTable table, int cache_bits=16):
         self.table = table
@@ -173,6 +178,11 @@ cdef class Scanner(Arena):
                     self._end(END_DOCUMENT)
         return ids[:self.out - &out[0]]
 
+    def take(self, lines, Py_ssize_t count):
+        """The ids of tokens that need no scanning, as each is ended by a line feed."""
+        self.tokens += count
+        return self.table.add_lines(lines, np.ones(count, np.int64))
+
     def finish(self):
         """Hand the private counts to the table."""
         cdef int i
@@ -185,21 +195,22 @@ cdef class Scanner(Arena):
         cdef const uint8_t* stop = self.text + length - held_back
         cdef const uint8_t* end
         cdef int size, kind
+        cdef uint8_t gap = self.alphabet.gap
         memset(self.text + length, 0, KEY + LOOKAHEAD)
         while at < stop:
             size = self.alphabet.plain_run(at)
             kind = LETTER if size else self.alphabet.kind(at, &size)
             if kind < SPACE:
                 end = at + size
-                if end[0] != b" ":
+                if end[0] != gap:
                     end = self.alphabet.token_end(end, kind)
                 if end > stop:
                     break
                 self._token(at, end - at)
                 self.line_open = self.line_has_token = self.paragraph_open = True
-                at = end + (end[0] == b" ")
+                at = end + (end[0] == gap)
                 continue
-            if kind == SPACE:
+            if kind <= INNER_SPACE:
                 self.line_open = True
             elif kind == BOUNDARY:
                 self._end(END_DOCUMENT if at[0] == 0xFF else END_RECORD)

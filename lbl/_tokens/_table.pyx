@@ -165,7 +165,7 @@ cdef class TokenTable:
                 continue
             PyErr_CheckSignals()
             normal = token = self._text(id)
-            if not token.isascii():
+            if not token.isascii() or token[len(token) - 1] <= 0x20:
                 normal = normalize(token.decode()).encode()
             elif lowercase:
                 normal = token.lower()

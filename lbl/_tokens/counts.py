@@ -66,6 +66,12 @@ class TokenCounts:
     def tokens(self) -> list[str]:
         return str(self.lines.data, "utf-8").split("\n")[:-1]
 
+    def most_common(self, count: int) -> list[tuple[str, int]]:
+        least = np.partition(self.counts, -count)[-count] if len(self) > count else 0
+        ranked, _ = self.select(self.counts >= least).ranked()
+        top = ranked.select(np.arange(len(ranked)) < count)
+        return list(zip(top.tokens(), top.counts.tolist(), strict=True))
+
     def select(self, chosen: Flags) -> TokenCounts:
         return TokenCounts(_lines.select(self.lines, chosen.view(np.uint8)), self.counts[chosen])
 

@@ -11,7 +11,7 @@ from gensim.test.utils import datapath
 from lbl import Corpus, InputWarning, LBLError, Model, evaluate
 from lbl._commands.evaluate import main
 from lbl._engine.noise import keep_probabilities
-from lbl._evaluation.similarity import read_ratings
+from lbl._evaluation.ratings import read_ratings
 from lbl._evaluation.subject import open_subject
 from tests.helpers import MODELS, put, topic_sentences, trainer
 

@@ -110,13 +110,12 @@ class Frame(list):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ({"id": "text"}, r"values\(\)"),
         (Frame(["text"]), "one column"),
         (["a.txt"], r"Corpus\(\*names\)"),
         (3, "not int"),
         ([1, 2], "item 0 is int"),
         ([b"a b"], "decode it"),
-        ([{"text": "a"}], r"row\['text'\]"),
+        ([{"text": {"a": "b"}}], "name a field"),
         ([["a", 1.5]], "not float"),
         ([["a"], ["new\xa0york"]], "item 1: the token"),
         ("this is not a path", "goes in a list"),

@@ -18,7 +18,8 @@ def rewritten(change):
     with np.load("c") as file:
         arrays = dict(file)
     change(header := json.loads(bytes(arrays["lbl"])), arrays)
-    write_arrays("c", arrays | {"lbl": np.frombuffer(json.dumps(header).encode(), np.uint8)})
+    with open("c", "wb") as file:
+        write_arrays(file, arrays | {"lbl": np.frombuffer(json.dumps(header).encode(), np.uint8)})
     return "c"
 
 

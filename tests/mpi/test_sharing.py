@@ -75,6 +75,8 @@ def corpora():
         "a prepared object beside text": Corpus(
             texts, PreparedCorpus.load("shards.corpus.gz"), Corpus(texts * 99).prepare()
         ),
+        "phrases": Corpus("large.txt", texts, phrases=2, phrase_threshold=1, stop_words=["cat"]),
+        "records": Corpus([{"id": n // 3, "text": t} for n, t in enumerate(texts)], id_field="id"),
         "a file twice": Corpus("short.txt", "short.txt"),
         "a mix": Corpus(texts, "large.txt", (t.split() for t in texts), io.StringIO(texts[0])),
     }
@@ -248,3 +250,16 @@ def test_a_prepared_corpus_is_cut_between_documents():
     Corpus(documents).prepare().save("topics.corpus")
     assert os.path.getsize("topics.corpus") > 2 << 16  # or it would not be cut
     assert on_ranks(2, train_on_prepared) == [topics] * 2
+
+
+def features_and_events(comm):
+    model = trainer("d-cbow", comm=comm).train(topic_sentences(600))
+    events = Corpus([{"user": n % 2, "item": n} for n in range(9)], events=True, id_field="user")
+    refusal = str(outcome(lambda: trainer(comm=comm).train(events)))
+    words = trainer(comm=comm).train(events.prepare()).words
+    return bool(model._state.topics), model.embed(["cat dog"]).tolist(), refusal, len(words)
+
+
+def test_all_ranks_embed_alike_and_events_must_be_prepared():
+    first, second = on_ranks(2, features_and_events)
+    assert first[:2] == second[:2] and first[0] and "lbl-prepare" in first[2] and first[3] == 9

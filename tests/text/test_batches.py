@@ -93,8 +93,8 @@ def test_tables(rows, gap, options):
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.csv"])
 def test_a_large_regular_file_goes_through_pyarrow(name, monkeypatch):
-    taken, texts, batch = [], topic_sentences(300, 100) * 30, batches._batch
-    monkeypatch.setattr(batches, "_batch", lambda *a: taken.append(batch(*a)) or taken[-1])
+    taken, texts, batch = [], topic_sentences(300, 100) * 30, batches.batch_of
+    monkeypatch.setattr(batches, "batch_of", lambda *a: taken.append(batch(*a)) or taken[-1])
     line = '{{"id": {}, "text": "{}"}}\n' if name == "a.jsonl" else '{},"{}"\r\n'
     rows = (line.format(n // 3, text) for n, text in enumerate(texts))
     found = read(put(name, "id,text\n" * (name == "a.csv") + "".join(rows)), id_field="id")

@@ -66,6 +66,7 @@ def test_tables(content, text_field):
 def test_whatever_the_csv_module_writes_comes_back(rows, separator, title):
     # Tabs and line breaks in a last field can spell whole rows of unquoted TSV.
     assume(separator != "\t" or not any("\t" in "".join(row) for row in rows))
+    assume(any(row[1].strip() for row in rows))
     out = io.StringIO()
     rows = [[number, *row] for number, row in enumerate(rows)]
     csv.writer(out, delimiter=separator).writerows([["n", "x", "Body", "y"], *rows])
@@ -156,9 +157,9 @@ def test_a_broken_record_is_an_error_or_a_counted_skip(name, content, line):
         assert texts(name, text_field="text", errors="skip") == ["a", "b"]
 
 
-def test_a_json_array_is_refused_with_the_mend():
-    with pytest.raises(ValueError, match="not JSON Lines"):
-        texts(put("a.json", json.dumps([{"text": "a"}], indent=2)))
+def test_a_json_array_is_refused_as_json_lines_with_the_mend():
+    with pytest.raises(ValueError, match='not JSON Lines; set format="json"'):
+        texts(put("a.json", json.dumps([{"text": "a"}], indent=2)), format="jsonl")
 
 
 def test_neighbouring_records_with_one_id_are_one_document():

@@ -15,7 +15,8 @@ from lbl._tokens._scanner import Lines, Scanner
 from lbl._tokens._sentinels import END_DOCUMENT, END_RECORD
 from lbl._tokens._table import TokenTable
 from lbl._tokens.counts import TokenCounts
-from lbl._tokens.tokenizer import Rules, alphabet
+from lbl._tokens.rules import Rules
+from lbl._tokens.tokenizer import alphabet
 from tests.helpers import put, texts
 
 

@@ -1,0 +1,69 @@
+"""gensim's Doc2Vec on the film reviews, from raw text to a vector for each.
+
+It reads through `corpus_file`, its quickest path. A run takes minutes, so its vectors are kept.
+"""
+
+from __future__ import annotations
+
+import bz2
+import csv
+import re
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from gensim.models.doc2vec import Doc2Vec
+
+_TOKEN = re.compile(r"[^\W_]+(?:'[^\W_]+)*|\S")
+_DBOW = {"dm": 0, "epochs": 10, "alpha": 0.025, "negative": 5, "sample": 1e-4, "min_count": 5}
+CANDIDATES = {
+    "DBOW": [
+        _DBOW,
+        _DBOW | {"alpha": 0.05},
+        _DBOW | {"alpha": 0.05, "sample": 1e-5, "epochs": 20},
+        _DBOW | {"epochs": 20, "sample": 1e-3, "min_count": 2},
+    ],
+    "DM": [
+        _DBOW | {"dm": 1, "window": 2, "alpha": 0.05},
+        _DBOW | {"dm": 1, "window": 10, "alpha": 0.05},
+        _DBOW | {"dm": 1, "window": 1, "alpha": 0.05, "sample": 1e-5, "epochs": 20},
+    ],
+}
+
+
+def read_reviews(data: Path) -> dict[str, np.ndarray]:
+    with bz2.open(data / "imdb" / "reviews.csv.bz2", "rt", encoding="utf-8", newline="") as file:
+        names, *rows = csv.reader(file)
+    return dict(zip(names, np.array(rows, object).T, strict=True))
+
+
+def train(texts: np.ndarray, settings: dict, threads: int) -> tuple[np.ndarray, float, float]:
+    """The vectors, the seconds before the first epoch, and those of training."""
+    began = time.perf_counter()
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+        file.writelines(" ".join(_TOKEN.findall(text.lower())) + "\n" for text in texts)
+        file.flush()
+        model = Doc2Vec(vector_size=100, workers=threads, **settings)
+        model.build_vocab(corpus_file=file.name)
+        ready = time.perf_counter()
+        model.train(
+            corpus_file=file.name,
+            total_examples=model.corpus_count,
+            total_words=model.corpus_total_words,
+            epochs=model.epochs,
+        )
+    return model.dv.vectors, ready - began, time.perf_counter() - ready
+
+
+def kept_vectors(texts: np.ndarray, settings: dict, threads: int, work: Path) -> np.ndarray:
+    file = work / f"doc2vec-{'-'.join(f'{k}{v}' for k, v in sorted(settings.items()))}.npy"
+    if not file.exists():
+        np.save(file, train(texts, settings, threads)[0])
+    return np.load(file)
+
+
+def seconds(texts: np.ndarray, settings: dict, threads: int) -> float:
+    """Of a whole run, reckoned from one with two epochs."""
+    _, before, training = train(texts, settings | {"epochs": 2}, threads)
+    return before + training * settings["epochs"] / 2

@@ -1,0 +1,128 @@
+"""lbl-query"""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import json
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from lbl._base.errors import DataError, UnknownKeyError, UsageError, printable
+from lbl._base.options import integer
+from lbl._base.progress import tell
+from lbl._commands import shell
+from lbl._commands.plot import Picture, draw_words
+from lbl._evaluation.subject import open_subject
+from lbl._io.locations import transport
+from lbl._io.output import check_outputs
+from lbl._model.queries import WordSpace
+
+Terms = list[tuple[str, int]]  # words with their signs
+_ANALOGY = re.compile(r"(.+?)\s*:\s*(.+?)\s*::\s*(.+?)(?:\s*:\s*\??)?")
+
+
+def _parser() -> shell.Parser:
+    parser = shell.Parser(
+        "lbl-query",
+        usage="lbl-query MODEL_OR_VECTORS [QUERY...] [options]",
+        description='Show the nearest words to a query: "king", "king - man + woman", or '
+        '"man : king :: woman". With no QUERY, each line of standard input is one.',
+    )
+    add = parser.add_argument
+    add("subject", metavar="MODEL_OR_VECTORS", help="a model, or a word2vec text or binary file")
+    add("queries", nargs="*", metavar="QUERY")
+    add("--topn", type=int, default=10, metavar="N", help="how many words (default: 10)")
+    add("--restrict", type=int, metavar="N", help="answer from the N most frequent words")
+    add("--vectors", choices=("context", "target", "both"), help="which of a model's vectors")
+    add("--json", action="store_true", help="print a line of JSON for each query")
+    add("--plot", metavar="F", help="draw the words on a plane; needs the extra lbl[plot]")
+    parser.add_transport()
+    return parser
+
+
+def _terms(query: str, space: WordSpace) -> Terms:
+    """What is a word as it stands is taken so, be it "new york", "c++" or "x-ray"."""
+    if space.find(query) is not None:
+        return [(query, 1)]
+    if analogy := _ANALOGY.fullmatch(query):
+        return list(zip(analogy.groups(), (-1, 1, 1), strict=True))
+    for operator in (r"(?:^|\s)([+-])(?:\s+|(?=\w))", r"(?<=\w)([+-])(?=\w)"):
+        parts = ["+", *map(str.strip, re.split(operator, query))]
+        signed = [
+            (part, int(f"{sign}1")) for sign, part in zip(parts[::2], parts[1::2], strict=True)
+        ]
+        # A hyphen alone is part of an unknown word.
+        if len(parts) > 2 and (" " in query or "+" in query):
+            return [
+                (word, sign * own)
+                for part, sign in signed
+                if part
+                for word, own in _terms(part, space)
+            ]
+    return [(word, 1) for word in query.split()]  # added up, as by word2vec's distance
+
+
+def _typed_queries() -> Iterator[str]:
+    if not sys.stdin.isatty():
+        yield from (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer)
+        return
+    with suppress(ImportError):
+        importlib.import_module("readline")  # which gives input() its line editing
+    tell('Type a word, or a sum such as "king - man + woman". Ctrl-D ends.')
+    while True:
+        try:
+            yield input("> " * sys.stdout.isatty())
+        except KeyboardInterrupt:
+            tell("")
+        except EOFError:
+            return tell("")
+
+
+def _shown(query: str, answers: list[tuple[str, float]], as_json: bool) -> str:
+    if as_json:
+        neighbours = [{"word": word, "cosine": round(cosine, 6)} for word, cosine in answers]
+        return json.dumps({"query": query, "neighbours": neighbours})
+    return "\n".join(map(printable, [query, *(f"  {c:6.3f}  {word}" for word, c in answers)]))
+
+
+def _query_with(args: argparse.Namespace) -> None:
+    integer(0)("--topn", args.topn)
+    integer(0)("--restrict", args.restrict or 0)
+    if not args.queries and (args.subject == "-" or sys.stdin is None):
+        raise UsageError("give the queries as arguments, as standard input cannot bring them")
+    picture = args.plot and Picture(args.plot)
+    check_outputs({"--plot": args.plot}, [args.subject] if args.plot else [])
+    space = open_subject(args.subject, args.vectors).space()
+    is_one = len(args.queries) > 2 and {"+", "-", "::"} & set(args.queries)  # typed without quotes
+    queries = [" ".join(args.queries)] if is_one else args.queries or _typed_queries()
+    groups, failures = [], 0
+    for query in filter(None, map(str.strip, queries)):
+        try:
+            terms = _terms(query, space)
+            answers = space.most_similar(None, terms, (), args.topn, args.restrict)
+        except (UnknownKeyError, UsageError) as error:
+            failures += 1
+            tell(f"lbl-query: {error}")
+            if args.json:
+                print(json.dumps({"query": query, "error": str(error)}), flush=True)
+            continue
+        print(_shown(query, answers, args.json), flush=True)
+        if picture:
+            groups.append(([word for word, _ in terms], [word for word, _ in answers]))
+    if picture and groups:
+        draw_words(picture, groups, space.vector)
+    if failures and (args.queries or not sys.stdin.isatty()):
+        raise DataError(f"{failures:,} of the queries could not be answered")
+
+
+def _query(argv: Sequence[str]) -> None:
+    args = _parser().parse(argv)
+    with transport(args.transport_params):
+        _query_with(args)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return shell.run("lbl-query", _query, argv)

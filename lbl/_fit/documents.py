@@ -1,0 +1,162 @@
+"""A run's last steps, which make it ready for documents."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from lbl._base.arrays import Counts, Doubles, Floats
+from lbl._base.threads import map_on_threads
+from lbl._corpus.stream import TokenStream
+from lbl._engine._kernels import VECTOR_SUM
+from lbl._engine.parameters import Parameters
+from lbl._model._bags import Bags
+from lbl._model.embedding import Embedder
+from lbl._model.inference import Inferrer
+from lbl._model.neighbours import lengths, normalized
+from lbl._model.state import State
+from lbl._model.topics import MOST_WORDS, WIDEST, Topics, terms, whitening_of
+
+AddUp = Callable[[Any], Any]  # over all who share the corpus; in place
+_PIECE, _LONGEST = 1 << 17, 2000  # ids that are read at once; words that count as one document
+_MOST_PIECES, _PIECES_TO_WHITEN = 256, 32
+_LEAST_DOCUMENTS = 10  # for each component
+_PRIOR = 30  # occurrences that a word's vector is worth, in telling its topic
+_PASSES, _FEATURES = 2, 0.3  # of inference; and the features' share of a vector's length
+_MOST_THREADS = 4  # they add to the same rows
+
+
+def _moments(
+    tokens: TokenStream, bags: Callable[[], Bags], dim: int, pieces: int, threads: int
+) -> Doubles:
+    """Of the documents in so many pieces of the text, each with a 1 after its vector."""
+    total, lock = np.zeros((dim + 1, dim + 1)), threading.Lock()
+    places = np.arange(0, len(tokens), _PIECE)
+
+    def add(start: int) -> None:
+        own, ids = bags(), tokens.read(start, start + _PIECE)
+        own.cut_after(_LONGEST)
+        while len(ids):
+            taken, count = own.feed(ids, vectors := np.empty((1024, dim), np.float32))
+            ids, padded = ids[taken:], np.pad(vectors[:count], ((0, 0), (0, 1)), constant_values=1)
+            with lock:
+                total[:] += padded.T @ padded
+
+    chosen = np.unique(np.linspace(0, len(places) - 1, pieces).round().astype(int))
+    map_on_threads(add, places[chosen].tolist() if len(places) else [], min(threads, _MOST_THREADS))
+    return total
+
+
+def _mean_documents(
+    state: State, tokens: TokenStream, threads: int, add_up: AddUp
+) -> tuple[Floats, Floats]:
+    """For each frequent word, the mean of the whitened documents that it is in, and how much of
+    the word that rests on. Both are zeros if the documents are too few, or all alike."""
+    vectors, counts, dim = state.default_vectors(), state.vocabulary.counts, state.settings.dim
+    words = vectors, terms(counts / counts.sum(), lengths(vectors))
+    rows, seen = (
+        np.zeros((min(len(counts), MOST_WORDS), *more), np.float32) for more in ([dim], [])
+    )
+
+    def summing() -> Bags:
+        (bags := Bags(words, (vectors[:0], words[1][:0]), None)).add_to(rows, seen)
+        return bags
+
+    moments = add_up(_moments(tokens, summing, dim, _MOST_PIECES, threads))
+    mean = moments[-1, :-1] / (documents := max(moments[-1, -1], 1))
+    covariance = moments[:-1, :-1] / documents - np.outer(mean, mean)
+    if documents < _LEAST_DOCUMENTS * dim or covariance.trace() < 1e-4:
+        return np.zeros_like(rows), np.zeros_like(seen)
+    add_up(rows), add_up(seen)
+    rows /= np.where(seen, seen, 1)[:, None]
+    whitening = whitening_of(covariance)
+    for some in _slices(len(rows)):
+        rows[some] = (rows[some] - mean.astype(np.float32)) @ whitening
+    return rows, seen
+
+
+def _slices(count: int) -> list[slice]:
+    return [slice(at, min(at + 4096, count)) for at in range(0, count, 4096)]
+
+
+def _regression(vectors: Floats, rows: Floats, trust: Floats) -> Floats:
+    """The matrix that best makes these rows from the unit vectors."""
+    left, right = np.eye(rows.shape[1]), np.zeros(2 * rows.shape[1:])
+    for some in _slices(len(rows)):
+        trusted = (units := normalized(vectors[some])) * trust[some, None]
+        left += trusted.T @ units
+        right += trusted.T @ rows[some]
+    return np.ascontiguousarray(np.linalg.solve(left, right), np.float32)
+
+
+def learn_topics(state: State, tokens: TokenStream, threads: int, add_up: AddUp) -> Topics | None:
+    """None if the text cannot tell them. A continued model keeps its earlier rows, by the share of
+    the text that is old."""
+    vectors, dim, old, tally = (
+        state.default_vectors(),
+        state.settings.dim,
+        state.topics,
+        state.tally,
+    )
+    most_documents = tally.documents + tally.words_kept / _LONGEST
+    if not old and (most_documents < _LEAST_DOCUMENTS * dim or dim > WIDEST):
+        return None
+    rows, seen = _mean_documents(state, tokens, threads, add_up)
+    trust, new_share = seen / (seen + _PRIOR), tally.words_kept / state.vocabulary.counts.sum()
+    if old:
+        is_old = old.rows.any(axis=1)
+        new = np.where(is_old, np.minimum(trust, new_share), 1).astype(np.float32)[:, None]
+        rows[:], trust[is_old] = new * rows + (1 - new) * old.rows, 1
+    elif not seen.any():
+        return None
+    from_vectors = _regression(vectors, rows, trust)
+    for some in _slices(len(rows)):
+        rows[some] += (1 - trust[some, None]) * (
+            normalized(vectors[some]) @ from_vectors - rows[some]
+        )
+    if old and not (seen.any() and new_share >= 0.5):
+        return Topics(rows, from_vectors, old.whitening)
+
+    embedder = Embedder(dataclasses.replace(state, topics=Topics(rows, from_vectors, None)))
+    bags = functools.partial(embedder.bags, embedder.all_other_words())
+    moments = add_up(_moments(tokens, bags, dim, _PIECES_TO_WHITEN, threads))
+    if moments[-1, -1] < _LEAST_DOCUMENTS * dim:
+        moments = add_up(_moments(tokens, bags, dim, _MOST_PIECES, threads))
+    return Topics(rows, from_vectors, whitening_of(moments[:-1, :-1]))
+
+
+def carried_topics(old: State, places: Counts, n_words: int) -> Topics | None:
+    """For a vocabulary in which the old words have these places. A word without a row has zeros."""
+    if not old.topics:
+        return None
+    rows = np.zeros((min(n_words, MOST_WORDS), old.settings.dim), np.float32)
+    stays = np.flatnonzero(places[: len(old.topics.rows)] < len(rows))
+    rows[places[stays]] = old.topics.rows[stays]
+    return old.topics._replace(rows=rows)
+
+
+def refit_documents(
+    state: State, parameters: Parameters, tokens: TokenStream, threads: int, progress: bool | None
+) -> None:
+    """A document's vector adds up steps towards word vectors that have moved since, and the first
+    steps, when words meant little, were the longest. So it is inferred again. Its features then
+    make up for the noise of so few passes. The documents of `tokens` are the last of `parameters`.
+    """
+    documents = parameters.documents[len(parameters.documents) - tokens.n_documents :]
+    documents[:, : parameters.dim], documents[:, VECTOR_SUM] = 0, state.recipe.document_sum_start
+    own, starts = (
+        dataclasses.replace(parameters, documents=documents),
+        tokens.document_starts(threads),
+    )
+    Inferrer(state).fit(own, tokens, starts, min(state.settings.epochs, _PASSES), threads, progress)
+    embedder, step = Embedder(state), 1 << 15
+    tail = embedder.all_other_words()
+    for at in range(0, len(documents), step):
+        vectors = documents[at : at + step, : parameters.dim]
+        features = embedder.of_stream(tokens, tail, starts[at : at + step + 1], threads)
+        vectors += _FEATURES * lengths(vectors)[:, None] * features

@@ -1,0 +1,167 @@
+"""Weighted sums of rows over documents. The order of every sum follows from its document alone."""
+
+cimport cython
+from libc.math cimport powf, sqrtf
+from libc.stdint cimport int64_t, uint32_t
+from libc.string cimport memset
+
+from lbl._base._arena cimport Arena
+from lbl._tokens._sentinels cimport END_DOCUMENT, END_RECORD
+
+import numpy as np
+
+cdef extern from * nogil:
+    """
+    static inline void lbl_add_row(float *restrict to, const float *restrict row, float by, int n) {
+        for (int d = 0; d < n; d++) to[d] += by * row[d];
+    }
+    """
+    void add_row "lbl_add_row"(float* to, const float* row, float by, int n)
+    void __builtin_prefetch(const void*)
+
+cdef enum:
+    AHEAD = 6  # rows
+
+
+cdef inline float length(const float* row, int n) noexcept nogil:
+    cdef double squares = 0
+    cdef int d
+    for d in range(n):
+        squares += <double>row[d] * row[d]
+    return sqrtf(squares)
+
+
+cdef inline void prefetch(const float* row, int n) noexcept nogil:
+    cdef int line
+    for line in range(min((n + 15) // 16, 8)):
+        __builtin_prefetch(row + 16 * line)
+
+
+cdef void multiply(float* out, const float* row, const float* matrix, int n) noexcept nogil:
+    """out = the row at unit length times the matrix, which is the identity if it is NULL."""
+    cdef float size = length(row, n)
+    cdef int d
+    memset(out, 0, n * sizeof(float))
+    if size and not matrix:
+        add_row(out, row, 1 / size, n)
+    for d in range(n if size and matrix else 0):
+        add_row(out, matrix + d * n, row[d] / size, n)
+
+
+def project(const float[:, ::1] rows, const float[:, ::1] matrix):
+    """The rows at unit length times `matrix`, if there is one, and the lengths of the results."""
+    cdef int dim = rows.shape[1]
+    cdef float[:, ::1] out = np.empty((rows.shape[0], dim), np.float32)
+    cdef float[::1] lengths = np.empty(rows.shape[0], np.float32)
+    cdef const float* by = NULL if matrix is None else &matrix[0, 0]
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(rows.shape[0]):
+            multiply(&out[i, 0], &rows[i, 0], by, dim)
+            lengths[i] = length(&out[i, 0], dim)
+    return out.base, lengths.base
+
+
+cdef struct Table:
+    const float* rows
+    const float* terms  # for each row: its weight, and the power of its count
+    Py_ssize_t count, stride
+
+
+cdef Table table_of(const float[:, :] rows, const float[:, ::1] terms) except *:
+    if not rows.shape[0]:
+        return Table(NULL, NULL, 0, 0)
+    return Table(&rows[0, 0], &terms[0, 0], rows.shape[0], rows.strides[0] // sizeof(float))
+
+
+@cython.final
+cdef class Bags(Arena):
+    """One thread's. A document's vector is the sum over its distinct words of weight * count ** power
+    * row, times `whitening`, at unit length. Words are numbered through `head` and then `tail`,
+    each a matrix of rows and one of terms."""
+
+    cdef Table head, tail
+    cdef const float* whitening
+    cdef int dim
+    cdef uint32_t* counts
+    cdef uint32_t* words  # the distinct ones of the open document, as they first came
+    cdef float* amounts
+    cdef float* total
+    cdef int64_t n_words, n_tokens, longest
+    cdef float[:, ::1] sums
+    cdef float[::1] weights
+    cdef Py_ssize_t n_summed
+
+    def __init__(self, head, tail, const float[:, ::1] whitening):
+        self._kept += [head, tail, whitening]
+        self.head, self.tail = table_of(head[0], head[1]), table_of(tail[0], tail[1])
+        self.dim = head[0].shape[1]
+        self.whitening = NULL if whitening is None else &whitening[0, 0]
+        size = self.head.count + self.tail.count + 1
+        self.counts = <uint32_t*>self.zeros(size, sizeof(uint32_t))
+        self.words = <uint32_t*>self.zeros(size + AHEAD, sizeof(uint32_t))
+        self.amounts = <float*>self.zeros(size, sizeof(float))
+        self.total = <float*>self.zeros(2 * self.dim, sizeof(float))
+        self.longest = -1
+
+    def cut_after(self, int64_t longest):
+        """From now on, so many words make a document of their own, and an empty one has no row."""
+        self.longest = longest
+
+    def add_to(self, sums, weights):
+        """From now on, each document's vector is added to its first words' rows of `sums`, and
+        the count ** power that this is multiplied by to their `weights`."""
+        self.sums, self.weights, self.n_summed = sums, weights, len(weights)
+
+    cdef inline const Table* _table(self, uint32_t* word) noexcept nogil:
+        """The word's, and its number in that."""
+        if word[0] < self.head.count:
+            return &self.head
+        word[0] -= self.head.count
+        return &self.tail
+
+    cdef void _close(self, float* out) noexcept nogil:
+        cdef const Table* table
+        cdef uint32_t word, count
+        cdef int64_t i
+        memset(self.total, 0, self.dim * sizeof(float))
+        for i in range(self.n_words):
+            word = self.words[i + AHEAD]
+            table = self._table(&word)
+            prefetch(table.rows + word * table.stride, self.dim)
+            word = self.words[i]
+            count, self.counts[word] = self.counts[word], 0
+            table = self._table(&word)
+            self.amounts[i] = 1 if count == 1 else powf(count, table.terms[2 * word + 1])
+            add_row(
+                self.total, table.rows + word * table.stride,
+                self.amounts[i] * table.terms[2 * word], self.dim)
+        multiply(self.total + self.dim, self.total, self.whitening, self.dim)
+        multiply(out, self.total + self.dim, NULL, self.dim)
+        for i in range(self.n_words if self.n_summed else 0):
+            if self.words[i + AHEAD] < self.n_summed:
+                prefetch(&self.sums[self.words[i + AHEAD], 0], self.dim)
+            if self.words[i] < self.n_summed:
+                add_row(&self.sums[self.words[i], 0], out, self.amounts[i], self.dim)
+                self.weights[self.words[i]] += self.amounts[i]
+        self.n_words = self.n_tokens = 0
+
+    def feed(self, const uint32_t[::1] ids, float[:, ::1] out):
+        """Writes a row for each document that ends in these ids, as far as `out` has room. Returns
+        how many ids it took, and how many rows it wrote."""
+        cdef Py_ssize_t at = 0, rows = 0
+        cdef uint32_t id
+        with nogil:
+            while at < ids.shape[0] and rows < out.shape[0]:
+                id = ids[at]
+                at += 1
+                if id < END_RECORD:
+                    self.words[self.n_words] = id
+                    self.n_words += not self.counts[id]
+                    self.counts[id] += self.counts[id] < 0xFFFFFFFFU
+                    self.n_tokens += 1
+                if self.n_tokens == self.longest or (
+                        id == END_DOCUMENT and (self.n_tokens or self.longest < 0)):
+                    self._close(&out[rows, 0])
+                    rows += 1
+        return at, rows

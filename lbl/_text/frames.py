@@ -1,0 +1,76 @@
+"""DataFrames of pandas and polars, and Arrow tables. None of those libraries is imported."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sized
+from typing import Any
+
+from lbl._base.errors import UsageError, UsageTypeError
+from lbl._text.fields import Broken, choose_columns, find_field
+from lbl._text.options import CorpusOptions
+
+_ROWS_AT_ONCE = 1 << 12
+
+
+def _library(source: Any) -> str:
+    libraries = (kind.__module__.partition(".")[0] for kind in type(source).__mro__)
+    return next((name for name in libraries if name in ("pandas", "polars", "pyarrow")), "")
+
+
+def cells(column: Any) -> Iterator[Any]:
+    """A column's values as Python's own objects. Anything else is iterated as it is."""
+    library = _library(column)
+    convert = {"pandas": "tolist", "polars": "to_list", "pyarrow": "to_pylist"}.get(library, "")
+    if not hasattr(column, convert):
+        yield from column
+        return
+    rows = getattr(column, "iloc", column)
+    for at in range(0, len(column), _ROWS_AT_ONCE):
+        yield from getattr(rows[at : at + _ROWS_AT_ONCE], convert)()
+
+
+def _named_columns(source: Any, options: CorpusOptions) -> list[tuple[str, Any]] | None:
+    library = _library(source)
+    if library == "pyarrow" and hasattr(source, "column_names"):
+        return list(zip(source.column_names, source.columns, strict=True))
+    if library == "polars" and hasattr(source, "get_columns"):
+        return [(column.name, column) for column in source.get_columns()]
+    if library == "pandas" and hasattr(source, "columns"):
+        return [(str(name), column) for name, column in source.items()]
+    if library in ("pandas", "polars") and (options.text_field or options.id_field):  # a Series
+        name = getattr(source, "name", None)
+        return [("text" if name in (None, "") else str(name), source)]
+    if isinstance(source, Mapping) and find_field(options.text_field or "", list(map(str, source))):
+        sizes = {
+            len(c) if isinstance(c, Sized) and not isinstance(c, str) else -1
+            for c in source.values()
+        }
+        if len(sizes) == 1 and -1 not in sizes:
+            return [(str(name), column) for name, column in source.items()]
+    if hasattr(type(source), "columns"):
+        raise UsageTypeError(
+            f"this {type(source).__name__} would train on its column names; pass one column, or a "
+            "DataFrame of pandas or polars, which collect() or toPandas() may give"
+        )
+    return None
+
+
+def columns_of(name: str, source: Any, options: CorpusOptions) -> dict[str, Any] | None:
+    """By name: the text, and the id and the time if they are wanted. None if it is no table."""
+    if (columns := _named_columns(source, options)) is None:
+        return None
+    if _library(source) == "pandas" and hasattr(source, "index"):
+        index, own = source.index, [name for name, _ in columns]
+        levels = [(str(level), index.get_level_values(n)) for n, level in enumerate(index.names)]
+        for level, values in [*levels, *[("index", index)] * (len(levels) == 1)]:
+            wanted = filter(None, (options.id_field, options.time_field))
+            if find_field(level, list(wanted)) and not find_field(level, own):
+                columns.append((level, values))
+                own.append(level)
+    try:
+        chosen = choose_columns([name for name, _ in columns], options)
+    except (Broken, LookupError) as fault:
+        hint = '; id_field="index" takes a pandas index' * bool(options.id_field)
+        raise UsageError(f"{name}: {str(fault).replace('the header', 'it')}{hint}") from None
+    roles = ("text", "id", "time")
+    return {role: columns[column][1] for role, column in zip(roles, chosen, strict=False)}

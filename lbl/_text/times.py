@@ -1,0 +1,191 @@
+"""The times of events, as numbers that sort."""
+
+from __future__ import annotations
+
+import datetime as dt
+import math
+import numbers
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from lbl._base.errors import DataError, quoted
+from lbl._text.fields import Broken
+from lbl._text.values import is_missing
+
+# `coarse` is a number, or a date in microseconds, and `fine` what a float64 cannot hold of it.
+# A date such as 01/02/2024 is read month first, and is `shift` days later if the day is first.
+KEY = np.dtype([("coarse", "f8"), ("fine", "f4"), ("shift", "i2")])
+DAY = 86_400_000_000
+Key = tuple[float, float, int]
+
+_NUMBERS, _DATES, _ZONED = "a number", "a date without a time zone", "a date with a time zone"
+_EPOCH, _NO_YEAR = dt.datetime(1970, 1, 1), dt.datetime(1804, 1, 1)  # a leap year
+_INTEGERS = re.compile(r"(?:\d{1,18}\n)+", re.ASCII)
+_ISO_DATES = re.compile(r"(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?\n)+")
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*|,\d\d?|,\d{4,})?|\.\d+)([eE][+-]?\d{1,3})?")
+_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([/.-])(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+_MEND = "say how dates are written with time_format (--time-format), such as '%d/%m/%Y %H:%M'"
+
+
+def _zone(name: str | None, offset: int | None) -> dt.tzinfo | None:
+    if offset is None and name:
+        raise ValueError  # CST and IST each stand for several
+    return None if offset is None else dt.timezone(dt.timedelta(seconds=offset))
+
+
+class Clock:
+    """For all times of one log, since any of them may settle whether the day comes first."""
+
+    def __init__(self, format: str | None) -> None:
+        self._format = format
+        self._kinds: dict[str, str] = {}  # each with its first example
+        self._orders: dict[str, str] = {}  # likewise: "day", "month" or "either" comes first
+
+    def keys(self, values: Any, place: Callable[[int], str]) -> tuple[Any, dict[int, str]]:
+        """And what is wrong with those that are no times, by their numbers."""
+        keys, faults = np.zeros(len(values), KEY), {}
+        if (regular := self._regular(values)) is not None:
+            array, kind = regular
+            self._note_kind(kind, lambda: f"{quoted(str(values[0]))} ({place(0)})")
+            if array.dtype.kind == "M":
+                whole = array.astype("M8[us]")
+                keys["fine"] = (array - whole) / np.timedelta64(1, "us")
+                keys["coarse"] = whole.view(np.int64)
+            else:
+                keys["coarse"] = array
+                if array.dtype.kind != "f":
+                    keys["fine"] = array - keys["coarse"].astype(array.dtype)
+            return keys, {}
+        known: dict[str, Key] = {}
+
+        def example() -> str:
+            return f"{quoted(str(value))} ({place(number)})"
+
+        for number, value in enumerate(values.tolist() if hasattr(values, "tolist") else values):
+            try:
+                if isinstance(value, str):
+                    keys[number] = known[value] = known.get(value) or self._key(value, example)
+                else:
+                    keys[number] = self._key(value, example)
+            except Broken as fault:
+                faults[number] = str(fault)
+        return keys, faults
+
+    def _regular(self, values: Sequence[Any]) -> tuple[Any, str] | None:
+        """Times that numpy can take all at once."""
+        if isinstance(values, np.ndarray):
+            is_sound = values.dtype.kind in "iufM" and not np.isnan(values).any()
+            return (values, _DATES if values.dtype.kind == "M" else _NUMBERS) if is_sound else None
+        with suppress(TypeError, ValueError, OverflowError):
+            if set(map(type, values)) == {int} and not self._format:
+                return np.array(values, np.int64), _NUMBERS
+            text = "" if self._format else "\n".join([*values, ""])
+            if _INTEGERS.fullmatch(text):
+                return np.array(values, np.int64), _NUMBERS
+            is_zoned = text.count("Z\n") == len(values)
+            if _ISO_DATES.fullmatch(text := text.replace("Z\n", "\n") if is_zoned else text):
+                dates = np.array(text.split("\n")[:-1], "M8[us]").reshape(len(values))
+                return dates, _ZONED if is_zoned else _DATES
+        return None
+
+    def _note_kind(self, kind: str, example: Callable[[], str]) -> None:
+        if kind not in self._kinds:
+            self._kinds[kind] = example()
+        if len(self._kinds) > 1:
+            both = ", but ".join(f"{example} is {kind}" for kind, example in self._kinds.items())
+            raise DataError(f"the times cannot be put in order: {both}; write them all alike")
+
+    def _key(self, value: Any, example: Callable[[], str]) -> Key:
+        if is_missing(value) or (isinstance(value, str) and not value.strip()):
+            raise Broken("the time is empty")
+        shift = 0
+        if isinstance(value, str) or (self._format and isinstance(value, int)):
+            value, shift = self._parsed(str(value).strip(), example)
+        elif isinstance(value, np.datetime64):
+            value = value.astype("M8[us]").item()
+        if isinstance(value, numbers.Real | Decimal) and math.isfinite(coarse := float(value)):
+            self._note_kind(_NUMBERS, example)
+            exact = Decimal(value) if isinstance(value, Decimal | int) else Decimal(coarse)
+            return coarse, float(exact - Decimal(coarse)) if exact == int(exact) else 0, 0
+        if isinstance(value, dt.time):
+            value = dt.datetime.combine(_NO_YEAR, value)
+        elif isinstance(value, dt.date) and not isinstance(value, dt.datetime):
+            value = dt.datetime.combine(value, dt.time())
+        elif not isinstance(value, dt.datetime):
+            raise Broken(f"the time {quoted(value)} is not a number or a date")
+        kind = _DATES if value.tzinfo is None else _ZONED
+        self._note_kind("without a year" if value.year == _NO_YEAR.year else kind, example)
+        since = dt.datetime.__sub__(value, _EPOCH.replace(tzinfo=value.tzinfo and dt.timezone.utc))
+        return since // dt.timedelta(microseconds=1), getattr(value, "nanosecond", 0) / 1000, shift
+
+    def _parsed(self, text: str, example: Callable[[], str]) -> tuple[Any, int]:
+        try:
+            if self._format:
+                return dt.datetime.strptime(text, self._format), 0
+            if _NUMBER.fullmatch(text):
+                return Decimal(text.replace(",", ".")), 0
+            if found := _DAY_AND_MONTH.search(text):
+                return self._day_and_month(text, found, example)
+            if len(text) > 100 or (
+                re.fullmatch(r"[\d,.' ]+", text) and not re.match(r"\d{4}\.", text)
+            ):
+                raise ValueError  # such as 1,234
+            return self._date(text), 0
+        except (ValueError, OverflowError):
+            if self._format:
+                raise Broken(
+                    f"the time {quoted(text)} is not written as {self._format!r}"
+                ) from None
+            raise Broken(f"the time {quoted(text)} is no clear number or date; {_MEND}") from None
+
+    @staticmethod
+    def _date(text: str) -> dt.datetime:
+        with suppress(ValueError):
+            return dt.datetime.fromisoformat(text)  # fifty times as quick
+        from dateutil import parser
+
+        return parser.parse(text, default=_NO_YEAR, tzinfos=_zone)
+
+    def _day_and_month(
+        self, text: str, found: re.Match[str], example: Callable[[], str]
+    ) -> tuple[dt.datetime, int]:
+        first, second, year = int(found[1]), int(found[3]), int(found[4])
+        if len(found[4]) == 2:
+            if len(found[0]) == 8 and second <= 12 and 1 <= year <= 31:  # the year may be first
+                self._orders.setdefault("year", example())
+            year += 2000 if year < 69 else 1900
+        readings = {}
+        for order, month, day in (("month", first, second), ("day", second, first)):
+            with suppress(ValueError):
+                readings[order] = dt.date(year, month, day)
+        if not readings:
+            raise ValueError
+        date, *other = dict.fromkeys(readings.values())
+        order = "either" if other else next(iter(readings)) if len(readings) == 1 else "any"
+        if len(found[0]) < 8 or second > 12 or not 1 <= int(found[4]) <= 31:
+            self._orders.setdefault("not the year", "")
+        if order not in self._orders:
+            self._orders[order] = example()
+        rest = f"{text[: found.start()]} {text[found.end() :]}".strip(" ,T")
+        return self._date(f"{date} {rest}".strip()), (other[0] - date).days if other else 0
+
+    def is_day_first(self) -> bool:
+        """Call this once all times have been seen."""
+        orders = self._orders
+        if "day" in orders and "month" in orders:
+            raise DataError(
+                f"the date {orders['day']} has the day first, but {orders['month']} the month; "
+                "write them all alike"
+            )
+        if "either" in orders and "day" not in orders and "month" not in orders:
+            doubt = f"{orders['either']} is ambiguous: the day or the month may be first"
+        elif "year" in orders and "not the year" not in orders:
+            doubt = f"{orders['year']} is ambiguous: the year may be first or last"
+        else:
+            return "day" in orders
+        raise DataError(f"the date {doubt}; {_MEND}")

@@ -1,0 +1,157 @@
+"""A scikit-learn transformer from texts to features. It needs the extra `lbl[sklearn]`."""
+
+from __future__ import annotations
+
+import inspect
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from lbl._base.arrays import Floats
+from lbl._base.errors import UsageError, UsageTypeError, import_extra, quoted, suggestion
+from lbl._base.options import declared
+from lbl._corpus.corpus import Corpus
+from lbl._engine.architectures import MODELS
+from lbl._engine.recipes import FOR_ITEMS
+from lbl._engine.settings import RENAMED, Settings
+from lbl._model.model import Model
+from lbl._text import frames
+from lbl._text.options import RULES, CorpusOptions
+from lbl._trainer import Trainer
+
+import_extra("sklearn", "sklearn")
+
+from sklearn.base import (  # noqa: E402
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
+from sklearn.utils.validation import check_is_fitted  # noqa: E402
+
+__all__ = ["TextEmbedder"]
+
+# None leaves a setting to lbl, where its default depends on the text.
+_SETTINGS = {f.name: None if f.name in FOR_ITEMS else f.default for f in declared(Settings)[1:]}
+_OPTIONS = {field.name: field.default for field in declared(CorpusOptions)}
+_PARAMETERS = _SETTINGS | _OPTIONS
+
+
+def _documents(X: Any, has_fields: bool) -> Any:
+    """Something to read twice, with a document for each row. A string is never a file's name."""
+    if isinstance(X, str | bytes | Mapping) or not isinstance(X, Iterable) or hasattr(X, "nnz"):
+        raise UsageTypeError(f"X must be a list of texts or of token lists, not {quoted(X)}")
+    if hasattr(X, "columns"):
+        if has_fields:
+            return X
+        if len(X.columns) != 1:
+            raise UsageError(
+                f"X has {len(X.columns)} columns; give the text's alone, or name it in text_field"
+            )
+        return [row[0] for row in np.asarray(X, object)]
+    if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[1] == 1:
+        X = X[:, 0]
+    return list(frames.cells(X))
+
+
+class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """`fit` trains word vectors on the texts, and `transform` is `Model.embed`.
+
+    `model` is the name of one of the five models. It may also be a trained `Model` or its file,
+    which `fit` then leaves as it is. The other parameters are `Trainer`'s settings, such as `dim`,
+    and `Corpus`'s options, such as `tokenizer`. A missing value is an empty document.
+
+    Attributes:
+        model_: the `lbl.Model`, once fitted.
+    """
+
+    def __init__(self, model: Any = "cbow-lbl", **parameters: Any) -> None:
+        for name in parameters.keys() - _PARAMETERS.keys():
+            hint = suggestion(RENAMED.get(name, name), _PARAMETERS)
+            raise UsageTypeError(f"TextEmbedder has no parameter {name!r}{hint}")
+        self.model = model
+        for name, value in (_PARAMETERS | parameters).items():
+            setattr(self, name, value)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.allow_nan = tags.input_tags.one_d_array = True
+        tags.input_tags.two_d_array = False
+        tags.transformer_tags.preserves_dtype = []
+        tags.non_deterministic = vars(self)["threads"] != 1
+        tags.requires_fit = not isinstance(self.model, Model)
+        return tags
+
+    def _changed(self, defaults: Mapping[str, Any]) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name in defaults}
+        return {
+            name: value
+            for name, value in values.items()
+            if type(value) is not type(defaults[name]) or value != defaults[name]
+        }
+
+    def _corpus(self, documents: Any, options: Mapping[str, Any]) -> Corpus:
+        if merging := options.keys() & {"events", "id_field", "leading_id"}:
+            raise UsageError(
+                f"TextEmbedder has a document for each row, so leave out {min(merging)}"
+            )
+        return Corpus(iter(documents) if isinstance(documents, list) else documents, **options)
+
+    def _rows(self, X: Any) -> Any:
+        return _documents(X, vars(self)["text_field"] is not None)
+
+    def fit(self, X: Any, y: Any = None) -> TextEmbedder:
+        """`y` is not used."""
+        settings, model = self._changed(_SETTINGS), self.model
+        corpus = self._corpus(self._rows(X), self._changed(_OPTIONS))
+        is_name = isinstance(model, str) and (
+            model.lower() in MODELS or not {".", "/"} & set(model)
+        )
+        if is_name and (model.lower() in MODELS or not os.path.exists(model)):
+            self.model_ = Trainer(model, progress=False, **settings).train(corpus)
+        elif unused := settings.keys() - {"threads", "work_dir"}:
+            raise UsageError(f"the model is trained already, so {min(unused)} cannot apply")
+        else:
+            self.model_ = model if isinstance(model, Model) else Model.load(model)
+        return self
+
+    def _fitted(self) -> Model:
+        if not hasattr(self, "model_") and isinstance(self.model, Model):
+            return self.model
+        check_is_fitted(self)
+        return self.model_
+
+    @property
+    def _n_features_out(self) -> int:
+        return self._fitted().settings.dim
+
+    def transform(self, X: Any) -> Floats:
+        """A row of `dim` numbers for each text."""
+        return self._features(self._rows(X))
+
+    def _features(self, documents: Any) -> Floats:
+        model, options = self._fitted(), self._changed(_OPTIONS)
+        if model is not self.model:  # which has its rules, and needs no file of them again
+            options = {name: value for name, value in options.items() if name not in RULES}
+        where = {name: getattr(self, name) for name in ("threads", "work_dir")}
+        features = model.embed(self._corpus(documents, options), **where)
+        if len(features) != len(documents):
+            raise UsageError("some rows were skipped or merged, so the features would not match X")
+        return features
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        documents = self._rows(X)  # X may be a generator
+        return self.fit(documents)._features(documents)
+
+
+# scikit-learn finds an estimator's parameters in this signature.
+TextEmbedder.__init__.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+    [
+        *list(inspect.signature(TextEmbedder.__init__).parameters.values())[:2],
+        *(
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
+            for name, default in _PARAMETERS.items()
+        ),
+    ]
+)
