@@ -21,7 +21,10 @@ def gensims_pass(source: str, target: str, threshold: str) -> None:
         with open(source, encoding="utf-8") as file:
             yield from map(str.split, file)
 
-    frozen = Phrases(documents(), min_count=5, threshold=float(threshold)).freeze()
+    phrases = Phrases(documents(), min_count=5)
+    # gensim's score has the number of distinct words and pairs where word2phrase's has all words.
+    phrases.threshold = float(threshold) * len(phrases.vocab) / phrases.corpus_word_count
+    frozen = phrases.freeze()
     with open(target, "w", encoding="utf-8") as file:
         file.writelines(" ".join(frozen[words]) + "\n" for words in documents())
 
