@@ -30,6 +30,8 @@ from lbl._model.neighbours import normalized
 THREADS = 2
 CANDIDATES = [
     {"model": "d-cbow"},
+    {"model": "d-cbow", "epochs": 10, "window": 2},
+    {"model": "d-cbow", "epochs": 20, "window": 2, "min_count": 10},
 ]
 
 

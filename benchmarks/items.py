@@ -13,6 +13,7 @@ import functools
 import json
 import statistics
 import time
+import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -28,7 +29,18 @@ from lbl import Corpus, Trainer
 THREADS = 2
 Vectors = KeyedVectors
 SHOPPERS = {
-    "lbl": [{}],
+    "lbl": [
+        {},
+        {"epochs": 5},
+        {"epochs": 30},
+        {"noise_power": 0.75},
+        {"noise_power": -0.5},
+        {"window": 2},
+        {"window": 10, "window_weights": "linear"},
+        {"sample": 0},
+        {"model": "d-cbow"},
+        {"model": "skip-lbl"},
+    ],
     "gensim": [
         {"sg": sg, "window": window, "epochs": epochs, "ns_exponent": power, "alpha": alpha}
         for sg, window, epochs, power, alpha in [
@@ -46,7 +58,12 @@ SHOPPERS = {
     ],
 }
 GRAPH = {
-    "lbl": [{}],
+    "lbl": [
+        {"model": "cbow-lbl", "epochs": 1, "window": 20, "sample": 3e-5},
+        {"model": "ivlbl", "epochs": 1, "window": 10, "sample": 3e-5},
+        {"model": "ivlbl", "epochs": 1, "window": 10, "sample": 1e-4, "noise": 4},
+        {"model": "ivlbl", "epochs": 1, "window": 20, "sample": 1e-4, "noise": 4},
+    ],
     "gensim": [
         {"sg": 1, "window": 10, "epochs": 1},
         {"sg": 1, "window": 5, "epochs": 1},
@@ -136,6 +153,7 @@ def main() -> None:
     parser.add_argument("--tasks", nargs="+", choices=tasks, default=list(tasks))
     parser.add_argument("--rounds", type=int, default=3)
     args, corpora = parse_with_corpora(parser)
+    warnings.filterwarnings("ignore", "The least populated class")
 
     for task in args.tasks:
         make, candidates = tasks[task]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from lbl._base.arrays import Floats
 from lbl._base.errors import UsageError, UsageTypeError, import_extra, quoted, suggestion
 from lbl._base.options import declared
-from lbl._corpus.corpus import Corpus
+from lbl._corpus.corpus import Corpus, text_of
 from lbl._engine.architectures import MODELS
 from lbl._engine.recipes import FOR_ITEMS
 from lbl._engine.settings import RENAMED, Settings
@@ -40,7 +40,11 @@ _PARAMETERS = _SETTINGS | _OPTIONS
 
 def _documents(X: Any, has_fields: bool) -> Any:
     """Something to read twice, with a document for each row. A string is never a file's name."""
-    if isinstance(X, str | bytes | Mapping) or not isinstance(X, Iterable) or hasattr(X, "nnz"):
+    if (
+        isinstance(X, str | bytes | Mapping | Set)
+        or not isinstance(X, Iterable)
+        or hasattr(X, "nnz")
+    ):
         raise UsageTypeError(f"X must be a list of texts or of token lists, not {quoted(X)}")
     if hasattr(X, "columns"):
         if has_fields:
@@ -101,20 +105,36 @@ class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def _rows(self, X: Any) -> Any:
         return _documents(X, vars(self)["text_field"] is not None)
 
+    @property
+    def _trains(self) -> bool:
+        """A mistyped name is left to `Trainer`, which lists the right ones."""
+        if not isinstance(name := self.model, str):
+            return False
+        return name.lower() in MODELS or not ({".", "/"} & set(name) or os.path.exists(name))
+
     def fit(self, X: Any, y: Any = None) -> TextEmbedder:
         """`y` is not used."""
-        settings, model = self._changed(_SETTINGS), self.model
-        corpus = self._corpus(self._rows(X), self._changed(_OPTIONS))
-        is_name = isinstance(model, str) and (
-            model.lower() in MODELS or not {".", "/"} & set(model)
-        )
-        if is_name and (model.lower() in MODELS or not os.path.exists(model)):
-            self.model_ = Trainer(model, progress=False, **settings).train(corpus)
-        elif unused := settings.keys() - {"threads", "work_dir"}:
-            raise UsageError(f"the model is trained already, so {min(unused)} cannot apply")
-        else:
-            self.model_ = model if isinstance(model, Model) else Model.load(model)
+        self._fit(self._rows(X))
+        self._note_column(X)
         return self
+
+    def _fit(self, documents: Any) -> None:
+        settings, corpus = (
+            self._changed(_SETTINGS),
+            self._corpus(documents, self._changed(_OPTIONS)),
+        )
+        if self._trains:
+            self.model_ = Trainer(self.model, progress=False, **settings).train(corpus)
+            return
+        model = self.model if isinstance(self.model, Model) else Model.load(self.model)
+        for name in sorted(settings.keys() - {"threads", "work_dir"}):
+            if settings[name] != model.settings[name]:
+                raise UsageError(f"the model is trained already, so {name} cannot apply")
+        text_of(corpus).for_model(model._state.rules)  # which refuses other rules
+        self.model_ = model
+
+    def _note_column(self, X: Any) -> None:
+        self._columns = list(X.columns) if hasattr(X, "columns") else None
 
     def _fitted(self) -> Model:
         if not hasattr(self, "model_") and isinstance(self.model, Model):
@@ -128,11 +148,16 @@ class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def transform(self, X: Any) -> Floats:
         """A row of `dim` numbers for each text."""
+        fitted = getattr(self, "_columns", None)
+        if fitted and len(fitted) == 1 and list(getattr(X, "columns", fitted)) != fitted:
+            raise UsageError(
+                f"X has the columns {quoted(list(X.columns))}, but had {quoted(fitted)} in fit"
+            )
         return self._features(self._rows(X))
 
     def _features(self, documents: Any) -> Floats:
         model, options = self._fitted(), self._changed(_OPTIONS)
-        if model is not self.model:  # which has its rules, and needs no file of them again
+        if self._trains:  # the model has its rules, and needs no file of them again
             options = {name: value for name, value in options.items() if name not in RULES}
         where = {name: getattr(self, name) for name in ("threads", "work_dir")}
         features = model.embed(self._corpus(documents, options), **where)
@@ -142,7 +167,9 @@ class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def fit_transform(self, X: Any, y: Any = None) -> Floats:
         documents = self._rows(X)  # X may be a generator
-        return self.fit(documents)._features(documents)
+        self._fit(documents)
+        self._note_column(X)
+        return self._features(documents)
 
 
 # scikit-learn finds an estimator's parameters in this signature.

@@ -98,6 +98,10 @@ def test_a_trained_model_is_wrapped_as_it_is():
         assert len(wrapper.get_feature_names_out()) == 12
     with pytest.raises(LBLError, match="dim cannot apply"):
         TextEmbedder(model, dim=3).fit(TEXTS)
+    with pytest.raises(LBLError, match="tokenizer is 'terms'"):
+        TextEmbedder("m.lbl", dim=12, tokenizer="terms").fit(TEXTS)
+    with pytest.raises(LBLError, match=r"\['u'\], but had \['t'\]"):
+        TextEmbedder(model).fit(pd.DataFrame({"t": TEXTS})).transform(pd.DataFrame({"u": TEXTS}))
 
 
 def test_a_pickle_holds_the_model_file():

@@ -51,14 +51,28 @@ def draw_training(picture: Picture, model: Model) -> None:
             _draw_weights(panels[1], panels[2], model)
 
 
+def _clear_spots(points: Any, letters: Any) -> Any:
+    """For each label: right of its point, and far enough above or below to clear earlier ones."""
+    letter, line = np.maximum(np.ptp(points, axis=0), 1e-3) * (0.0135, 0.031)
+    spots, steps = points + np.array([letter, 0]), line * np.array(sorted(range(-12, 13), key=abs))
+    for n, (x, y) in enumerate(spots):
+        beside = (spots[:n, 0] < x + letter * letters[n]) & (
+            x < spots[:n, 0] + letter * letters[:n]
+        )
+        is_clear = (abs(y + steps[:, None] - spots[:n][beside, 1]) > 0.99 * line).all(axis=1)
+        spots[n, 1] += steps[is_clear.argmax()]
+    return spots
+
+
 def draw_words(
     picture: Picture, groups: Sequence[tuple[list[str], list[str]]], vector: Callable[[str], Floats]
 ) -> None:
     """Each query's words and its answers in a colour, on their two principal components."""
-    colours = {word: n for n, (_, answers) in enumerate(groups) for word in answers}
-    colours = (
-        (asked := {word: n for n, (own, _) in enumerate(groups) for word in own}) | colours | asked
-    )
+    asked, colours = dict[str, int](), dict[str, int]()
+    for number, (own, answers) in enumerate(groups):
+        asked |= {word: number for word in own if word not in asked}
+        colours |= {word: number for word in answers if word not in colours}
+    colours = asked | colours | asked
     if len(colours) > _MOST_WORDS:
         warn(f"the plot has the first {_MOST_WORDS} of the {len(colours):,} words")
     words = list(colours)[:_MOST_WORDS]
@@ -68,15 +82,15 @@ def draw_words(
     with picture.drawing(9, 7) as figure:
         axes = figure.subplots()
         axes.scatter(*points.T, s=14, c=[f"C{colours[word] % 10}" for word in words])
-        for word, point in zip(words, points, strict=True):
-            style = {
-                "weight": "bold" if word in asked else "normal",
-                "color": f"C{colours[word] % 10}",
-            }
-            place = {"xytext": (4, 3), "textcoords": "offset points"}
-            axes.annotate(printable(word[:40]), point, parse_math=False, **style, **place)
-        axes.margins(0.1)
+        axes.margins(0.15)
         axes.set(xticks=[], yticks=[])
+        labels = [printable(word[:40]) for word in words]
+        spots = _clear_spots(points, np.array(list(map(len, labels))))
+        for word, label, point, spot in zip(words, labels, points, spots, strict=True):
+            colour, weight = f"C{colours[word] % 10}", "bold" if word in asked else "normal"
+            line = {"arrowstyle": "-", "color": colour, "alpha": 0.3, "relpos": (0, 0.5)}
+            style = {"color": colour, "weight": weight, "va": "center", "arrowprops": line}
+            axes.annotate(label, point, spot, parse_math=False, **style)
 
 
 def _draw_loss(axes: Any, model: Model) -> None:

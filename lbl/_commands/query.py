@@ -43,26 +43,34 @@ def _parser() -> shell.Parser:
     return parser
 
 
+def _words(text: str, space: WordSpace) -> list[str]:
+    """To be added up, as by word2vec's distance. The longest phrases that are known come first."""
+    words, found = text.split(), []
+    while words:
+        sizes = range(min(len(words), 8), 1, -1)
+        size = next((n for n in sizes if space.find(" ".join(words[:n])) is not None), 1)
+        found.append(" ".join(words[:size]))
+        del words[:size]
+    return found
+
+
 def _terms(query: str, space: WordSpace) -> Terms:
     """What is a word as it stands is taken so, be it "new york", "c++" or "x-ray"."""
-    if space.find(query) is not None:
+    has_operator = re.search(r"\s[+-]\s|::|\w\+\w", query)
+    if (row := space.find(query)) is not None and (not has_operator or space.words[row] == query):
         return [(query, 1)]
     if analogy := _ANALOGY.fullmatch(query):
         return list(zip(analogy.groups(), (-1, 1, 1), strict=True))
-    for operator in (r"(?:^|\s)([+-])(?:\s+|(?=\w))", r"(?<=\w)([+-])(?=\w)"):
-        parts = ["+", *map(str.strip, re.split(operator, query))]
-        signed = [
-            (part, int(f"{sign}1")) for sign, part in zip(parts[::2], parts[1::2], strict=True)
-        ]
-        # A hyphen alone is part of an unknown word.
-        if len(parts) > 2 and (" " in query or "+" in query):
-            return [
-                (word, sign * own)
-                for part, sign in signed
-                if part
-                for word, own in _terms(part, space)
-            ]
-    return [(word, 1) for word in query.split()]  # added up, as by word2vec's distance
+    is_tight = " " not in query and "+" in query  # a hyphen alone is part of an unknown word
+    operator = r"(?<=\w)([+-])(?=\w)" if is_tight else r"(?:^|\s)([+-])(?:\s+|(?=\w))"
+    parts = ["+", *re.split(operator, query)]
+    signed = zip(parts[::2], parts[1::2], strict=True)
+    return [(word, int(f"{sign}1")) for sign, part in signed for word in _words(part, space)]
+
+
+def _as_sum(terms: Terms) -> str:
+    """How a query was understood."""
+    return " ".join(f"{'+' if sign > 0 else '-'} {word}" for word, sign in terms).removeprefix("+ ")
 
 
 def _typed_queries() -> Iterator[str]:
@@ -109,7 +117,7 @@ def _query_with(args: argparse.Namespace) -> None:
             if args.json:
                 print(json.dumps({"query": query, "error": str(error)}), flush=True)
             continue
-        print(_shown(query, answers, args.json), flush=True)
+        print(_shown(query if args.json else _as_sum(terms), answers, args.json), flush=True)
         if picture:
             groups.append(([word for word, _ in terms], [word for word, _ in answers]))
     if picture and groups:

@@ -37,6 +37,7 @@ class Corpus:
         documents: what one document is in plain text: `"line"`, `"paragraph"` or `"file"`.
         text_field, id_field: the fields or columns with the text and the document's id.
         header: `False` for a table without one. Fields are then column numbers, from 1.
+        delimiter: what stands between a table's fields, where that is in doubt.
         leading_id: the first token of a line is its id.
         tokenizer: `"whitespace"`; `"words"`, which also splits off punctuation; `"terms"`, which
             drops it; or `"none"`, which takes the items of a list as they stand.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import tempfile
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -43,6 +44,7 @@ class EventLog:
         self.n_documents = self._n_events = 0
         with self._errors():
             self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
         self._waiting: list[tuple[str, str, Any, int]] = []
         self._place = "", ""
 

@@ -30,8 +30,8 @@ DISCOUNT = 5
 _ROW = 16  # bytes of the table of exact counts
 
 
-class Alone:
-    """Adds up what all readers of a corpus have seen. On one machine, there is nothing to add."""
+class Readers:
+    """Adds up what all readers of a corpus have seen. One machine has nothing to add."""
 
     leads = True
 
@@ -61,7 +61,10 @@ def _over_pairs(
 
 
 def _exact_counts(
-    over_pairs: Callable[[Callable[[Ids], object]], None], pairs: Pairs, words: int, readers: Alone
+    over_pairs: Callable[[Callable[[Ids], object]], None],
+    pairs: Pairs,
+    words: int,
+    readers: Readers,
 ) -> Any:
     """Rows of a key and its count. Whether they fit follows from the text alone, so any number of
     threads prunes alike."""
@@ -77,7 +80,10 @@ def _exact_counts(
         over_pairs(count)
         if not any(readers.exchange(bool(used[0] > rows * 3 // 4))):
             break
-        rows, least = (min(4 * rows, most), least) if rows < most else (rows, 2 * least)
+        if rows < most:
+            rows = min(4 * rows, most)
+        else:
+            least *= 2
         del table
     if least > DISCOUNT + 1 and readers.leads:
         warn(
@@ -91,7 +97,7 @@ def _exact_counts(
     return keys[counts >= least], counts[counts >= least]
 
 
-def find_phrases(corpus: Tokenized, own_words: int, threads: int, readers: Alone) -> Phrases:
+def find_phrases(corpus: Tokenized, own_words: int, threads: int, readers: Readers) -> Phrases:
     """The pairs with (count(a b) - 5) * all words / (count(a) * count(b)) above the threshold."""
     words, threshold = sum(readers.exchange(own_words)), corpus.options.phrase_threshold
     frequent = readers.frequent(corpus.counts, DISCOUNT + 1)

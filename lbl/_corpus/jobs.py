@@ -103,8 +103,9 @@ class Jobs:
         self._opened: dict[str, Tokenized] = {}
 
     def items(self, source: InMemory) -> Iterator[memory.Item]:
-        if not self._options.header:
-            raise UsageError(f"header=False cannot apply to {source.name}, which is no file")
+        if self._options.delimiter or not self._options.header:
+            option = "delimiter" if self._options.delimiter else "header=False"
+            raise UsageError(f"{option} cannot apply to {source.name}, which is no file")
         must_apply = self._fields_must_apply
         return iter(memory.Documents(source.name, source.documents, self._options, must_apply))
 

@@ -10,7 +10,7 @@ import numpy as np
 from lbl._base.arrays import Flags
 from lbl._base.errors import quoted, warn
 from lbl._corpus.cache import TokenCache
-from lbl._corpus.finding import Alone, find_phrases
+from lbl._corpus.finding import Readers, find_phrases
 from lbl._corpus.joining import join_phrases
 from lbl._corpus.tokenized import Tokenized
 from lbl._tokens._sentinels import DROPPED
@@ -21,7 +21,7 @@ from lbl._tokens.tokenizer import GAP, is_punctuation
 
 logger = logging.getLogger("lbl")
 _IS_ALPHANUMERIC = np.array([bytes([byte]).isalnum() for byte in range(256)])
-ALONE = Alone()
+ALONE = Readers()
 
 
 def _dropped_punctuation(tokens: TokenCounts, rules: Rules) -> Flags:
@@ -41,17 +41,23 @@ def warn_of_unusable_entries(rules: Rules) -> None:
             f"{quoted(unusable[0].replace(GAP, ' '))}, are never joined, as no phrase "
             "crosses punctuation"
         )
+    if unusable := rules.unusable_stop_words():
+        warn(
+            f"{len(unusable):,} stop word(s), such as {quoted(unusable[0].replace(GAP, ' '))}, "
+            f"are never dropped, as tokenizer={rules.tokenizer!r} cuts them into several tokens"
+        )
 
 
 def refined(
-    corpus: Tokenized, cache: TokenCache, threads: int, readers: Alone = ALONE
+    corpus: Tokenized, cache: TokenCache, threads: int, readers: Readers = ALONE
 ) -> Tokenized:
     """A model's rules bring their phrases. Otherwise they are found, and the result has them."""
     rules = corpus.options.rules
-    corpus, found = (
-        join_phrases(corpus, rules.listed_phrases, cache, threads),
-        [*rules.found_phrases],
-    )
+    found, before = list(rules.found_phrases), corpus
+    corpus = join_phrases(corpus, rules.listed_phrases, cache, threads)
+    if rules.phrase_list and corpus.options._rules is None and readers.leads:
+        saved = before.totals.words_read - corpus.totals.words_read
+        logger.info(f"phrase_list joined {saved:,} words to the word before them")
     for number in range(rules.phrases):
         if number == len(found):
             words = int(corpus.counts.counts[~_dropped_punctuation(corpus.counts, rules)].sum())

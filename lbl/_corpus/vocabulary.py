@@ -51,7 +51,7 @@ class Vocabulary:
             return None
         place = self.index.get(word)
         if place is None and (place := self.index.get(rules.normalize(word))) is None:
-            return self.index.get(rules.key(word)) if rules.joins else None
+            return self.index.get(rules.key(word)) if len(word) < 4000 else None
         return place
 
     def token_counts(self) -> TokenCounts:

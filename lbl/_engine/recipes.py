@@ -116,6 +116,7 @@ def for_items(settings: Settings, named: Set[str]) -> Settings:
 def _is_much_text(settings: Settings, counts: Counts, sample: float) -> bool:
     """Words that subsampling thins out are the sign of language, as against ids or walks."""
     is_usual = settings.noise >= 10 and settings.prior == "noise" and max(settings.sides) <= 10
+    is_usual &= settings.dim >= 50 and min(settings.sides) >= 2
     is_large = counts.sum() >= 5e6 and len(counts) >= 20_000
     return bool(is_usual and is_large and kept_share(counts, sample) < 0.8)
 

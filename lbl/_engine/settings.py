@@ -34,6 +34,7 @@ RENAMED = {
     "negative": "noise",
     "ns_exponent": "noise_power",
     "workers": "threads",
+    "random_state": "seed",
     "iter": "epochs",
     "max_final_vocab": "max_vocab",
 }

@@ -16,7 +16,7 @@ from lbl._text.small_files import read_lines, split_rows
 
 Sections = dict[str, list[list[str]]]
 _NO_SECTION = "(no section)"
-_WORD_COLUMN = re.compile(r"(word|w)[ _]?[1-4a-d]|target|answer|expected")
+_WORD_COLUMN = re.compile(r"(word|w)[ _]?[1-4a-d]|target|answer|expected|solution")
 _WORDS_AT_ONCE, _INPUTS_AT_ONCE = 1 << 15, 1 << 9
 
 
@@ -33,7 +33,11 @@ def _from_table(lines: list[tuple[str, str]]) -> Sections:
             continue
         if len(question) != 4 or not all(question) or (len(row) > 4 and not has_header):
             raise DataError(f"{place}: expected four words, or a header such as word1,...,word4")
-        labels = [c for n, c in enumerate(row) if n not in words and c and not c.isdecimal()]
+        labels = [
+            c
+            for n, c in enumerate(row)
+            if n not in words and c and not c.replace(".", "").isdecimal()
+        ]
         sections.setdefault(labels[0].lstrip(": ") if labels else _NO_SECTION, []).append(question)
     return sections
 
@@ -59,8 +63,9 @@ def _from_lines(lines: list[tuple[str, str]]) -> Sections:
 def read_questions(name: str) -> Sections:
     lines = [line for line in read_lines(name) if line[1].strip() and line[1].lstrip()[0] != "#"]
     has_sections = any(line.lstrip()[0] == ":" for _, line in lines)
-    last = lines[-1][1] if lines and not has_sections else ""
-    is_table = max(map(last.count, ",;\t")) >= 3
+    is_table = (
+        lines and not has_sections and all(max(map(line.count, ",;\t")) >= 3 for _, line in lines)
+    )
     if not (sections := _from_table(lines) if is_table else _from_lines(lines)):
         raise DataError(f"{name} has no questions")
     return sections

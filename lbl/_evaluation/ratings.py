@@ -11,12 +11,11 @@ from lbl._text.fields import find_field, listed
 from lbl._text.small_files import read_lines, split_rows
 
 Ratings = list[tuple[str, str, float]]
-_COLUMN_NAME = re.compile(r"(?!(nan?|inf|null|none)$)[^\W\d]", re.IGNORECASE)
+_COLUMN_NAME = re.compile(r"(?!(nan?|n/a|inf|null|none)$)[^\W\d]", re.IGNORECASE)
 _SPLIT_RATING = re.compile(r"[^,\t;]+,[^,]+,\d+,\d+")
 _RATING = {"mean", "average", "avg", "rating", "score", "similarity", "sim", "simlex", "gold"}
-_RATING |= {"relatedness", "human"}
-_ABOUT_RATINGS = {"sd", "std", "stdev", "dev", "var", "variance", "count", "n", "num", "rank", "id"}
-_WORD = re.compile(r"(?i)(word|w|term|item|token)[ _]?[12ab]")
+_RATING |= {"relatedness", "human", "judgment", "judgement"}
+_WORD = re.compile(r"(?i)(word|w|term|item|token)[ _]?[12ab]|first|second")
 _MEND = "choose one, by its name or its number from 1, with column (--rating-column)"
 
 
@@ -38,15 +37,22 @@ def _word_columns(rows: Sequence[list[str]], is_numeric: Sequence[bool]) -> list
 
 
 def _is_called_rating(name: str) -> bool:
+    """By every word of its name, since "mean_rt" and "sim_error" are something else."""
     parts = set(re.findall("[a-z]+", name.lower()))
-    return bool(parts & _RATING) and not parts & _ABOUT_RATINGS
+    return bool(parts) and parts <= _RATING
+
+
+def _are_row_numbers(cells: Sequence[str]) -> bool:
+    numbers = [int(cell) for cell in cells if cell.isdecimal()]
+    return len(numbers) == len(cells) and numbers == sorted(set(numbers))
 
 
 def _rating_column(name: str, numeric: list[int], header: list[str] | None) -> int:
+    called = [column for column, cell in enumerate(header or ()) if _is_called_rating(cell)]
+    if len(called) == 1:
+        return called[0]
     if len(numeric) == 1 or header is None:
         return numeric[0]
-    if len(called := [column for column in numeric if _is_called_rating(header[column])]) == 1:
-        return called[0]
     names = ", ".join(quoted(header[column]) for column in numeric[:20])
     raise DataError(f"{name}: the rating may be in any of the columns {names}; {_MEND}")
 
@@ -76,8 +82,8 @@ def read_ratings(name: str, wanted: str | None = None) -> Ratings:
     header = (
         rows[0] if any(_COLUMN_NAME.match(rows[0][c]) for c in others if c in numeric) else None
     )
-    if numeric[1:] and numeric[0] == 0 and all(row[0].isdecimal() for row in sample):
-        numeric = numeric if header and _is_called_rating(header[0]) else numeric[1:]  # row numbers
+    if numeric[1:] and numeric[0] == 0 and _are_row_numbers([row[0] for row in sample]):
+        del numeric[0]
     column = (
         _chosen_column(name, wanted, rows[0]) if wanted else _rating_column(name, numeric, header)
     )

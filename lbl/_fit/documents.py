@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import logging
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -22,6 +23,7 @@ from lbl._model.neighbours import lengths, normalized
 from lbl._model.state import State
 from lbl._model.topics import MOST_WORDS, WIDEST, Topics, terms, whitening_of
 
+logger = logging.getLogger("lbl")
 AddUp = Callable[[Any], Any]  # over all who share the corpus; in place
 _PIECE, _LONGEST = 1 << 17, 2000  # ids that are read at once; words that count as one document
 _MOST_PIECES, _PIECES_TO_WHITEN = 256, 32
@@ -70,7 +72,7 @@ def _mean_documents(
     moments = add_up(_moments(tokens, summing, dim, _MOST_PIECES, threads))
     mean = moments[-1, :-1] / (documents := max(moments[-1, -1], 1))
     covariance = moments[:-1, :-1] / documents - np.outer(mean, mean)
-    if documents < _LEAST_DOCUMENTS * dim or covariance.trace() < 1e-4:
+    if documents < _LEAST_DOCUMENTS * dim or not _has_spread(covariance):
         return np.zeros_like(rows), np.zeros_like(seen)
     add_up(rows), add_up(seen)
     rows /= np.where(seen, seen, 1)[:, None]
@@ -78,6 +80,12 @@ def _mean_documents(
     for some in _slices(len(rows)):
         rows[some] = (rows[some] - mean.astype(np.float32)) @ whitening
     return rows, seen
+
+
+def _has_spread(covariance: Doubles) -> bool:
+    """A few texts over and over span only a few directions, and would flatten all others."""
+    variances = np.linalg.eigvalsh(covariance)
+    return bool(variances.sum() > 1e-4 and np.median(variances) > 1e-6 * variances.sum())
 
 
 def _slices(count: int) -> list[slice]:
@@ -94,40 +102,62 @@ def _regression(vectors: Floats, rows: Floats, trust: Floats) -> Floats:
     return np.ascontiguousarray(np.linalg.solve(left, right), np.float32)
 
 
-def learn_topics(state: State, tokens: TokenStream, threads: int, add_up: AddUp) -> Topics | None:
-    """None if the text cannot tell them. A continued model keeps its earlier rows, by the share of
-    the text that is old."""
-    vectors, dim, old, tally = (
-        state.default_vectors(),
-        state.settings.dim,
-        state.topics,
-        state.tally,
-    )
-    most_documents = tally.documents + tally.words_kept / _LONGEST
-    if not old and (most_documents < _LEAST_DOCUMENTS * dim or dim > WIDEST):
-        return None
-    rows, seen = _mean_documents(state, tokens, threads, add_up)
-    trust, new_share = seen / (seen + _PRIOR), tally.words_kept / state.vocabulary.counts.sum()
-    if old:
-        is_old = old.rows.any(axis=1)
-        new = np.where(is_old, np.minimum(trust, new_share), 1).astype(np.float32)[:, None]
-        rows[:], trust[is_old] = new * rows + (1 - new) * old.rows, 1
-    elif not seen.any():
-        return None
+def _filled(state: State, rows: Floats, trust: Floats, whitening: Floats | None) -> Topics:
+    """As far as a row is not trusted, it is made from the word's vector."""
+    vectors = state.default_vectors()
     from_vectors = _regression(vectors, rows, trust)
     for some in _slices(len(rows)):
         rows[some] += (1 - trust[some, None]) * (
             normalized(vectors[some]) @ from_vectors - rows[some]
         )
-    if old and not (seen.any() and new_share >= 0.5):
-        return Topics(rows, from_vectors, old.whitening)
+    return Topics(rows, from_vectors, whitening)
 
-    embedder = Embedder(dataclasses.replace(state, topics=Topics(rows, from_vectors, None)))
-    bags = functools.partial(embedder.bags, embedder.all_other_words())
-    moments = add_up(_moments(tokens, bags, dim, _PIECES_TO_WHITEN, threads))
+
+def _second_moments(
+    state: State, topics: Topics, tokens: TokenStream, threads: int, add_up: AddUp
+) -> Doubles:
+    """Of the documents' features, before whitening."""
+    embedder = Embedder(dataclasses.replace(state, topics=topics._replace(whitening=None)))
+    bags, dim = functools.partial(embedder.bags, embedder.all_other_words()), state.settings.dim
+    moments: Doubles = add_up(_moments(tokens, bags, dim, _PIECES_TO_WHITEN, threads))
     if moments[-1, -1] < _LEAST_DOCUMENTS * dim:
         moments = add_up(_moments(tokens, bags, dim, _MOST_PIECES, threads))
-    return Topics(rows, from_vectors, whitening_of(moments[:-1, :-1]))
+    return moments[:-1, :-1] / max(float(moments[-1, -1]), 1)
+
+
+def _merged(state: State, old: Topics, tokens: TokenStream, threads: int, add_up: AddUp) -> Topics:
+    """A continued model's. Old and new count by their shares of the text."""
+    assert old.whitening is not None
+    share, is_old = state.tally.words_kept / state.vocabulary.counts.sum(), old.rows.any(axis=1)
+    if state.frozen is not None:  # so that features of the old words stay
+        return old.filled(state.default_vectors())
+    rows, seen = _mean_documents(state, tokens, threads, add_up)
+    trust = seen / (seen + _PRIOR)
+    new = np.where(is_old, np.minimum(trust, share), 1).astype(np.float32)[:, None]
+    rows[:], trust[is_old] = new * rows + (1 - new) * old.rows, 1
+    topics = _filled(state, rows, trust, None)
+    before = np.linalg.matrix_power(np.linalg.inv(old.whitening.astype(np.float64)), 2)
+    moments = (1 - share) * before / before.trace()
+    moments += share * _second_moments(state, topics, tokens, threads, add_up)
+    return topics._replace(whitening=whitening_of(moments, floor=0))
+
+
+def learn_topics(state: State, tokens: TokenStream, threads: int, add_up: AddUp) -> Topics | None:
+    """None if the text cannot tell them."""
+    if state.topics:
+        return _merged(state, state.topics, tokens, threads, add_up)
+    dim, most = state.settings.dim, state.tally.documents + state.tally.words_kept / _LONGEST
+    if most >= _LEAST_DOCUMENTS * dim and dim <= WIDEST:
+        rows, seen = _mean_documents(state, tokens, threads, add_up)
+        if seen.any():
+            topics = _filled(state, rows, seen / (seen + _PRIOR), None)
+            moments = _second_moments(state, topics, tokens, threads, add_up)
+            return topics._replace(whitening=whitening_of(moments))
+    logger.info(
+        f"embed will give a weighted mean of word vectors; to do better it needs "
+        f"{_LEAST_DOCUMENTS * dim:,} distinct documents, and a dim of up to {WIDEST:,}"
+    )
+    return None
 
 
 def carried_topics(old: State, places: Counts, n_words: int) -> Topics | None:

@@ -141,7 +141,7 @@ def resolve(given: Sequence[Any], empty: dict[str, Exception] | None = None) -> 
                 raise found
             else:
                 empty[path] = found
-        elif hasattr(source, "read"):
+        elif hasattr(source, "read") and not hasattr(source, "get_chunk"):  # pandas' has tables
             name = getattr(source, "name", None)
             name = name if isinstance(name, str) and name else f"the open file (source {number})"
             if getattr(source, "closed", False):

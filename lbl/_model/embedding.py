@@ -25,7 +25,8 @@ class Embedder:
     def __init__(self, state: State) -> None:
         self._state, self._vectors = state, state.default_vectors()
         self._shares = state.vocabulary.counts / state.vocabulary.counts.sum()
-        self._topics = state.topics or Topics.without_text(self._vectors, self._shares)
+        topics = state.topics or Topics.without_text(self._vectors, self._shares)
+        self._topics = topics.filled(self._vectors)
         self._head = self._topics.head(self._shares)
 
     def all_other_words(self) -> Table:

@@ -42,6 +42,14 @@ def _read_only(array: Any) -> Any:
     return view
 
 
+def _warn_of_integers(what: str) -> None:
+    warnings.warn(
+        'gensim takes an integer for a row\'s number, so ask it for vectors["17"], and not '
+        f"vectors[17], to get the {what} 17",
+        stacklevel=4,
+    )
+
+
 class Model:
     """Word vectors and all else that training learned. `Trainer.train` makes one."""
 
@@ -123,6 +131,8 @@ class Model:
         if not isinstance(text := key_text(word), str):
             raise UnknownKeyError(f"expected one word, not {type(word).__name__}")
         absent = f"{quoted(word)} is not in the vocabulary"
+        if self._state.rules.key(text) in self._state.rules.stopped:
+            raise UnknownKeyError(f"{absent}, as it is one of the model's stop words")
         hint = functools.partial(nearest_spellings, text, self.words)
         if not (subwords := self._finished.subwords):
             raise UnknownKeyError(absent, hint)
@@ -350,11 +360,7 @@ class Model:
 
     def _keyed_vectors(self, vectors: Floats) -> Any:
         if all(word.removeprefix("-").isdecimal() for word in self):
-            warnings.warn(
-                'gensim takes an integer for a row\'s number, so ask it for vectors["17"], and not '
-                "vectors[17], to get the token 17",
-                stacklevel=3,
-            )
+            _warn_of_integers("token")
         return keyed_vectors(self, vectors, self.counts)
 
     def to_gensim(self, kind: str | None = None) -> Any:
@@ -369,4 +375,11 @@ class Model:
     @property
     def dv(self) -> Any:
         """D-CBOW's documents as gensim's `KeyedVectors`, likewise."""
-        return self._kept("dv", lambda: keyed_vectors(self.document_ids, self.document_vectors))
+
+        def make() -> Any:
+            ids = self.document_ids
+            if any(id.isdecimal() and id != str(row) for row, id in enumerate(ids)):
+                _warn_of_integers("document")
+            return keyed_vectors(ids, self.document_vectors)
+
+        return self._kept("dv", make)

@@ -23,7 +23,9 @@ def nearest_spellings(word: str, words: Iterable[str]) -> str:
     matcher, scored = difflib.SequenceMatcher(b=(plain := word[:100].casefold())), []
     letters = set(plain)
     for rank, other in enumerate(itertools.islice(words, _MOST_SPELLINGS)):
-        if abs(len(other) - len(plain)) <= 2 and len(letters ^ set(other.casefold())) <= 3:
+        if "_" in other and plain in other.casefold().split("_"):  # it lives on in a phrase
+            scored.append((-1.9, rank, other))
+        elif abs(len(other) - len(plain)) <= 2 and len(letters ^ set(other.casefold())) <= 3:
             matcher.set_seq1(other.casefold())
             if matcher.quick_ratio() >= 0.7 and (ratio := matcher.ratio()) >= 0.7:
                 # Letters that have changed places are a slip of the hand.
@@ -47,11 +49,18 @@ def _is_word(given: Any) -> bool:
     return isinstance(given, str | numbers.Integral)
 
 
+def _has_weight(term: Any) -> bool:
+    is_pair = isinstance(term, tuple) and len(term) == 2
+    return is_pair and not isinstance(term[0], numbers.Real) and isinstance(term[1], numbers.Real)
+
+
 def _listed(given: Any) -> list[Any]:
     """One word or one vector stands for a list of it."""
     if given is None:
         return []
     if _is_word(given) or not isinstance(given, Iterable):
+        return [given]
+    if _has_weight(given):
         return [given]
     items = list(given)
     is_vector = items and all(isinstance(x, numbers.Real) for x in items)
@@ -68,7 +77,7 @@ class WordSpace:
         find: Callable[[Any], int | None],
         vector: Callable[[Any], Floats],
     ) -> None:
-        self._words, self._neighbours = words, Neighbours(vectors)
+        self.words, self._neighbours = words, Neighbours(vectors)
         self.find, self.vector, self._dim = find, vector, vectors.shape[1]
 
     def _direction(self, given: Any) -> Floats:
@@ -87,13 +96,13 @@ class WordSpace:
             raise UsageError("most_similar needs a word, or positive or negative ones")
         total, own = np.zeros(self._dim, np.float32), []
         for term, weight in terms:
-            if isinstance(term, tuple) and len(term) == 2 and not isinstance(term[0], numbers.Real):
+            if _has_weight(term):
                 term, weight = term[0], options.real(-1e9, 1e9)("a word's weight", term[1])
             total += np.float32(weight) * self._direction(term)
             if _is_word(term) and (row := self.find(term)) is not None:
                 own.append(row)
         rows, cosines = self._neighbours.nearest(total, count, own, among)
-        return list(zip(map(self._words.__getitem__, rows), cosines, strict=True))
+        return list(zip(map(self.words.__getitem__, rows), cosines, strict=True))
 
     def similarity(self, a: Any, b: Any) -> float:
         first, second = normalized(np.array([self._direction(a), self._direction(b)]))

@@ -36,6 +36,14 @@ class Topics(NamedTuple):
         moments = np.outer(mean, mean) + (weighted * share).T @ weighted / _USUAL_LENGTH
         return cls(rows, None, whitening_of(moments, floor=0.1))
 
+    def filled(self, vectors: Floats) -> Topics:
+        """While a model is continued, its new words' rows are zeros. These take them from their
+        vectors."""
+        if not len(missing := np.flatnonzero(~self.rows.any(axis=1))):
+            return self
+        (rows := self.rows.copy())[missing] = project(vectors[missing], self.from_vectors)[0]
+        return self._replace(rows=rows)
+
     def head(self, shares: Doubles) -> Table:
         return self.rows, terms(shares[: len(self.rows)], lengths(self.rows), _EVENING)
 

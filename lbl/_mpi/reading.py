@@ -16,7 +16,7 @@ from lbl._base.errors import InputWarning
 from lbl._base.progress import Progress
 from lbl._corpus.cache import TokenCache
 from lbl._corpus.documents import Batch, DocumentIds
-from lbl._corpus.finding import Alone
+from lbl._corpus.finding import Readers
 from lbl._corpus.jobs import Job
 from lbl._corpus.reader import Reader, agreed_options, concluded
 from lbl._corpus.refining import refined
@@ -39,7 +39,7 @@ def _all_counts(own: TokenCounts, wire: Wire) -> TokenCounts:
     return TokenCounts.total(theirs for part in parts for theirs in wire.gather(part))
 
 
-class _Ranks(Alone):
+class _Ranks(Readers):
     def __init__(self, wire: Wire) -> None:
         self._wire, self.leads = wire, wire.rank == 0
 

@@ -32,6 +32,7 @@ def without_leading_id(line: str, separator: str | None) -> tuple[str, str]:
     if separator is None:
         id, rest, *_ = *line.split(None, 1), "", ""
         return id, rest
+    line = line.lstrip(" ")
     id, _, rest = min(line.partition(separator), line.partition("\t"), key=lambda cut: len(cut[0]))
     id = id.strip()
     return id[1:-1] if len(id) > 2 and id[0] == id[-1] == '"' else id, rest

@@ -17,6 +17,10 @@ def _library(source: Any) -> str:
     return next((name for name in libraries if name in ("pandas", "polars", "pyarrow")), "")
 
 
+def is_table(source: Any) -> bool:
+    return bool(_library(source)) and hasattr(type(source), "columns")
+
+
 def cells(column: Any) -> Iterator[Any]:
     """A column's values as Python's own objects. Anything else is iterated as it is."""
     library = _library(column)
@@ -37,10 +41,12 @@ def _named_columns(source: Any, options: CorpusOptions) -> list[tuple[str, Any]]
         return [(column.name, column) for column in source.get_columns()]
     if library == "pandas" and hasattr(source, "columns"):
         return [(str(name), column) for name, column in source.items()]
-    if library in ("pandas", "polars") and (options.text_field or options.id_field):  # a Series
+    if library in ("pandas", "polars") and hasattr(source, "to_frame"):  # a Series
         name = getattr(source, "name", None)
-        return [("text" if name in (None, "") else str(name), source)]
-    if isinstance(source, Mapping) and find_field(options.text_field or "", list(map(str, source))):
+        return [("text" if name in (None, "") or not options.text_field else str(name), source)]
+    if isinstance(source, Mapping) and find_field(
+        options.text_field or "text", list(map(str, source))
+    ):
         sizes = {
             len(c) if isinstance(c, Sized) and not isinstance(c, str) else -1
             for c in source.values()

@@ -21,6 +21,7 @@ class Header(NamedTuple):
     separator: str
     line: int  # the header's last, or 0 if there is none
     names: list[str]
+    rival: str = ""  # another separator that suits the rows as well
 
 
 def _width(row: list[str]) -> int:
@@ -82,13 +83,20 @@ def find_header(
     """Of separators that suit the rows equally well, the first is taken."""
     text = head[:HEAD].decode(errors="ignore").replace("\0", " ")
     declared = re.match(r"sep=(.)[\r\n]", text)  # as Excel reads it
-    separators += " " * options.events  # no prose is there to be cut up
+    if not options.header:  # nothing else can settle a tie, and text seldom has a tab
+        separators = "".join(sorted(separators, key=lambda s: (s == options.separator, s != "\t")))
+    separators = options.delimiter or separators + " " * options.events  # which are no prose
     tables = (_rows(text, s)[bool(declared) :] for s in (declared[1] if declared else separators))
     choices = [_best(rows, options, least_width) for rows in tables if rows]
     if not choices:
         return None
-    header = max(choices, key=lambda choice: choice[0])[1]
-    return header._replace(line=max(header.line, bool(declared)))
+    rank, header = max(choices, key=lambda choice: choice[0])
+    ties = [h.separator for r, h in choices if r == rank and len(h.names) > 1 and h != header]
+    ties = [tie for tie in ties if tie not in (" ", options.separator)]
+    is_doubtful = ties and not options.header and header.separator != "\t"
+    return header._replace(
+        rival=ties[0] if is_doubtful else "", line=max(header.line, bool(declared))
+    )
 
 
 def first_cells(head: bytes, header: Header, column: int) -> list[str]:

@@ -9,10 +9,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+from lbl._base.errors import quoted
 from lbl._text.fields import Broken
 
 _VALUE = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|-?\d+(?![\d.])"""
 _ITEM = re.compile(rf"\s*(?:u?({_VALUE})|np\.\w+\(({_VALUE})\)|\.\.\.)\s*,?")
+_LOOKS_LIKE_ONE = re.compile(r"""(?s)\s*\[[\s[]*(\]|(u?['"]|np\.).*\]|-?\d[\d\s,.-]*\])\s*""")
 
 
 def _token(literal: str) -> str:
@@ -37,8 +39,10 @@ def _literals(cell: str) -> list[str | None] | None:
 
 
 def parse_list(cell: str) -> list[str] | None:
-    """None if it is no list."""
+    """For a cell in a column of lists. None if it is plain text."""
     if (literals := _literals(cell)) is None:
+        if cell.lstrip().startswith("["):
+            raise Broken(f"the list {quoted(cell)} has more than strings and whole numbers")
         return None
     if None in literals:
         raise Broken("numpy wrote ... in place of most of this list; save it as Parquet or JSON")
@@ -47,5 +51,5 @@ def parse_list(cell: str) -> list[str] | None:
 
 def are_lists(cells: Iterable[Any]) -> bool:
     """Whether a column that begins so holds lists. Prose may have a stray cell such as [1]."""
-    found = [_literals(cell) for cell in cells if isinstance(cell, str) and cell.strip()]
-    return None not in found and any(found)
+    texts = [cell for cell in cells if isinstance(cell, str) and cell.strip()]
+    return sum(bool(_LOOKS_LIKE_ONE.fullmatch(text)) for text in texts) > len(texts) / 2

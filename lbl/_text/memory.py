@@ -69,6 +69,18 @@ class Documents:
         self._has_lists = self._has_warned = False
 
     def __iter__(self) -> Iterator[Item]:
+        """Tables may come one after another, as the chunks of a large one do."""
+        count = 0
+        for item in self._items():
+            if isinstance(item, Item):
+                yield item if item.number == count else item._replace(number=count)
+                count += 1
+            else:
+                for row in Documents(self._name, item, self._options, False):
+                    yield row._replace(number=count)
+                    count += 1
+
+    def _items(self) -> Iterator[Any]:
         absent = itertools.repeat(_NONE)
         rows: Iterable[tuple[Any, Any, Any]]
         if self._columns:
@@ -85,6 +97,9 @@ class Documents:
         for number, (value, id, time) in enumerate(rows):
             if is_plain and id is _NONE and isinstance(value, str):
                 yield Item(value, None, number)
+                continue
+            if id is _NONE and type(value) is not list and frames.is_table(value):
+                yield value
                 continue
             try:
                 yield self._item(number, value, id, time)
@@ -116,7 +131,11 @@ class Documents:
             )
         if not (hasattr(value, "words") and hasattr(value, "tags")):  # gensim's TaggedDocument
             return value, id, _NONE
-        tags = list(value.tags) if isinstance(value.tags, list | tuple) else [value.tags]
+        tags = (
+            list(value.tags)
+            if isinstance(value.tags, Iterable) and not isinstance(value.tags, str)
+            else [value.tags]
+        )
         if len(tags) > 1 and not self._has_warned:
             self._has_warned = True
             warn(f"{place} has several tags; a document has one id, so only the first is used")
@@ -133,6 +152,8 @@ class Documents:
                 pass  # not all are strings
         elif is_missing(value):
             return "", False
-        elif self._columns and isinstance(value, numbers.Real):  # a cell that looked like one
+        elif (
+            self._columns and isinstance(value, numbers.Real) and frames.is_table(self._source)
+        ):  # a cell that looked like one
             return label(value, "the text"), False
         return joined(_tokens(value, f"{self._name}, item {number}"), self._keeps_spaces), True

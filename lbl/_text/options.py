@@ -5,8 +5,10 @@ from __future__ import annotations
 import codecs
 import functools
 import numbers
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import datetime, timezone
 from typing import Any
 
 from lbl._base.errors import UsageError, UsageTypeError, quoted
@@ -18,7 +20,7 @@ from lbl._tokens.tokenizer import CONTROL, GAP, TOKENIZERS
 _ALIASES = {
     "threshold": "here it is called 'phrase_threshold'",
     "min_count": "it is a setting of Trainer",
-    "sep": "a table's own is found by itself; separator is for baskets",
+    "sep": "a table's is called 'delimiter', and that of baskets 'separator'",
 }
 
 
@@ -46,6 +48,23 @@ def _separator(name: str, value: Any) -> str:
             f"{name} cannot be {quoted(value)}; for an item on each line, set "
             'tokenizer="none" and documents="paragraph"'
         )
+    return text
+
+
+def _delimiter(name: str, value: Any) -> str:
+    if len(text := _separator(name, value)) != 1:
+        raise UsageError(f"{name} must be one character, not {quoted(value)}")
+    return text
+
+
+def _time_format(name: str, value: Any) -> str:
+    try:
+        datetime.strptime(datetime.now(timezone.utc).strftime(text := string(name, value)), text)
+    except (ValueError, re.error):
+        raise UsageError(
+            f"{name} must be in strptime's codes, each used once, such as '%d/%m/%Y %H:%M', not "
+            f"{quoted(value)}"
+        ) from None
     return text
 
 
@@ -96,13 +115,18 @@ class CorpusOptions(Record):
     header: bool = option(
         True, switch, "a table names its columns; if not, fields are numbers from 1", bool
     )
+    delimiter: str | None = option(
+        None, _delimiter, "what stands between a table's fields; by default it is found by itself"
+    )
     leading_id: bool = option(False, switch, "the first token of a line is its id", bool)
     separator: str | None = option(None, _separator, "tokens are what stands between these")
     events: bool = option(
         False, switch, "each record is one token, and those with one id are a document", bool
     )
     time_field: str | None = option(None, _field, "the field or column that orders the events")
-    time_format: str | None = option(None, string, "how dates are written, in strptime's codes")
+    time_format: str | None = option(
+        None, _time_format, "how dates are written, in strptime's codes"
+    )
     stop_words: tuple[str, ...] = option((), _entries, "a file of tokens to drop")
     phrases: int = option(0, integer(0, 8), "passes that join frequent pairs with _", int)
     phrase_threshold: float = option(
@@ -137,7 +161,7 @@ def check_options(given: Mapping[str, Any]) -> CorpusOptions:
         f'{cutting} takes tokens as they stand, so leave out tokenizer="{options.tokenizer}"': (
             options.has_items and "tokenizer" in given and options.tokenizer != "none"
         ),
-        "an event is one token, so leave out separator; a table's own is found by itself": (
+        "an event is one token, so leave out separator; a table's is called delimiter": (
             options.events and options.separator
         ),
         "events needs id_field (--id-field), to tell whose each event is": (

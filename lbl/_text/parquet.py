@@ -12,6 +12,7 @@ from lbl._base.errors import DataError, import_extra
 from lbl._io.locations import suffix
 from lbl._text.batches import RecordBatch, batch_of
 from lbl._text.fields import Broken, EmptyField, Record, choose_columns
+from lbl._text.list_cells import are_lists, parse_list
 from lbl._text.notes import Notes
 from lbl._text.options import CorpusOptions
 from lbl._text.values import label, list_text
@@ -38,7 +39,13 @@ class _Table:
         self._arrow = import_extra("pyarrow", "parquet")
         self._name, self._file, self._options, self._notes = name, file, options, notes
         schema = file.schema_arrow
-        self.fields = [schema.names[column] for column in choose_columns(schema.names, options)]
+        names = schema.names
+        if "index" not in names:  # as pandas stores one without a name
+            names = [
+                "index" if name == "__index_level_0__" and options.id_field == "index" else name
+                for name in names
+            ]
+        self.fields = [schema.names[column] for column in choose_columns(names, options)]
         types, kind = self._arrow.types, schema.field(self.fields[0]).type
         self.has_lists = hasattr(kind, "value_field") and not options.events
         kind = kind.value_type if self.has_lists else kind
@@ -47,6 +54,11 @@ class _Table:
         is_number = types.is_integer(kind) or (options.events and types.is_floating(kind))
         if types.is_nested(kind) or not (is_text or is_number):
             raise Broken(f"the field {self.fields[0]!r} holds {kind}, and not text or tokens")
+        self._parses = "string" in str(kind) and not self.has_lists and self._has_written_lists()
+
+    def _has_written_lists(self) -> bool:
+        rows = next(self._file.iter_batches(60, columns=self.fields[:1]), None)
+        return rows is not None and are_lists(rows.column(0).to_pylist())
 
     def _rows_at_once(self) -> int:
         metadata, sizes = self._file.metadata, [1.0]
@@ -57,6 +69,8 @@ class _Table:
         return min(max(int(_BATCH / max(sizes)), 1), _MOST_ROWS)
 
     def _at_once(self, columns: list[Any], first: int) -> RecordBatch | None:
+        if self._parses:
+            return None
         arrow, text = self._arrow, columns[0]
         is_split = self.has_lists and self._options.rules.keeps_spaces
         if self.has_lists:
@@ -87,6 +101,8 @@ class _Table:
                 raise Broken("the text is not UTF-8") from None
 
         is_split = False
+        if self._parses and text and (parsed := parse_list(text)) is not None:
+            text = parsed
         if isinstance(text, list):
             tokens = [str(t) if isinstance(t, int) else spelled(t) for t in text]
             text, is_split = list_text(tokens, self._options.rules.keeps_spaces)

@@ -38,6 +38,7 @@ def split_rows(
 ) -> Iterator[tuple[str, list[str]]]:
     """The rows of a table that are not empty, each with its place, and all of one width."""
     head = "".join(line for _, line in lines[:200]).encode()
+    lines = lines[1:] if head.startswith(b"sep=") else lines  # which Excel writes
     header = find_header(head, CorpusOptions(), separators, least_width)
     separator = header.separator if header else separators[0]
     reader = csv_reader.reader(

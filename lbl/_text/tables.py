@@ -111,6 +111,11 @@ def _records(lines: _Lines, header: Header) -> Iterator[tuple[int, list[str] | s
 def _columns(name: str, header: Header, options: CorpusOptions, notes: Notes) -> list[int]:
     place = f"{name}, line {max(header.line, 1)}"
     hint = "; a table without a header needs header=False (--no-header)" * options.header
+    if header.rival:
+        raise DataError(
+            f"{place}: {header.separator!r} or {header.rival!r} may stand between the fields; say "
+            "which with delimiter (--delimiter)"
+        )
     try:
         columns = choose_columns(header.names, options)
     except LookupError as error:

@@ -28,7 +28,11 @@ _EPOCH, _NO_YEAR = dt.datetime(1970, 1, 1), dt.datetime(1804, 1, 1)  # a leap ye
 _INTEGERS = re.compile(r"(?:\d{1,18}\n)+", re.ASCII)
 _ISO_DATES = re.compile(r"(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?\n)+")
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*|,\d\d?|,\d{4,})?|\.\d+)([eE][+-]?\d{1,3})?")
-_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([/.-])(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+_CLEAR_DATE = re.compile(
+    r"(?i)\d\d?:\d\d[\d:.]* ?([ap]m)?$|\d{4}([-/.]\d|\d{4}T)"
+    r"|(?=.*(?<![\d:+.])\d{4}\b).*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+)
 _MEND = "say how dates are written with time_format (--time-format), such as '%d/%m/%Y %H:%M'"
 
 
@@ -44,7 +48,7 @@ class Clock:
     def __init__(self, format: str | None) -> None:
         self._format = format
         self._kinds: dict[str, str] = {}  # each with its first example
-        self._orders: dict[str, str] = {}  # likewise: "day", "month" or "either" comes first
+        self._orders: dict[str, str] = {}  # likewise, by what a date shows to come first
 
     def keys(self, values: Any, place: Callable[[int], str]) -> tuple[Any, dict[int, str]]:
         """And what is wrong with those that are no times, by their numbers."""
@@ -106,6 +110,8 @@ class Clock:
         shift = 0
         if isinstance(value, str) or (self._format and isinstance(value, int)):
             value, shift = self._parsed(str(value).strip(), example)
+        elif isinstance(value, dt.timedelta):
+            value = value.total_seconds()
         elif isinstance(value, np.datetime64):
             value = value.astype("M8[us]").item()
         if isinstance(value, numbers.Real | Decimal) and math.isfinite(coarse := float(value)):
@@ -145,10 +151,15 @@ class Clock:
 
     @staticmethod
     def _date(text: str) -> dt.datetime:
+        """dateutil guesses at anything. So it only gets a time of day, or a date with its whole
+        year, and either that first or the month's name."""
         with suppress(ValueError):
             return dt.datetime.fromisoformat(text)  # fifty times as quick
         from dateutil import parser
 
+        if not _CLEAR_DATE.match(text):
+            raise ValueError
+        text = re.sub(r"(GMT|UTC)(?=[+-])|\s*\(.*\)$", "", text)  # it would turn GMT+2 round
         return parser.parse(text, default=_NO_YEAR, tzinfos=_zone)
 
     def _day_and_month(

@@ -31,6 +31,8 @@ def label(value: Any, what: str) -> str:
         text = f"{float(value)!r}".removesuffix(".0")
     elif isinstance(value, numbers.Number | uuid.UUID) or hasattr(value, "isoformat"):
         text = str(value)
+    elif isinstance(value, bytes):
+        text = value.decode(errors="backslashreplace")
     elif hasattr(value, "__fspath__"):
         text = str(value.__fspath__())
     else:

@@ -18,6 +18,7 @@ from lbl._tokens.phrases import JOINT, Phrases, can_join
 from lbl._tokens.tokenizer import (
     CONTROL,
     CURLY_APOSTROPHE,
+    GAP,
     LONGEST_TOKEN,
     SEPARATOR,
     SOFT_HYPHEN,
@@ -87,9 +88,17 @@ class Rules:
 
     def key(self, text: str) -> str:
         """The token that a user means by this: its normal form, or for "New York" the phrase."""
-        if self.joins and len(tokens := self._scanned(text)) > 1 and can_join(tokens):
-            return JOINT.join(tokens)
-        return self.normalize(text)
+        if not (self.joins or self.stop_words or self.tokenizer == "terms"):
+            return self.normalize(text)
+        if text.isalnum():  # as nearly all are, which spares the scanner
+            return self.normalize(text)
+        if len(tokens := self.split(text)) == 1 and (JOINT in tokens[0] or len(text.split()) == 1):
+            return tokens[0]
+        return self._as_phrase(text)
+
+    def _as_phrase(self, text: str) -> str:
+        tokens = self._scanned(text)
+        return JOINT.join(tokens) if len(tokens) > 1 and can_join(tokens) else self.normalize(text)
 
     def token(self, text: str) -> str | None:
         """As `key`, or None if training could never have met it as one token."""
@@ -101,12 +110,17 @@ class Rules:
 
     @functools.cached_property
     def stopped(self) -> frozenset[str]:
-        return frozenset(map(self.key, self.stop_words))
+        return frozenset(map(self._as_phrase, self.stop_words))
+
+    def unusable_stop_words(self) -> list[str]:
+        """Those that the tokenizer cuts up, and no phrase can put together again."""
+        cut = {word: tokens for word in self.stop_words if len(tokens := self._scanned(word)) > 1}
+        return [word for word, tokens in cut.items() if not (self.joins and can_join(tokens))]
 
     def listed_run(self, phrase: str) -> tuple[str, ...]:
         """The tokens of an entry of `phrase_list`, which may be written as it is once joined."""
-        tokens = self._scanned(phrase)
-        return tuple(self._scanned(phrase.replace(JOINT, "\n")) if len(tokens) == 1 else tokens)
+        is_joined = not self.keeps_spaces or len(self._scanned(phrase)) == 1
+        return tuple(self._scanned(phrase.replace(JOINT, GAP) if is_joined else phrase))
 
     @functools.cached_property
     def listed_phrases(self) -> Phrases:

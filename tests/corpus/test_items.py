@@ -46,6 +46,8 @@ def test_baskets_as_spreadsheets_and_tables_hold_them():
     )
     put("b.csv", 'id,items\n1,"eggs, large;oat milk"\n2,"12"" pizza"\n')
     assert list(read("b.csv", separator=";").values()) == expected
+    with pytest.raises(LBLError, match="text_field"):
+        read(put("d.csv", 'order,items\n1,"a,b"\n2,"c,d,e"\n'), separator=",")
     assert read(put("c.csv", "u1,a b,c\n\nu2\td\n"), separator=",", leading_id=True) == {
         "u1": ["a b", "c"],
         "u2": ["d"],
@@ -95,6 +97,8 @@ def test_items_have_defaults_of_their_own():
         ["01/04/2024", "02/03/2024", "13/02/2024"],
         ["04/01/2024 1:00 PM", "4/1/2024 9:00 AM", "2/13/24"],
         ["1.4.2024", "31.03.2024 10:00", "31.03.2024 9:00"],
+        ["1. 4. 2024 9:00", "13. 3. 2024 10:00", "12. 3. 2024"],
+        ["Mar 01 2024 10:00 GMT-0100", "Mar 01 2024 09:00 GMT+0000", "Mar 01 2024 10:00 GMT+0200"],
         ["1 April 2024", "March 2, 2024", "2024/03/01"],
     ],
 )
@@ -113,6 +117,9 @@ def test_times_as_people_write_them(times):
         (["24/03/01", "23/04/02"], "the year may be first"),
         (["17", "2024-03-01"], "'17'.* is a number, but '2024-03-01'"),
         (["2024-03-01T09:00Z", "2024-03-01T09:00"], "time zone"),
+        (["01/04 10:00"], "no clear number or date"),
+        (["Jan-24"], "no clear number or date"),
+        (["01 04 2024 10:00"], "no clear number or date"),
         (["1,234"], "line 2: the time '1,234'"),
         (["1", "soon"], "line 3: the time 'soon'"),
         (["1", ""], "line 3: the time is empty"),
@@ -125,6 +132,8 @@ def test_a_doubtful_time_is_an_error_that_names_it(times, message):
 
 
 def test_a_time_format_and_skipping():
+    with pytest.raises(LBLError, match="each used once"):
+        order("1", time_format="%d/%m/%Y %H:%m")
     assert order("01/02/2024", "02/01/2024", time_format="%d/%m/%Y") == "ba"
     with pytest.warns(InputWarning, match="skipped 1 broken"):
         assert order(2, "soon", 1, errors="skip") == "ca"

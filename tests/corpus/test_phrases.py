@@ -88,6 +88,9 @@ def test_terms_lists_and_stop_words():
     assert corpus.tokenize(text) == expected.split()
     with pytest.warns(InputWarning, match="'St. Louis', are never joined"):
         assert Corpus([], phrase_list=["St. Louis"]).tokenize("St. Louis") == ["St.", "Louis"]
+    with pytest.warns(InputWarning, match="'e-mail', are never dropped"):
+        Corpus([], tokenizer="terms", stop_words=["e-mail"])
+    assert Corpus([], tokenizer="words", phrase_list=["a_b c"]).tokenize("a b c") == ["a_b_c"]
     with pytest.raises(FileNotFoundError, match="brings none of its own"):
         Corpus([], stop_words="english")
     with pytest.raises(LBLError, match="no words but stop words"):
@@ -126,6 +129,10 @@ def test_a_model_keeps_the_rules(name):
         "york",
     ]
     assert np.array_equal(model["New York"], model["new_york"]) and "New, York" not in model
+    assert "New York." in model and "Red!" in model
+    for word, message in (("Green", "stop words"), ("York", "did you mean 'new_york'")):
+        with pytest.raises(KeyError, match=message):
+            model[word]
     assert np.array_equal(*model.embed(["w1 New York, green!", "w1 new_york"]))
     more = trainer(name).train(["w1 New York"], continue_from=model, validation=["w2 New York"])
     row = more.words.index("new_york")

@@ -35,7 +35,7 @@ def model(request):
     with pytest.MonkeyPatch.context() as patch:  # so that some words have no row of their own
         patch.setattr("lbl._fit.documents.MOST_WORDS", 10), patch.setattr(topics, "MOST_WORDS", 10)
         model = trainer(subwords=True).train(
-            Corpus(topic_sentences(request.param, 50), lowercase=True)
+            Corpus(topic_sentences(request.param, 50), subjects(request.param, 0), lowercase=True)
         )
         model.embed(["cat"])
     assert bool(model._state.topics) == (request.param == 300)
@@ -118,3 +118,18 @@ def test_the_command(capsys):
     assert np.array_equal(KeyedVectors.load_word2vec_format("f.bin", binary=True)["c"], expected[1])
     assert main([*line, "f", "--epochs", "2"]) == main(["m.lbl", "in.jsonl", "-o", "f"]) == 2
     assert "--embed" in capsys.readouterr().err.splitlines()[-1]
+
+
+def test_continuing_on_other_words():
+    model, seen = trainer(dim=24).train(subjects(600, 0)), []
+    other = [text.replace("s", "t").replace("c", "d") for text in subjects(300, 1)]
+    more = trainer(dim=24).train(
+        other, continue_from=model, callbacks=[lambda live, _: seen.append(live.embed(["t1w1"]))]
+    )
+    features = more.embed(other)
+    assert seen[0].any() and (features @ features.T).mean() < 0.3
+
+
+def test_a_few_texts_over_and_over_do_not_flatten_the_features():
+    model = trainer(dim=24).train(subjects(3, 0, 400) * 300)
+    assert np.linalg.matrix_rank(model.embed(subjects(100, 1)), tol=0.05) > 12

@@ -48,6 +48,7 @@ def test_results_equal_gensims(model):
         assert_alike(model.most_similar(**terms), theirs.most_similar(**terms))
         few = model.most_similar(**terms, topn=90, restrict=60)
         assert_alike(few, theirs.most_similar(**terms, topn=90, restrict_vocab=60))
+    assert_alike(model.most_similar(("king", 2)), model.most_similar("king"))
     assert_alike(model.most_similar(vector.tolist()), theirs.similar_by_vector(vector))
     assert model.similarity("king", "man") == pytest.approx(
         theirs.similarity("king", "man"), abs=1e-6
@@ -90,7 +91,7 @@ def test_wrong_questions(model):
         (["king-man+woman"], ["king", "woman"], ["man"]),
         (["man : king :: woman"], ["king", "woman"], ["man"]),
         (["new york - x-ray + c++"], ["new york", "c++"], ["x-ray"]),
-        (["king man"], ["king", "man"], []),
+        (["king new york"], ["king", "new york"], []),
     ],
 )
 def test_the_command(model, file, query, positive, negative, capsys):
@@ -133,3 +134,8 @@ def test_at_a_terminal_it_edits_lines_and_survives_an_unknown_word(model):
         os.write(ours, b"\x04")
         assert process.wait(30) == 0
     os.close(ours)
+
+
+def test_dv_warns_where_an_integer_would_name_another_document():
+    with pytest.warns(UserWarning, match="document 17"):
+        assert len(trainer("d-cbow").train({1: "a b", 2: "b c"}).dv) == 2

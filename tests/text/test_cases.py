@@ -216,3 +216,40 @@ def test_lists_and_backslashes_in_cells(cells, expected):
 def test_a_list_that_numpy_cut_short_is_an_error():
     with pytest.raises(LBLError, match="line 2: numpy wrote"):
         texts(put("a.csv", "id,text\n1,[1 2 3 ... 8 9]\n2,[1]\n"))
+
+
+def test_a_table_without_a_header_is_not_cut_at_its_commas():
+    options = {"header": False, "text_field": 2, "id_field": 1}
+    assert texts(put("a.tsv", "f1\tWell, a\nf2\tSo, b\n"), **options) == ["Well, a", "So, b"]
+    assert texts(put("b.csv", "f1;a,b\nf2;c,d\n"), separator=",", **options) == ["a b", "c d"]
+    with pytest.raises(LBLError, match="--delimiter"):
+        texts("b.csv", **options)
+    assert texts("b.csv", delimiter=";", **options) == ["a,b", "c,d"]
+
+
+def test_an_odd_list_is_a_broken_record():
+    with pytest.raises(LBLError, match="line 3: the list"):
+        texts(put("a.csv", "id,text\n1,['x']\n2,\"['a', nan]\"\n"))
+
+
+def test_an_array_of_texts_with_brackets():
+    assert texts(put("a.json", '["see [1][2]", "c"]')) == ["see [1][2]", "c"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "grade,word1,word2,sd\n9,ferry,boat,0.1\n5,ferry,net,0.5\n",
+        "word1,word2,raters,mean\nferry,boat,1,9%\nferry,net,2,5%\n",
+        "w1,w2,sim_error,value\nferry,boat,1,9\nferry,net,2,5\n",
+        "ferry,boat,N/A\nferry,net,5\n",
+    ],
+)
+def test_other_numbers_are_not_taken_for_ratings(content):
+    with pytest.raises(LBLError):
+        evaluate.similarity(CASES / "vectors.txt", put("a.csv", content))
+
+
+def test_analogies_that_only_end_like_a_table():
+    put("a", "ferry boat fog net\nferry\tboat\tfog\tnet\n1,000,000,000 a b c\n")
+    assert evaluate.analogies(CASES / "vectors.txt", "a")["overall"]["total"] == 3

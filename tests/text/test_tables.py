@@ -33,6 +33,8 @@ def parquet(name, columns, **options):
         lambda: pl.DataFrame(COLUMNS),
         lambda: pa.table(COLUMNS),
         lambda: COLUMNS,
+        lambda: pa.table(COLUMNS).to_reader(2),
+        lambda: pd.read_csv(put("a", pd.DataFrame(COLUMNS).to_csv()), chunksize=2),
         lambda: iter(ROWS),
         lambda: parquet("a.parquet", COLUMNS),
         lambda: parquet("no-suffix", COLUMNS, row_group_size=1),
@@ -115,3 +117,10 @@ def test_broken_parquet():
             texts(put("b.parquet", content), text_field="body")
     with pytest.raises(LBLError, match="holds struct"):
         texts(parquet("c", {"text": [{"a": "b"}]}))
+
+
+def test_written_lists_are_read_alike_from_every_source():
+    (frame := pd.DataFrame({"text": ["['a', 'b']"]}, ["x"])).to_parquet("a")
+    for source in (frame, frame["text"], "a"):
+        assert read(source, id_field="index") == {"x": ["a", "b"]}
+    assert texts({"text": ["ab", "cd"], "label": [0, 1]}) == ["ab", "cd"]
