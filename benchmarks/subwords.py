@@ -17,7 +17,7 @@ from scipy.stats import spearmanr
 
 from lbl import Model, evaluate
 from lbl._engine.architectures import MODELS
-from lbl._evaluation.similarity import read_ratings
+from lbl._evaluation.ratings import read_ratings
 
 
 def inflection(vectors: Path, data: Path) -> float:

@@ -87,7 +87,7 @@ _RECIPES = {
 
 # Starting values that learn more from language, and less from a small vocabulary or a graph. What
 # they gain pays for fewer noise words, in wider groups.
-_WIDE = {"group": 16, "strips": 16, "strip_size": 1024, "noise_ratio": 0.8}
+_WIDE = {"group": 16, "noise_ratio": 0.8}
 _BOLD = {"position_sampling": 21, "vector_start": 0.005, "sum_start": 12, "lr": 0.24}
 _FOR_MUCH_TEXT: dict[tuple[str, str], dict[str, Any]] = {
     ("cbow-lbl", "adagrad"): _WIDE | _BOLD | {"position_spread": 0.3, "position_contrast": 0.06},
@@ -100,10 +100,13 @@ _FOR_MUCH_TEXT: dict[tuple[str, str], dict[str, Any]] = {
         "lr": 0.28,
         "position_rate": 0.002,
     },
-    ("vlbl", "sgd"): {"vector_start": 0.1},
+    ("vlbl", "sgd"): {"vector_start": 0.1, "group": 16, "strips": 16, "strip_size": 1024},
     ("ivlbl", "adagrad"): {"noise_ratio": 3.6, "lr": 0.55, "sum_start": 10, "vector_start": 0.001},
 }
 
+
+# Rare words lose a little by the tied models' quick recipes, and they are what subwords are for.
+_FOR_RARE_WORDS = {"position_spread": 0.7, "position_sampling": 21}
 
 # Defaults for baskets and events.
 FOR_ITEMS: dict[str, Any] = {"min_count": 1, "noise_power": 0.0, "epochs": 15}
@@ -179,7 +182,10 @@ def _recipe_for(
 ) -> Recipe:
     recipe, kind = _RECIPES[settings.model, optimizer], settings.kind
     if _is_much_text(settings, counts, sample) and position_weights == kind.position_weights:
-        recipe = replace(recipe, **_FOR_MUCH_TEXT.get((settings.model, optimizer), {}))
+        changes = _FOR_MUCH_TEXT.get((settings.model, optimizer), {})
+        if settings.subwords and "position_contrast" in changes:
+            changes = _FOR_RARE_WORDS if kind.predicts_word else {}
+        recipe = replace(recipe, **changes)
     taps = sum(settings.sides)
     recipe = _for_dim(recipe, settings.dim, optimizer)
     if kind.has_documents and optimizer == "adagrad":
