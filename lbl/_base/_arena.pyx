@@ -2,6 +2,23 @@
 
 import numpy as np
 
+cdef extern from * nogil:
+    """
+    #include <stdlib.h>
+    #ifdef __GLIBC__
+    #include <malloc.h>
+    #else
+    #define malloc_trim(keep) 0
+    #endif
+    """
+    int malloc_trim(size_t keep)
+
+
+def return_freed_memory():
+    """glibc keeps what each thread has freed, where a matrix that is mapped cannot use it."""
+    with nogil:
+        malloc_trim(0)
+
 
 cdef class Arena:
     def __cinit__(self):

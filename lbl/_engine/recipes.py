@@ -88,9 +88,13 @@ _RECIPES = {
 # Starting values that learn more from language, and less from a small vocabulary or a graph. What
 # they gain pays for fewer noise words, in wider groups.
 _WIDE = {"group": 16, "noise_ratio": 0.8}
+_APART = {"strips": 16, "strip_size": 1024}  # so that a wide group has no two from one strip
 _BOLD = {"position_sampling": 21, "vector_start": 0.005, "sum_start": 12, "lr": 0.24}
 _FOR_MUCH_TEXT: dict[tuple[str, str], dict[str, Any]] = {
-    ("cbow-lbl", "adagrad"): _WIDE | _BOLD | {"position_spread": 0.3, "position_contrast": 0.06},
+    ("cbow-lbl", "adagrad"): _WIDE
+    | _APART
+    | _BOLD
+    | {"position_spread": 0.3, "position_contrast": 0.06},
     ("d-cbow", "adagrad"): _WIDE | _BOLD | {"position_contrast": 0.09},
     ("skip-lbl", "adagrad"): _BOLD
     | {
@@ -100,7 +104,7 @@ _FOR_MUCH_TEXT: dict[tuple[str, str], dict[str, Any]] = {
         "lr": 0.28,
         "position_rate": 0.002,
     },
-    ("vlbl", "sgd"): {"vector_start": 0.1, "group": 16, "strips": 16, "strip_size": 1024},
+    ("vlbl", "sgd"): _APART | {"vector_start": 0.1, "group": 16},
     ("ivlbl", "adagrad"): {"noise_ratio": 3.6, "lr": 0.55, "sum_start": 10, "vector_start": 0.001},
 }
 

@@ -7,6 +7,7 @@ import logging
 
 import numpy as np
 
+from lbl._base._arena import return_freed_memory
 from lbl._base.arrays import Flags
 from lbl._base.errors import DataError, quoted, warn
 from lbl._base.system import usable_cpus
@@ -55,6 +56,7 @@ def begin(request: Request) -> tuple[State, RunInfo, TokenStream, CorpusOptions]
     facts = StreamFacts.of(tokens, threads, with_digest=request.checkpoint is not None)
     summary = summarize(corpus, choice, facts, kind)
     del corpus, choice  # they have an entry for every distinct token
+    return_freed_memory()
     return *start.starting_state(summary, threads), tokens, summary.options
 
 

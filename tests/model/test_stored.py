@@ -1,0 +1,36 @@
+"""Files in format version 2, with phrases, topic rows, and a continued run's anchor."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from lbl import Model
+from tests.helpers import trainer
+
+STORED = Path(__file__).parents[1] / "models"
+RULES = {
+    "tokenizer": "terms",
+    "lowercase": True,
+    "stop_words": ["the"],
+    "phrases": 1,
+    "phrase_threshold": 3,
+}
+TEXT = [
+    f"{['cat', 'dog', 'cow'][n % 3]} w{n % 7}, " + "the, New York" * (n % 4 == 0) for n in range(40)
+]
+MORE = ["horse New York cat"] * 5
+
+
+def test_a_model_opens_with_its_rules_and_features():
+    model = Model.load(STORED / "v2-phrases.lbl")
+    expected = json.loads((STORED / "v2-expected.json").read_text(encoding="utf-8"))["features"]
+    assert model.tokenize("The New York cat!") == ["new_york", "cat"]
+    assert model.embed(["New York cat"])[0] == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_checkpoint_resumes():
+    shutil.copy(STORED / "v2-checkpoint.lbl", "c")
+    model = trainer("d-cbow", dim=2).train(MORE, checkpoint="c", resume=True)
+    assert (len(model.history), len(model.document_ids)) == (4, 45) and "horse" in model
