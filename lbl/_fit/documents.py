@@ -118,7 +118,10 @@ def _second_moments(
 ) -> Doubles:
     """Of the documents' features, before whitening."""
     embedder = Embedder(dataclasses.replace(state, topics=topics._replace(whitening=None)))
-    bags, dim = functools.partial(embedder.bags, embedder.all_other_words()), state.settings.dim
+    bags, dim = (
+        functools.partial(embedder.bags, embedder.all_other_words(threads)),
+        state.settings.dim,
+    )
     moments: Doubles = add_up(_moments(tokens, bags, dim, _PIECES_TO_WHITEN, threads))
     if moments[-1, -1] < _LEAST_DOCUMENTS * dim:
         moments = add_up(_moments(tokens, bags, dim, _MOST_PIECES, threads))
@@ -185,7 +188,7 @@ def refit_documents(
     )
     Inferrer(state).fit(own, tokens, starts, min(state.settings.epochs, _PASSES), threads, progress)
     embedder, step = Embedder(state), 1 << 15
-    tail = embedder.all_other_words()
+    tail = embedder.all_other_words(threads)
     for at in range(0, len(documents), step):
         vectors = documents[at : at + step, : parameters.dim]
         features = embedder.of_stream(tokens, tail, starts[at : at + step + 1], threads)

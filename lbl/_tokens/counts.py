@@ -82,12 +82,7 @@ class TokenCounts:
 
     def places_in(self, other: TokenCounts) -> Ids:
         """Each token's number in `other`, or DROPPED."""
-        table = new_table()
-        ids = table.add_lines(other.lines, other.counts)
-        refuse_overflow(table)
-        numbers = np.empty(int(ids.max(initial=0)) + 1, np.uint32)
-        numbers[ids] = np.arange(len(ids))
-        return through(table.find_lines(self.lines, len(self)), numbers)
+        return TokenIndex(other).places_of(self)
 
     def split(self, parts: int) -> Iterator[TokenCounts]:
         starts = np.concatenate([[0], np.flatnonzero(self.lines == ord("\n")) + 1])
@@ -97,3 +92,18 @@ class TokenCounts:
 
     def digest(self) -> int:
         return _lines.digest(self.lines, self.counts)
+
+
+class TokenIndex:
+    """Finds tokens' numbers in one list, in compiled code."""
+
+    def __init__(self, tokens: TokenCounts) -> None:
+        self._table = new_table()
+        ids = self._table.add_lines(tokens.lines, tokens.counts)
+        refuse_overflow(self._table)
+        self._numbers = np.empty(int(ids.max(initial=0)) + 1, np.uint32)
+        self._numbers[ids] = np.arange(len(ids))
+
+    def places_of(self, tokens: TokenCounts) -> Ids:
+        """DROPPED for those that the list lacks."""
+        return through(self._table.find_lines(tokens.lines, len(tokens)), self._numbers)
