@@ -8,6 +8,8 @@ import numpy as np
 
 from lbl._base.arrays import Floats
 
+_MOST_TO_COPY = 1 << 29  # bytes
+
 
 def lengths(rows: Floats) -> Floats:
     squares: Floats = np.einsum("ij,ij->i", rows, rows)  # makes no copy of the matrix
@@ -25,7 +27,9 @@ class Neighbours:
     """Rows of zeros have no direction, and are nobody's neighbours."""
 
     def __init__(self, rows: Floats) -> None:
-        self.rows, length = rows, lengths(rows)
+        # A query's time goes to reading the matrix, so one without training's padding is quicker.
+        self.rows = np.ascontiguousarray(rows) if rows.nbytes <= _MOST_TO_COPY else rows
+        length = lengths(rows)
         self._zeros = np.flatnonzero(length == 0)
         self._scales = 1 / np.where(length, length, 1)
 
