@@ -1,12 +1,12 @@
 """Splits UTF-8 into tokens, counts them, and writes their ids with the document boundaries."""
 
 cimport cython
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memmove, memset
 
 from lbl._base._arena cimport Arena
-from lbl._tokens._table cimport TokenTable, stir
-from lbl._tokens._sentinels cimport DROPPED, END_DOCUMENT, END_RECORD
+from lbl._tokens._table cimport Request, TokenTable, stir
+from lbl._tokens._sentinels cimport END_DOCUMENT, END_RECORD
 
 import numpy as np
 
@@ -15,9 +15,37 @@ cdef extern from * nogil:
     #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
     #error "lbl needs a little-endian CPU"
     #endif
+    #include <stdint.h>
+    #include <string.h>
+    #ifdef __SSE2__
+    #include <emmintrin.h>
+    #endif
+
+    /* A bit for each of 64 bytes: whether it lies from `low` to `high`. */
+    static inline uint64_t lbl_bytes_within(const uint8_t *at, uint8_t low, uint8_t high) {
+        typedef uint8_t bytes __attribute__((vector_size(16)));
+        uint64_t bits = 0;
+        for (int i = 0; i < 64; i += 16) {
+            bytes some;
+            memcpy(&some, at + i, 16);
+            some = (bytes)(some - low <= (uint8_t)(high - low));
+    #ifdef __SSE2__
+            bits |= (uint64_t)_mm_movemask_epi8((__m128i)some) << i;
+    #else
+            uint64_t halves[2];
+            memcpy(halves, &some, 16);
+            for (int h = 0; h < 2; h++) {
+                bits |= ((halves[h] & 0x8040201008040201) * 0x0101010101010101 >> 56) << (i + 8 * h);
+            }
+    #endif
+        }
+        return bits;
+    }
     """
+    uint64_t bytes_within "lbl_bytes_within"(const uint8_t* at, uint8_t low, uint8_t high)
     void __builtin_prefetch(const void*)
     int __builtin_ctzll(uint64_t)
+    int __builtin_clzll(uint64_t)
 
 
 cpdef enum Kind:
@@ -37,7 +65,8 @@ cdef enum:
     LOOKAHEAD = 8  # an apostrophe and a letter: all that can decide where a token ends
     LONGEST = 4000  # normalising cannot shrink a longer token to the 1,000 bytes that are allowed
     KEY = 24
-    BATCH = 32
+    BATCH = 64  # tokens that wait for their lines of the private cache
+    MISSES = 2048  # that wait for the shared table
 
 
 cdef struct Recent:
@@ -49,7 +78,11 @@ cdef struct Pending:
     uint64_t key[3]
     Recent* pair
     uint32_t* out
-    int length
+
+
+cdef struct Miss:
+    Recent* pair
+    uint32_t* out  # or NULL, where a count is only handed over
 
 
 cdef uint64_t KEY_MASKS[KEY + 1][3]
@@ -65,7 +98,7 @@ cdef class Alphabet(Arena):
     cdef uint8_t byte_kinds[256]  # UNKNOWN for the first byte of a wide character
     cdef object classify
     cdef uint8_t gap  # the byte that most often ends a token
-    cdef uint64_t below, above  # in each byte: how far the letters around `a` are from 0 and 127
+    cdef uint8_t low, high  # the range of letters around `a`
 
     def __init__(self, classify):
         self.classify = classify
@@ -79,18 +112,7 @@ cdef class Alphabet(Arena):
             low -= 1
         while self.byte_kinds[high + 1] == LETTER:
             high += 1
-        self.below, self.above = low * 0x0101010101010101, (127 - high) * 0x0101010101010101
-
-    cdef inline int plain_run(self, const uint8_t* at) noexcept nogil:
-        """How many of the next 15 bytes are common letters, with no branch on a word's length.
-        A byte outside their range sets its top bit; what it carries into later bytes is ignored."""
-        cdef uint64_t a, b
-        memcpy(&a, at, 8)
-        memcpy(&b, at + 8, 8)
-        a = (a | (a - self.below) | (a + self.above)) & 0x8080808080808080ULL
-        b = (b | (b - self.below) | (b + self.above)) & 0x8080808080808080ULL
-        cdef int first = (__builtin_ctzll(a | 1ULL << 63) >> 3) + (a == 0)
-        return first + ((__builtin_ctzll(b | 1ULL << 63) >> 3) & -<int>(a == 0))
+        self.low, self.high = low, high
 
     cdef int _learn(self, uint32_t code) except -1 with gil:
         self.kinds[code] = self.classify(chr(code)) if code <= 0x10FFFF else SPACE
@@ -130,7 +152,7 @@ cdef class Scanner(Arena):
     """One thread's scanner. Text must be valid UTF-8, but may be cut anywhere between calls.
 
     Recent tokens are counted in a private cache, two to a cache line, so that the shared table
-    is only locked for rare ones.
+    is only locked for rare ones, and for many of them at once.
     """
 
     cdef TokenTable table
@@ -141,8 +163,11 @@ cdef class Scanner(Arena):
     cdef int carried
     cdef Recent* recent
     cdef int recent_bits
-    cdef Pending pending[BATCH]
-    cdef int n_pending
+    cdef Pending pending[BATCH + 32]
+    cdef Request* requests
+    cdef Miss* misses  # one for each request
+    cdef uint16_t* order
+    cdef int n_pending, n_misses
     cdef uint32_t* out
     cdef public int64_t documents
     cdef readonly int64_t tokens, too_long
@@ -152,6 +177,9 @@ cdef class Scanner(Arena):
         self.text = <uint8_t*>self.zeros(PIECE + 2 * LONGEST, 1)
         self.recent_bits = cache_bits
         self.recent = <Recent*>self.zeros(2 << cache_bits, sizeof(Recent))
+        self.requests = <Request*>self.zeros(2 * MISSES, sizeof(Request))
+        self.misses = <Miss*>self.zeros(2 * MISSES, sizeof(Miss))
+        self.order = <uint16_t*>self.zeros(2 * MISSES, sizeof(uint16_t))
 
     def begin(self, Alphabet alphabet, Lines lines, bint after_token=False):
         """Start on a new text, or in the middle of a line that another scanner began."""
@@ -176,6 +204,7 @@ cdef class Scanner(Arena):
             if end and (self.line_open if self.lines == EACH else self.paragraph_open):
                 if self.lines != NEVER:
                     self._end(END_DOCUMENT)
+            self._ask_table()
         return ids[:self.out - &out[0]]
 
     def take(self, lines, Py_ssize_t count):
@@ -189,6 +218,9 @@ cdef class Scanner(Arena):
         with nogil:
             for i in range(2 << self.recent_bits):
                 self._hand_over(self.recent + i)
+                if self.n_misses >= MISSES:
+                    self._ask_table()
+            self._ask_table()
 
     cdef int _scan(self, int length, int held_back) except -1 nogil:
         cdef const uint8_t* at = self.text
@@ -196,14 +228,14 @@ cdef class Scanner(Arena):
         cdef const uint8_t* end
         cdef int size, kind
         cdef uint8_t gap = self.alphabet.gap
-        memset(self.text + length, 0, KEY + LOOKAHEAD)
+        memset(self.text + length, 0, 64 + KEY)
         while at < stop:
-            size = self.alphabet.plain_run(at)
-            kind = LETTER if size else self.alphabet.kind(at, &size)
+            at = self._plain_tokens(at, stop)
+            if at == stop:
+                break
+            kind = self.alphabet.kind(at, &size)
             if kind < SPACE:
-                end = at + size
-                if end[0] != gap:
-                    end = self.alphabet.token_end(end, kind)
+                end = self.alphabet.token_end(at + size, kind)
                 if end > stop:
                     break
                 self._token(at, end - at)
@@ -249,9 +281,40 @@ cdef class Scanner(Arena):
         self.documents += boundary == END_DOCUMENT
         self.paragraph_open = False
 
+    cdef inline const uint8_t* _plain_tokens(self, const uint8_t* at, const uint8_t* stop) noexcept nogil:
+        """Takes tokens for as long as they are short, of common letters, and end at a gap. Returns
+        the place after the last one's gap. No branch depends on a token's length."""
+        cdef uint8_t low = self.alphabet.low, high = self.alphabet.high, gap = self.alphabet.gap
+        cdef uint64_t letters, others, starts, ends
+        cdef int start, end, n, shift = 64 - self.recent_bits
+        cdef Recent* recent = self.recent
+        cdef uint32_t* out
+        cdef Pending* pending
+        while low <= at[0] <= high and at + 64 <= stop:
+            letters = bytes_within(at, low, high)
+            others = ~(letters | bytes_within(at, gap, gap))
+            starts, ends = letters & ~(letters << 1), ~letters & (letters << 1) & (others - 1) & ~others
+            pending, out, n = self.pending + self.n_pending, self.out, 0
+            while ends:
+                start = __builtin_ctzll(starts)
+                if __builtin_ctzll(ends) - start > KEY:
+                    break
+                end = __builtin_ctzll(ends)
+                make_pending(pending + n, at + start, end - start, recent, shift, out + n)
+                starts, ends, n = starts & (starts - 1), ends & (ends - 1), n + 1
+            if not n:
+                break
+            at += end + 1
+            self.out, self.tokens = out + n, self.tokens + n
+            self.line_open = self.line_has_token = self.paragraph_open = True
+            self.n_pending += n
+            if self.n_pending >= BATCH:
+                self._resolve()
+            if others:
+                break
+        return at
+
     cdef inline void _token(self, const uint8_t* token, int length) noexcept nogil:
-        cdef Pending* pending = self.pending + self.n_pending
-        cdef uint64_t a, b, c
         self.tokens += 1
         if length > LONGEST:
             self.too_long += 1
@@ -259,48 +322,89 @@ cdef class Scanner(Arena):
         if length > KEY:
             self.out[0] = self.table.add(<const char*>token, length, 1)
         else:
-            # Look the token up a batch later, when its cache line has arrived.
-            memcpy(&a, token, 8)
-            memcpy(&b, token + 8, 8)
-            memcpy(&c, token + 16, 8)
-            pending.key[0] = a = a & KEY_MASKS[length][0]
-            pending.key[1] = b = b & KEY_MASKS[length][1]
-            pending.key[2] = c = c & KEY_MASKS[length][2]
-            pending.pair = self.recent + 2 * (stir(stir(a, c * 31), b) >> (64 - self.recent_bits))
-            pending.out, pending.length = self.out, length
-            __builtin_prefetch(pending.pair)
+            make_pending(
+                self.pending + self.n_pending, token, length, self.recent, 64 - self.recent_bits,
+                self.out)
             self.n_pending += 1
-            if self.n_pending == BATCH:
+            if self.n_pending >= BATCH:
                 self._resolve()
         self.out += 1
 
     cdef void _resolve(self) noexcept nogil:
-        cdef Pending* pending
+        cdef Pending* pending = self.pending
+        cdef Pending* last = pending + self.n_pending
         cdef Recent* recent
-        cdef int i
-        for i in range(self.n_pending):
-            pending = self.pending + i
-            recent = pending.pair + same_key(pending.pair + 1, pending)
-            if same_key(recent, pending):
+        while pending < last:
+            recent = pending.pair + same_key(pending.pair[1].key, pending.key)
+            if same_key(recent.key, pending.key) and recent.count < 0xFFFFFFFFU:
                 recent.count += 1
-                if recent.count >> 31:
-                    self._hand_over(recent)
+                pending.out[0] = recent.id
             else:
-                recent = pending.pair + (pending.pair[1].count < pending.pair[0].count)
-                self._hand_over(recent)
-                memcpy(recent.key, pending.key, KEY)
-                recent.id = self.table.add(<const char*>pending.key, pending.length, 1)
-                recent.count = 1
-            pending.out[0] = recent.id
+                self._request(pending.key, 1, Miss(pending.pair, pending.out))
+            pending += 1
         self.n_pending = 0
+        if self.n_misses >= MISSES:
+            self._ask_table()
+
+    cdef inline void _request(self, const uint64_t* key, uint32_t count, Miss miss) noexcept nogil:
+        cdef Request* request = self.requests + self.n_misses
+        cdef int i, length = 0
+        for i in range(3):
+            request.key[i] = key[i]
+            length += (71 - __builtin_clzll(key[i] | 1)) // 8 * (key[i] != 0)
+        cdef uint64_t state = stir(length, key[0])  # as `hash_of`
+        state = stir(state, key[1]) if length > 8 else state
+        state = stir(state, key[2]) if length > 16 else state
+        request.hash, request.length, request.count = stir(state, 0), length, count
+        self.misses[self.n_misses] = miss
+        self.n_misses += 1
+
+    cdef void _ask_table(self) noexcept nogil:
+        """Each token that missed takes the place of the rarer of a pair, whose count waits for the
+        next time."""
+        cdef int i, n = self.n_misses
+        cdef Request request
+        cdef Miss miss
+        cdef Recent* recent
+        self.table.add_all(self.requests, n, self.order)
+        self.n_misses = 0
+        for i in range(n):
+            __builtin_prefetch(self.misses[i + 16].pair)
+            request, miss = self.requests[i], self.misses[i]
+            if not miss.out:
+                continue
+            miss.out[0] = request.id
+            recent = miss.pair + (miss.pair[1].count < miss.pair[0].count)
+            if same_key(miss.pair[0].key, request.key):
+                recent = miss.pair
+            elif same_key(miss.pair[1].key, request.key):
+                recent = miss.pair + 1
+            self._hand_over(recent)
+            memcpy(recent.key, request.key, KEY)
+            recent.id, recent.count = request.id, 1
 
     cdef inline void _hand_over(self, Recent* recent) noexcept nogil:
         """The table counted the occurrence that brought the token here."""
         if recent.count > 1:
-            if recent.id != DROPPED:
-                self.table.add_count(recent.id, recent.count - 1)
+            self._request(recent.key, recent.count - 1, Miss(NULL, NULL))
             recent.count = 1
 
 
-cdef inline bint same_key(const Recent* a, const Pending* b) noexcept nogil:
-    return not ((a.key[0] ^ b.key[0]) | (a.key[1] ^ b.key[1]) | (a.key[2] ^ b.key[2]))
+cdef inline void make_pending(
+    Pending* pending, const uint8_t* token, int length, Recent* recent, int shift, uint32_t* out
+) noexcept nogil:
+    """The token is looked up a batch later, when its cache line has arrived."""
+    cdef uint64_t a, b, c
+    memcpy(&a, token, 8)
+    memcpy(&b, token + 8, 8)
+    memcpy(&c, token + 16, 8)
+    pending.key[0] = a = a & KEY_MASKS[length][0]
+    pending.key[1] = b = b & KEY_MASKS[length][1]
+    pending.key[2] = c = c & KEY_MASKS[length][2]
+    recent += 2 * (stir(stir(a, c * 31), b) >> shift)
+    pending.pair, pending.out = recent, out
+    __builtin_prefetch(recent)
+
+
+cdef inline bint same_key(const uint64_t* a, const uint64_t* b) noexcept nogil:
+    return not ((a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2]))

@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 cdef extern from "<pthread.h>" nogil:
@@ -30,6 +30,13 @@ cdef struct Shard:
     char padding[64]
 
 
+cdef struct Request:
+    # A short token to count. Its id is filled in.
+    uint64_t key[3]  # its bytes, padded with zeros
+    uint64_t hash
+    uint32_t length, count, id
+
+
 @cython.final
 cdef class TokenTable:
     cdef Shard* shards
@@ -37,10 +44,13 @@ cdef class TokenTable:
     cdef readonly bint full
 
     cdef uint32_t add(self, const char* token, size_t length, int64_t count) noexcept nogil
-    cdef void add_count(self, uint32_t id, int64_t count) noexcept nogil
+    cdef void add_all(self, Request* requests, int n, uint16_t* order) noexcept nogil
+    cdef uint32_t _add(
+        self, const char* token, size_t length, uint64_t hash, int64_t count) noexcept nogil
     cdef bint _make_room(self, Shard* shard, size_t length) noexcept nogil
     cdef Entry* _entry(self, uint32_t id) noexcept nogil
     cdef bytes _text(self, uint32_t id)
+    cdef bint _is_plain(self, uint32_t id, bint lowercase, size_t longest) noexcept
     cdef uint32_t _id_limit(self) noexcept
 
 

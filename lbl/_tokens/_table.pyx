@@ -6,7 +6,7 @@ vocabulary is ordered by counts and spelling alone.
 
 cimport cython
 from libc.stdlib cimport calloc, free
-from libc.string cimport memchr, memcmp, memcpy
+from libc.string cimport memchr, memcmp, memcpy, memset
 from posix.mman cimport MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE, mmap, munmap
 
 from cpython.exc cimport PyErr_CheckSignals
@@ -14,6 +14,13 @@ from cpython.exc cimport PyErr_CheckSignals
 from lbl._tokens._sentinels cimport DROPPED
 
 import numpy as np
+
+cdef extern from * nogil:
+    """
+    /* GCC deletes the call of a function that does nothing but prefetch. */
+    #define lbl_prefetch(address) do { __builtin_prefetch(address); __asm__ volatile(""); } while (0)
+    """
+    void prefetch "lbl_prefetch"(const void*)
 
 cdef enum:
     SHARDS = 64  # each has its own lock, and grows by itself; an id is entry * SHARDS + shard
@@ -51,6 +58,26 @@ cdef uint32_t* find(Shard* shard, const char* token, size_t length, uint32_t has
             break
         at = (at + 1) & mask
     return slots + at
+
+
+cdef void send_for(Shard* shard, const Request* requests, const uint16_t* chosen, int n) noexcept nogil:
+    """Prefetch what `find` will read: for all these tokens the slot, the entry, then the text."""
+    cdef const uint32_t* slots = <uint32_t*>shard.slots.data
+    cdef const Entry* entries = <Entry*>shard.entries.data
+    cdef uint32_t at, hash, mask = shard.slots.size // 4 - 1
+    cdef int i
+    if not shard.n_entries:
+        return
+    for i in range(n):
+        prefetch(slots + (requests[chosen[i]].hash & mask))
+    for i in range(n):
+        at = requests[chosen[i]].hash & mask
+        prefetch(entries + slots[at] - 1)
+        prefetch(entries + slots[(at + 1) & mask] - 1)
+    for i in range(n):
+        hash = requests[chosen[i]].hash
+        at = slots[hash & mask]
+        prefetch(shard.text.data + entries[at - (at > 0)].offset)
 
 
 cdef size_t size_of(Shard* shard, size_t i) noexcept nogil:
@@ -109,9 +136,43 @@ cdef class TokenTable:
     cdef uint32_t add(self, const char* token, size_t length, int64_t count) noexcept nogil:
         """Count a token and return its id, or DROPPED when there is no room for it."""
         cdef uint64_t hash = hash_of(token, length)
+        pthread_mutex_lock(&self.shards[hash >> 58].lock)
+        cdef uint32_t id = self._add(token, length, hash, count)
+        pthread_mutex_unlock(&self.shards[hash >> 58].lock)
+        return id
+
+    cdef void add_all(self, Request* requests, int n, uint16_t* order) noexcept nogil:
+        """As `add`, but each shard is locked once, and the cache misses of its tokens overlap.
+        `order` has room for n numbers."""
+        cdef int starts[SHARDS + 2]
+        cdef int i, s, turn
+        cdef Request* request
+        memset(starts, 0, sizeof(starts))
+        for i in range(n):
+            starts[(requests[i].hash >> 58) + 2] += 1
+        for s in range(SHARDS):
+            starts[s + 2] += starts[s + 1]
+        for i in range(n):
+            s = (requests[i].hash >> 58) + 1
+            order[starts[s]] = i
+            starts[s] += 1
+        for turn in range(SHARDS if n else 0):
+            s = (turn + requests[0].hash) % SHARDS  # so that threads do not queue for one lock
+            if starts[s] == starts[s + 1]:
+                continue
+            pthread_mutex_lock(&self.shards[s].lock)
+            send_for(self.shards + s, requests, order + starts[s], starts[s + 1] - starts[s])
+            for i in range(starts[s], starts[s + 1]):
+                request = requests + order[i]
+                request.id = self._add(
+                    <const char*>request.key, request.length, request.hash, request.count)
+            pthread_mutex_unlock(&self.shards[s].lock)
+
+    cdef uint32_t _add(
+        self, const char* token, size_t length, uint64_t hash, int64_t count
+    ) noexcept nogil:
         cdef uint32_t id = DROPPED, number = 0
         cdef Shard* shard = self.shards + (hash >> 58)
-        pthread_mutex_lock(&shard.lock)
         if shard.n_entries:
             number = find(shard, token, length, hash)[0]
         if not number and self._make_room(shard, length):
@@ -127,14 +188,7 @@ cdef class TokenTable:
             id = (number - 1) * SHARDS + (hash >> 58)
         else:
             self.full = True
-        pthread_mutex_unlock(&shard.lock)
         return id
-
-    cdef void add_count(self, uint32_t id, int64_t count) noexcept nogil:
-        cdef Shard* shard = self.shards + id % SHARDS
-        pthread_mutex_lock(&shard.lock)
-        self._entry(id).count += count
-        pthread_mutex_unlock(&shard.lock)
 
     # The rest is for one thread, once reading has ended.
 
@@ -147,6 +201,16 @@ cdef class TokenTable:
         cdef uint32_t offset = self._entry(id).offset
         cdef char* start = shard.text.data + offset
         return start[:<char*>memchr(start, b"\n", shard.text_used - offset) - start]
+
+    cdef bint _is_plain(self, uint32_t id, bint lowercase, size_t longest) noexcept:
+        """Whether it is surely in normal form, as most are."""
+        cdef Shard* shard = self.shards + id % SHARDS
+        cdef const unsigned char* text = <unsigned char*>shard.text.data + self._entry(id).offset
+        cdef size_t at, size = size_of(shard, id // SHARDS) - 1
+        cdef bint is_odd = not 0 < size <= longest or text[size - 1] <= 0x20
+        for at in range(size):
+            is_odd |= (text[at] > 127) | (lowercase & (<unsigned char>(text[at] - 65) < 26))
+        return not is_odd
 
     cdef uint32_t _id_limit(self) noexcept:
         cdef uint32_t most = 0
@@ -162,6 +226,8 @@ cdef class TokenTable:
         cdef bytes token, normal
         for id in range(self._id_limit()):
             if not self._entry(id):
+                continue
+            if self._is_plain(id, lowercase, longest):
                 continue
             PyErr_CheckSignals()
             normal = token = self._text(id)
