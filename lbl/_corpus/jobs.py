@@ -223,7 +223,7 @@ class Jobs:
 
     def _read(self, name: str, data: blocks.Blocks, sink: Sink, path: str | None = None) -> None:
         damaged = functools.partial(sink.notes.problem, unit="file")
-        unpacker = Unpacker(self._work_dir, damaged, sink.notes.links.append)
+        unpacker = Unpacker(self._work_dir, damaged, sink.notes.links.append, sink.threads)
         for member, content in unpacker.files(name, data, path):
             head, content = blocks.peek(content, len(corpus_file.MAGIC))
             if corpus_file.begins_one(head):

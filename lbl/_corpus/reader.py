@@ -141,7 +141,9 @@ class Reader:
                     except IndexError:
                         break
                     sink = Sink(
-                        scanner, self._cache, self._options, self._keep_ids, between_blocks, helpers
+                        *(scanner, self._cache, self._options, self._keep_ids, between_blocks),
+                        helpers,
+                        threads=-(-threads // len(jobs)),
                     )
                     sinks[number] = sink
                     with helpers.one_cpu_taken():

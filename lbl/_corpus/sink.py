@@ -43,7 +43,9 @@ class Sink:
         keep_ids: bool,
         between_blocks: Callable[[], None],
         helpers: Helpers | None = None,
+        threads: int = 1,
     ) -> None:
+        self.threads = threads  # that this job may unpack on
         self.notes = Notes(options.errors)
         self.extents: list[Extent] = []
         self.batches: list[Batch] = []

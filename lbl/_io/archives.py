@@ -16,6 +16,7 @@ from lbl._base.errors import DataError, LBLError
 from lbl._io.blocks import BLOCK, BlockFile, Blocks, Damaged, peek
 from lbl._io.compression import compression_of, decompress
 from lbl._io.locations import shown
+from lbl._io.parallel import decompress_on_threads, is_worth_threads
 from lbl._io.reading import open_seekable, read_bytes, spool
 from lbl._io.sources import is_hidden
 
@@ -104,8 +105,13 @@ class Unpacker:
     """`on_damage(place, what)` may raise. If it returns, the rest of that archive is skipped."""
 
     def __init__(
-        self, work_dir: str, on_damage: Callable[[str, str], None], on_link: Callable[[str], None]
+        self,
+        work_dir: str,
+        on_damage: Callable[[str, str], None],
+        on_link: Callable[[str], None],
+        threads: int = 1,
     ) -> None:
+        self._threads = threads
         self._work_dir, self._on_damage, self._on_link = work_dir, on_damage, on_link
 
     def files(self, name: str, blocks: Blocks, path: str | None = None, depth: int = 0) -> Members:
@@ -117,7 +123,11 @@ class Unpacker:
         elif depth == _DEEPEST:
             self._on_damage(name, f"archives are nested over {_DEEPEST} deep")
         elif compression := compression_of(head):
-            yield from self.files(name, decompress(compression, blocks), None, depth + 1)
+            if path and self._threads > 1 and is_worth_threads(compression, path):
+                blocks = decompress_on_threads(compression, path, self._threads)
+            else:
+                blocks = decompress(compression, blocks)
+            yield from self.files(name, blocks, None, depth + 1)
         else:
             members = self._zip(name, blocks, path) if _is_zip(head) else self._tar(name, blocks)
             place = name
