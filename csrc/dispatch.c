@@ -1,4 +1,7 @@
 #include <stddef.h>
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
 
 #include "kernels.h"
 
@@ -20,4 +23,13 @@ const lbl_kernels *lbl_supported_kernels(int i) {
 #endif
     supported[n++] = &lbl_baseline;
     return i < n ? supported[i] : NULL;
+}
+
+int lbl_can_claim_rows(void) {
+#if defined(__x86_64__)
+    unsigned a, b, c, d;
+    return __get_cpuid(0x80000001, &a, &b, &c, &d) && c & bit_PRFCHW;
+#else
+    return 1;
+#endif
 }

@@ -5,10 +5,6 @@
  * Kernels work on the first `width` floats, a whole number of registers, which may cover those
  * three. They never leak into a result: every prediction and every gradient of a row is a product
  * with position weights, whose padding is zero.
- *
- * A kernel that steps rows reads all their rates first, and then adds each gradient to its row
- * straight from the registers. AdaGrad divides the rate by the root of the sum so far, or of this
- * step's own square if that is larger.
  */
 #ifndef LBL_KERNELS_H
 #define LBL_KERNELS_H
@@ -23,79 +19,87 @@ enum {
     /* Kernels round counts of rows up to register tiles. Each buffer of rows, and each list of row
      * pointers, must stay valid for this many entries past its end. */
     LBL_SLACK = 16,
-    LBL_RUN = 8,        /* the most neighbouring predictions in one convolution */
-    LBL_MOST_TAPS = 201 /* 100 words on each side */
+    LBL_BATCH = 16,      /* rows that are stepped at once */
+    LBL_WIDEST_TILE = 13 /* registers */
 };
 
 typedef struct {
     int width, stride;
+    int tile;            /* registers of a row that are worked on at once */
     float per_component; /* 1 / dim */
-    /* Cache lines that will soon be needed. A core has only about ten misses in flight, so the
-     * kernels ask for one line in each turn of their inner loops rather than for all at once. */
+    /* Pieces of rows that will soon be needed. A core has few misses in flight, so the kernels ask
+     * for one piece between two bits of work, rather than for all at once. */
     const char **prefetch, **prefetch_end, **prefetch_limit;
+    /* Whether to ask for them as the only copy, which spares a second trip to the core that wrote
+     * them last. */
+    int claims_rows;
 } lbl_layout;
 
 typedef struct {
-    float rate;      /* for the vector */
+    float rate;      /* for the vector; 0 leaves the row alone */
     float bias_rate; /* for the offset; 0 leaves it alone */
     int adagrad;
 } lbl_rule;
 
-/* Predictions that are scored against the same target rows. Below, n4 is n rounded up to 4. */
+/* As one thread sees it: the first n_local rows are in its own copy. */
 typedef struct {
-    int n, step; /* prediction i is at place i * step, in every array that has one for each */
-    const float *predictions;
-    float *d_predictions;
-    int adds;             /* to d_predictions, rather than setting them */
-    float *const *own;    /* each prediction's own observed word, which weighs 1; or NULL */
-    float **shared;       /* padded to a multiple of 4 with a row that belongs to no word */
-    int n_shared;
-    /* If the shared words are noise, their weight for each prediction. If NULL, they are observed,
-     * and the caller has put the weight of prediction i for word j in `weights`, at
-     * (j / 4) * 4 * n4 + 4 * i + j % 4, with zeros for the padding. */
-    const float *noise_weights;
-    float *weights, *factors, *rates; /* scratch, each of n4 * (n_shared + 4) + 16 floats */
+    float *shared, *local;
+    uint32_t n_local;
+} lbl_matrix;
+
+/* A window in which only the places beside the centre have weights of their own. */
+typedef struct {
+    int left, right;
+    const float *far, *before, *after;
+} lbl_window;
+
+/* Predictions that share noise words. */
+typedef struct {
+    int n, n_noise;
+    float **predictions, **d_predictions;
+    float **own;   /* each prediction's observed word, which weighs 1; or NULL */
+    float **noise; /* padded to a multiple of 4 with a row that belongs to no word */
+    float *noise_weights;     /* what each noise word weighs, for each prediction */
+    float **spare;            /* LBL_BATCH rows */
+    float *weights, *factors; /* scratch, each of (n + 3) * (n_noise + 4) + LBL_SLACK floats */
 } lbl_group;
 
 typedef struct {
     const char *name;
     int lanes; /* floats in a register */
 
-    /* The words' rows: in `local` for the first n_local words, and in `shared` for the others. */
-    void (*find_rows)(lbl_layout *, float **rows, const uint32_t *words, int n, float *shared,
-                      float *local, uint32_t n_local);
-    /* Queues the lines of those in `shared` for prefetching. It writes past the queue's limit by
-     * fewer entries than a row has floats. */
-    void (*send_for_rows)(lbl_layout *, const uint32_t *words, int n, const float *shared,
-                          uint32_t n_local);
+    void (*find_rows)(lbl_layout *, const lbl_matrix *, float **rows, const uint32_t *words, int n);
+    /* Queues the words' rows for prefetching. It writes past the queue's limit by fewer entries
+     * than a row has floats. */
+    void (*send_for_rows)(lbl_layout *, const lbl_matrix *, const uint32_t *words, int n);
 
-    /* out[i] = base + sum over t of weights[t] * rows[i + t]. `base` may be NULL. */
-    void (*convolve)(lbl_layout *, float *out, float *const *rows, const float *weights, int taps,
-                     int n, const float *base);
-    /* Steps rows[start] to rows[stop - 1] along their gradients in `convolve`. */
-    void (*convolve_back)(lbl_layout *, const lbl_rule *, const float *d_out, float *const *rows,
-                          const float *weights, int taps, int n, int start, int stop);
-    /* out[i] = weights[taps[i]] * row */
-    void (*multiply)(lbl_layout *, float *out, const float *row, const float *weights,
-                     const int *taps, int n);
-    /* Steps the row along its gradient in `multiply`. */
-    void (*multiply_back)(lbl_layout *, const lbl_rule *, const float *d_out, float *row,
-                          const float *weights, const int *taps, int n);
-    /* d_weights += sum over i of d_out[i] * rows[i]: one row of either product's other gradient. */
-    void (*correlate)(lbl_layout *, float *d_weights, const float *d_out, float *const *rows,
-                      int n);
+    /* out[i] = base + the weighted sum of the window around rows[i]. `base` may be NULL. Even where
+     * a side is empty, rows[-1] and rows[n] must be finite. */
+    void (*slide)(lbl_layout *, const lbl_window *, float *out, float *const *rows, int n,
+                  const float *base);
+    /* out[i] = weights[i] * row */
+    void (*multiply)(lbl_layout *, float *out, const float *row, float *const *weights, int n);
+    /* out = base + sum over i of a[i] * b[i]. In both sums `base` may be NULL, or `out`. */
+    void (*add_products)(lbl_layout *, float *out, const float *base, float *const *a,
+                         float *const *b, int n);
+    /* out = base + sum over i of factors[i] * rows[i] */
+    void (*add_rows)(lbl_layout *, float *out, const float *base, float *const *rows,
+                     const float *factors, int n);
     void (*scale)(lbl_layout *, float *row, float factor);
 
-    /* Returns the group's NCE loss, and leaves the gradient factors in its scratch. */
-    float (*score)(lbl_layout *, const lbl_group *);
-    /* After `score`: the gradients of the predictions, rounded up to 4 of them. */
-    void (*score_back)(lbl_layout *, const lbl_group *);
-    /* After `score_back`: steps the shared rows, then the own ones. */
-    void (*step_targets)(lbl_layout *, const lbl_rule *, const lbl_group *);
+    /* Sets the gradients of the predictions, steps the target rows, and returns the NCE loss. */
+    float (*step_group)(lbl_layout *, const lbl_rule *, const lbl_group *);
+    /* The loss of each prediction's observing its target, with that weight. A pair's factor is the
+     * gradient of its score. The weights and the factors have slack. */
+    float (*score_pairs)(lbl_layout *, float *factors, float *const *predictions,
+                         float *const *targets, float *weights, int n);
+    /* Steps rows[i] along gradients[i], and unless `d_biases` is NULL its offset along d_biases[i]. */
+    void (*step_rows)(lbl_layout *, const lbl_rule *, float *const *rows, float *const *gradients,
+                      const float *d_biases, int n);
 
-    /* weights += rate * gradients * mask, and zeroes the gradients. */
+    /* weights += rate * gradients * mask, but by no more than `most` either way, and zeroes the gradients. */
     void (*step_weights)(lbl_layout *, float *weights, float *gradients, const float *mask,
-                         float rate, int n);
+                         float rate, float most);
     /* Adds to `shared` what a thread changed in its copy of n rows since they equalled `base`. */
     void (*merge)(lbl_layout *, float *shared, const float *local, const float *base,
                   const float *mask, int n);
@@ -103,5 +107,8 @@ typedef struct {
 
 /* The i-th build that this CPU runs, best first, or NULL past the last, which is the baseline. */
 const lbl_kernels *lbl_supported_kernels(int i);
+
+/* Some CPUs pass over such a prefetch. */
+int lbl_can_claim_rows(void);
 
 #endif

@@ -1,177 +1,100 @@
-/* Predictions from word vectors and position weights, and their gradients.
+/* Predictions from word vectors and position weights. Their gradients take the same kernels.
  *
- * In both convolutions the window slides through a ring of registers, so that each row is touched
- * once. The loop over taps is unrolled by the ring's length, which spares moving them. */
+ * Where a window's far places share the weights c, and S_p is its sum with the centre,
+ *
+ *     h_p = c * (S_p - r_p) + (c_before - c) * r_{p-1} + (c_after - c) * r_{p+1}
+ *
+ * S_p is one addition and one subtraction away from S_{p-1}, however wide the window is. */
 
-#define TILE (REGISTERS / 4) /* positions at once in the forward pass */
+/* Each register of a row takes six here, so a run is gone through a few registers at a time. */
+#define SLIDE_WIDTH (REGISTERS / 8)
 
-/* A whole run under the default window has loops of its own, unrolled in full. With 16 registers
- * the ring is short, and the general loops spend as much on their bookkeeping as on their sums. */
-enum { USUAL_TAPS = 11, USUAL_ROWS = USUAL_TAPS + LBL_RUN - 1 };
-#define IS_USUAL(taps, n) (LANES == 8 && (taps) == USUAL_TAPS && (n) == LBL_RUN)
-#define EACH_ROW(j) _Pragma("GCC unroll 18") for (int j = 0; j < USUAL_ROWS; j++)
-
-KERNEL void convolve_usual(lbl_layout *layout, float *out, float *const *rows, const float *weights,
-                           const float *base) {
-    BEGIN(layout);
-    for (ptrdiff_t d = 0; d < l.width; d += LANES) {
-        vec h[LBL_RUN], c[USUAL_TAPS];
-        EACH(p, LBL_RUN) h[p] = base ? AT(base + d) : splat(0);
-        EACH_ROW(j) {
-            const vec r = AT(rows[j] + d);
-            if (j < USUAL_TAPS) c[j] = AT(weights + j * stride + d);
-            EACH(p, LBL_RUN) if (0 <= j - p && j - p < USUAL_TAPS) h[p] += c[j - p] * r;
-            if (j >= USUAL_TAPS - 1) AT(out + (j - USUAL_TAPS + 1) * stride + d) = h[j - USUAL_TAPS + 1];
-            if (j % 3 == 0) PREFETCH(l);
-        }
+INLINE void slide_tile(ptrdiff_t d, int vectors, lbl_layout *l, const lbl_window *w, float *out,
+                       float *const *rows, int n, const float *base, int is_flat) {
+    vec far[SLIDE_WIDTH], before[SLIDE_WIDTH], after[SLIDE_WIDTH];
+    vec sum[SLIDE_WIDTH], near[3][SLIDE_WIDTH];
+    EACH(v, vectors) {
+        const ptrdiff_t at = d + v * LANES;
+        far[v] = AT(w->far + at);
+        before[v] = (AT(w->before + at) - far[v]) * (float)(w->left > 0);
+        after[v] = (AT(w->after + at) - far[v]) * (float)(w->right > 0);
+        near[0][v] = AT(rows[-1] + at), near[1][v] = AT(rows[0] + at), sum[v] = splat(0);
     }
+    for (ptrdiff_t j = -w->left; j < w->right; j++) {
+        EACH(v, vectors) sum[v] += AT(rows[j] + d + v * LANES);
+    }
+    float *const *ahead = rows + w->right, *const *behind = rows - w->left;
+    out = from(out, d);
+    /* Three centres in a turn, so that the near rows change roles and not registers. */
+    for (ptrdiff_t p = 0;; p += 3) EACH(u, 3) {
+        if (p + u == n) return;
+        const float *entering = ahead[p + u], *next = rows[p + u + 1], *leaving = behind[p + u];
+        EACH(v, vectors) {
+            const ptrdiff_t at = d + v * LANES;
+            sum[v] += AT(entering + at);
+            vec h = (sum[v] - near[(u + 1) % 3][v]) * far[v];
+            if (base) h += AT(base + at);
+            sum[v] -= AT(leaving + at);
+            if (!is_flat) h += before[v] * near[u][v];
+            near[(u + 2) % 3][v] = AT(next + at);
+            if (!is_flat) h += after[v] * near[(u + 2) % 3][v];
+            AT(out + v * LANES) = h;
+        }
+        out += l->stride;
+    }
+}
+
+INLINE void slide_across(lbl_layout *l, const lbl_window *w, float *out, float *const *rows, int n,
+                         const float *base, int is_flat) {
+    ptrdiff_t d = 0;
+    for (; d + SLIDE_WIDTH * LANES <= l->width; d += SLIDE_WIDTH * LANES) {
+        slide_tile(d, SLIDE_WIDTH, l, w, out, rows, n, base, is_flat);
+    }
+    EACH(rest, SLIDE_WIDTH) {
+        if (rest && d + rest * LANES == l->width) slide_tile(d, rest, l, w, out, rows, n, base, is_flat);
+    }
+}
+
+KERNEL void slide(lbl_layout *layout, const lbl_window *window, float *out, float *const *rows, int n,
+                  const float *base) {
+    lbl_layout l = *layout;
+    const lbl_window w = *window;
+    if (base) slide_across(&l, &w, out, rows, n, base, 0);
+    else if (w.before == w.far && w.after == w.far) slide_across(&l, &w, out, rows, n, NULL, 1);
+    else slide_across(&l, &w, out, rows, n, NULL, 0);
     END(layout);
 }
 
-KERNEL void spread_back_usual(lbl_layout *layout, const float *d_out, float *const *rows,
-                              const float *weights, const float *rates, vec *squares) {
-    BEGIN(layout);
-    for (ptrdiff_t d = 0; d < l.width; d += LANES) {
-        vec d_h[LBL_RUN], c[USUAL_TAPS];
-        EACH_ROW(j) {
-            vec d_r = splat(0);
-            if (j < LBL_RUN) d_h[j] = AT(d_out + j * stride + d);
-            if (j < USUAL_TAPS) c[j] = AT(weights + j * stride + d);
-            EACH(t, USUAL_TAPS) if (0 <= j - t && j - t < LBL_RUN) d_r += c[t] * d_h[j - t];
-            AT(rows[j] + d) += rates[j] * d_r;
-            squares[j] += d_r * d_r;
-            if (j % 4 == 0) PREFETCH(l);
-        }
+INLINE void multiply_tile(ptrdiff_t d, int vectors, ptrdiff_t stride, float *out, const float *row,
+                          float *const *weights, int n) {
+    vec r[LBL_WIDEST_TILE];
+    start(vectors, r, from(row, d), 1);
+    for (ptrdiff_t i = 0; i < n; i++) {
+        float *c = from(weights[i], d), *h = from(out + i * stride, d);
+        EACH(v, vectors) AT(h + v * LANES) = r[v] * AT(c + v * LANES);
     }
-    END(layout);
 }
 
-KERNEL void convolve(lbl_layout *layout, float *out, float *const *rows, const float *weights,
-                     int taps, int n, const float *base) {
-    if (IS_USUAL(taps, n)) {
-        convolve_usual(layout, out, rows, weights, base);
-        return;
-    }
+KERNEL void multiply(lbl_layout *layout, float *out, const float *row, float *const *weights, int n) {
     BEGIN(layout);
-    for (ptrdiff_t i = 0; i < n; i += TILE, rows += TILE) {
-        for (ptrdiff_t d = 0; d < l.width; d += LANES) {
-            vec h[TILE], r[TILE];
-            EACH(p, TILE) h[p] = base ? AT(base + d) : splat(0);
-            EACH(p, TILE - 1) r[p] = AT(rows[p] + d);
-            const float *c = weights + d;
-            for (ptrdiff_t t = 0;; t += TILE) EACH(u, TILE) {
-                if (t + u == taps) goto store;
-                r[(u + TILE - 1) % TILE] = AT(rows[t + u + TILE - 1] + d);
-                EACH(p, TILE) h[p] += AT(c) * r[(u + p) % TILE];
-                c += stride;
-                if (u % 4 == 0) PREFETCH(l);
-            }
-        store:
-            EACH(p, TILE) AT(out + (i + p) * stride + d) = h[p];
-        }
-    }
-    END(layout);
+    ACROSS_ROW(&l, multiply_tile, stride, out, row, weights, n);
 }
 
-/* rows[j] += rates[j] * its gradient, and squares[j] += the gradient squared. */
-KERNEL void spread_back(lbl_layout *layout, const float *d_out, float *const *rows,
-                        const float *weights, int taps, int n, int stop, const float *rates,
-                        vec *squares) {
-    if (IS_USUAL(taps, n) && stop == USUAL_ROWS) {
-        spread_back_usual(layout, d_out, rows, weights, rates, squares);
-        return;
+INLINE void products_tile(ptrdiff_t d, int vectors, lbl_layout *l, float *out, const float *base,
+                          float *const *a, float *const *b, int n) {
+    vec total[LBL_WIDEST_TILE];
+    start_from(d, vectors, total, base);
+    for (ptrdiff_t i = 0; i < n; i++) {
+        const float *x = from(a[i], d), *y = from(b[i], d);
+        EACH(v, vectors) total[v] += AT(x + v * LANES) * AT(y + v * LANES);
     }
-    BEGIN(layout);
-    for (ptrdiff_t d = 0; d < l.width; d += LANES) {
-        vec d_h[LBL_RUN], d_r[LBL_RUN];
-        EACH(p, LBL_RUN) {
-            d_h[p] = p < n ? AT(d_out + p * stride + d) : splat(0);
-            d_r[p] = splat(0);
-        }
-        const float *c = weights + d;
-        for (ptrdiff_t t = 0;; t += LBL_RUN) EACH(u, LBL_RUN) {
-            if (t + u == stop) goto next;
-            if (t + u < taps) {
-                EACH(p, LBL_RUN) d_r[(u + p) % LBL_RUN] += AT(c) * d_h[p];
-                c += stride;
-            }
-            AT(rows[t + u] + d) += rates[t + u] * d_r[u];
-            squares[t + u] += d_r[u] * d_r[u];
-            d_r[u] = splat(0);
-            if (u % 4 == 0) PREFETCH(l);
-        }
-    next:;
-    }
-    END(layout);
+    store(vectors, from(out, d), total);
+    prefetch(l);
 }
 
-KERNEL void convolve_back(lbl_layout *layout, const lbl_rule *rule, const float *d_out,
-                          float *const *rows, const float *weights, int taps, int n, int start,
-                          int stop) {
-    enum { MOST = LBL_MOST_TAPS + LBL_RUN + 4 };
-    float rates[MOST];
-    quad means[MOST / 4];
-    vec squares[MOST] __attribute__((aligned(64)));
-    for (ptrdiff_t j = 0; j < stop; j += 4) {
-        rates_of(rule, rows + j, layout->stride, rates + j);
-        EACH(r, 4) squares[j + r] = splat(0);
-    }
-    for (ptrdiff_t j = 0; j < start; j++) rates[j] = 0;
-    spread_back(layout, d_out, rows, weights, taps, n, stop, rates, squares);
-    if (!rule->adagrad) return;
-    int too_far = 0;
-    for (ptrdiff_t j = 0; j < start; j++) squares[j] = splat(0);
-    for (ptrdiff_t j = 0; j < stop; j += 4) {
-        means[j / 4] = add_squares(layout, rows + j, squares + j, stop - j);
-        too_far |= went_too_far(rule->rate, rates + j, means[j / 4]);
-    }
-    if (!too_far) return;
-    for (ptrdiff_t j = 0; j < stop; j += 4) to_corrections(rule->rate, rates + j, means[j / 4]);
-    spread_back(layout, d_out, rows, weights, taps, n, stop, rates, squares);
-}
-
-KERNEL void multiply(lbl_layout *layout, float *out, const float *row, const float *weights,
-                     const int *taps, int n) {
-    BEGIN(layout);
-    for (ptrdiff_t d = 0; d < l.width; d += LANES) {
-        const vec r = AT(row + d);
-        for (ptrdiff_t i = 0; i < n; i++) AT(out + i * stride + d) = AT(weights + taps[i] * stride + d) * r;
-        PREFETCH(l);
-    }
-    END(layout);
-}
-
-KERNEL void multiply_back(lbl_layout *layout, const lbl_rule *rule, const float *d_out, float *row,
-                          const float *weights, const int *taps, int n) {
-    BEGIN(layout);
-    float rate = rate_of(rule, row + stride);
-    for (int corrects = 0; rate; corrects = 1) {
-        vec squares = splat(0);
-        for (ptrdiff_t d = 0; d < l.width; d += LANES) {
-            vec d_r = splat(0);
-            for (ptrdiff_t i = 0; i < n; i++) {
-                d_r += AT(weights + taps[i] * stride + d) * AT(d_out + i * stride + d);
-            }
-            AT(row + d) += rate * d_r;
-            squares += d_r * d_r;
-            PREFETCH(l);
-        }
-        if (corrects || !rule->adagrad) break;
-        const float mean = sum(squares) * l.per_component;
-        row[stride - LBL_VECTOR_SUM] += mean;
-        rate = correction(rule->rate, rate, mean);
-    }
-    END(layout);
-}
-
-KERNEL void correlate(lbl_layout *layout, float *d_weights, const float *d_out, float *const *rows,
-                      int n) {
-    BEGIN(layout);
-    for (ptrdiff_t d = 0; d < l.width; d += LANES) {
-        vec total = AT(d_weights + d);
-        for (ptrdiff_t i = 0; i < n; i++) total += AT(d_out + i * stride + d) * AT(rows[i] + d);
-        AT(d_weights + d) = total;
-    }
+KERNEL void add_products(lbl_layout *layout, float *out, const float *base, float *const *a,
+                         float *const *b, int n) {
+    ACROSS_ROW(layout, products_tile, layout, out, base, a, b, n);
 }
 
 KERNEL void scale(lbl_layout *layout, float *row, float factor) {

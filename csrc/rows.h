@@ -1,27 +1,26 @@
 /* From words to their rows. Whether a word is private is a coin's toss, so nothing branches on it. */
 
-KERNEL void find_rows(lbl_layout *layout, float **rows, const uint32_t *words, int n, float *shared,
-                      float *local, uint32_t n_local) {
-    const size_t bytes = layout->stride * sizeof(float), other = (size_t)local - (size_t)shared;
-    for (ptrdiff_t i = 0; i < n; i++) {
-        rows[i] = (float *)((size_t)shared + (other & -(size_t)(words[i] < n_local)) + words[i] * bytes);
-    }
+INLINE char *row_of(uint32_t word, size_t bytes, const lbl_matrix *m) {
+    const size_t other = (size_t)m->local - (size_t)m->shared;
+    return (char *)((size_t)m->shared + (other & -(size_t)(word < m->n_local)) + word * bytes);
 }
 
-KERNEL void send_for_rows(lbl_layout *layout, const uint32_t *words, int n, const float *shared,
-                          uint32_t n_local) {
-    typedef size_t addresses __attribute__((vector_size(4 * LANES), aligned(8), may_alias));
-    enum { AT_ONCE = sizeof(addresses) / sizeof(size_t) };
-    const size_t lines = layout->stride / 16;
+KERNEL void find_rows(lbl_layout *layout, const lbl_matrix *matrix, float **rows,
+                      const uint32_t *words, int n) {
+    const size_t bytes = layout->stride * sizeof(float);
+    const lbl_matrix m = *matrix;
+    for (ptrdiff_t i = 0; i < n; i++) rows[i] = (float *)row_of(words[i], bytes, &m);
+}
+
+KERNEL void send_for_rows(lbl_layout *layout, const lbl_matrix *matrix, const uint32_t *words, int n) {
+    const size_t bytes = layout->stride * sizeof(float), pieces = (bytes + PIECE - 1) / PIECE;
+    const size_t last = bytes > PIECE ? bytes - PIECE : 0; /* it overlaps the one before */
+    const lbl_matrix m = *matrix;
     const char **end = layout->prefetch_end, **limit = layout->prefetch_limit;
-    addresses first = {0};
-    EACH(line, AT_ONCE) first[line] = (size_t)shared + 64 * line;
-    for (ptrdiff_t i = 0; i < n && end < limit; i++) {
-        addresses next = first + words[i] * lines * 64;
-        for (size_t line = 0; line < lines; line += AT_ONCE, next += 64 * AT_ONCE) {
-            *(addresses *)(end + line) = next;
-        }
-        end += lines & -(size_t)(words[i] >= n_local);
+    for (ptrdiff_t i = 0; i < n && end < limit; i++, end += pieces) {
+        const char *row = end[0] = row_of(words[i], bytes, &m);
+        for (size_t piece = 1; piece < pieces - 1; piece++) end[piece] = row + piece * PIECE;
+        end[pieces - 1] = row + last;
     }
     layout->prefetch_end = end;
 }

@@ -87,5 +87,43 @@ INLINE int round_up_4(int n) { return (n + 3) & ~3; }
 /* Kernels copy the layout to the stack, where stores through `vec` cannot alias it. */
 #define BEGIN(layout) lbl_layout l = *(layout); const ptrdiff_t stride = l.stride
 #define END(layout) (layout)->prefetch = l.prefetch
-#define PREFETCH(l) \
-    if ((l).prefetch < (l).prefetch_end) __builtin_prefetch(*(l).prefetch++, 0, 2)
+
+enum { PIECE = 256 }; /* bytes that are prefetched at once */
+
+#if defined(__x86_64__)
+#define PREFETCH_TO_WRITE(line) __asm__("prefetchw %0" : : "m"(*(line)))
+#else
+#define PREFETCH_TO_WRITE(line) __builtin_prefetch(line, 1, 2)
+#endif
+
+INLINE void prefetch(lbl_layout *l) {
+    if (l->prefetch == l->prefetch_end) return;
+    const char *piece = *l->prefetch++;
+    if (l->claims_rows) EACH(line, PIECE / 64) PREFETCH_TO_WRITE(piece + 64 * line);
+    else EACH(line, PIECE / 64) __builtin_prefetch(piece + 64 * line, 0, 2);
+}
+
+/* Calls work(d, vectors, ...) for each tile of a row: that many registers from float d on. The count
+ * is a constant in each call, so its loops unroll, and a row of up to 13 registers has no loop over
+ * its components at all. Such loops spend more instructions on counting than on arithmetic. */
+#define TILE_OF(vectors, work, ...) case vectors: work(d, vectors, __VA_ARGS__); break;
+#define ACROSS_ROW(l, ...)                                                                         \
+    for (ptrdiff_t d = 0; d < (l)->width; d += (l)->tile * LANES) {                                \
+        const size_t left = (size_t)((l)->width - d) / LANES;                                      \
+        switch (left < (size_t)(l)->tile ? left : (size_t)(l)->tile) {                             \
+            TILE_OF(1, __VA_ARGS__) TILE_OF(2, __VA_ARGS__) TILE_OF(3, __VA_ARGS__)                \
+            TILE_OF(4, __VA_ARGS__) TILE_OF(5, __VA_ARGS__) TILE_OF(6, __VA_ARGS__)                \
+            TILE_OF(7, __VA_ARGS__) TILE_OF(8, __VA_ARGS__) TILE_OF(9, __VA_ARGS__)                \
+            TILE_OF(10, __VA_ARGS__) TILE_OF(11, __VA_ARGS__) TILE_OF(12, __VA_ARGS__)             \
+            TILE_OF(LBL_WIDEST_TILE, __VA_ARGS__)                                                  \
+        default: __builtin_unreachable();                                                          \
+        }                                                                                          \
+    }
+
+/* Hides where a pointer came from, so that it is used with constant offsets. Otherwise the compiler
+ * keeps an index for each register of a tile, and runs out of room for them. */
+INLINE float *from(const float *row, ptrdiff_t d) {
+    row += d;
+    __asm__("" : "+r"(row));
+    return (float *)row;
+}

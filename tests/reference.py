@@ -1,13 +1,15 @@
 """The papers' equations in float64, one prediction at a time.
 
 Parameters: r (context), q (target; the same array in a tied model), b (the log prior or bias),
-c (position weights, a row for each tap, then c_d) and D (documents).
+c (position weights, whose rows taps may share, then c_d) and D (documents).
 """
 
 from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
+
+BATCH, LONGEST_POSITION_STEP = 16, 0.1
 
 
 @dataclass
@@ -20,7 +22,6 @@ class Example:
     weight: float
     group: int  # that shares the noise words
     run: int  # of neighbouring centres
-    centre: int
 
 
 def prediction(p, example):
@@ -87,41 +88,49 @@ class Learner:
         self.runs = self.loss = 0
 
     def step(self, gradients):
-        before = {name: sums.copy() for name, sums in self.sums.items()}
-        for (_, matrix, row), gradient in gradients.items():
-            rate = np.broadcast_to(self.rates[matrix], len(self.p[matrix]))[row]
-            if matrix in self.sums and rate:
-                self.sums[matrix][row] += (square := np.mean(gradient**2))
-                rate = rate / np.sqrt(max(before[matrix][row], square))
-            self.p[matrix][row] += rate * gradient
+        """In the order of the keys. Vectors go in batches, whose rates are read first."""
+        for matrix in ("r", "q", "D", "b"):
+            keys = sorted(key for key in gradients if key[1] == matrix)
+            for number, key in enumerate(keys):
+                if matrix in self.sums and (number % BATCH == 0 or matrix == "b"):
+                    before = self.sums[matrix].copy()
+                rate = np.broadcast_to(self.rates[matrix], len(self.p[matrix]))[row := key[2]]
+                if matrix in self.sums and rate:
+                    self.sums[matrix][row] += (square := np.mean(gradients[key] ** 2))
+                    rate = rate / np.sqrt(max(before[row], square))
+                self.p[matrix][row] += rate * gradients[key]
 
-    def step_targets(self, examples, hs, d_hs, by, part):
-        for numbers in _grouped(examples, by):
-            gathered = defaultdict(float)
-            for i in numbers:
-                words = candidates(examples[i], self.k)[part]
-                self.loss -= likelihood(self.p, hs[i], words, self.log_k_noise)
-                d_hs[i] += targets_back(self.p, hs[i], words, self.log_k_noise, gathered)
-            self.step(gathered)
+    def score(self, examples, hs, d_hs, numbers, part):
+        """Adds to the predictions' gradients, and returns those of the targets."""
+        gathered = defaultdict(float)
+        for i in numbers:
+            words = candidates(examples[i], self.k)[part]
+            self.loss -= likelihood(self.p, hs[i], words, self.log_k_noise)
+            d_hs[i] += targets_back(self.p, hs[i], words, self.log_k_noise, gathered)
+        return gathered
 
-    def learn(self, examples, n_runs):
+    def learn(self, examples, n_runs, taps_in_rows):
         plan, hs = self.plan, [prediction(self.p, example) for example in examples]
-        d_hs = [0 * h for h in hs]
-        if plan.model.predicts_word or plan.predicts_positions:
-            self.step_targets(examples, hs, d_hs, "group", slice(None))
-        else:
-            self.step_targets(examples, hs, d_hs, "group", slice(1, None))
-            self.step_targets(examples, hs, d_hs, "run", slice(1))
+        d_hs, observes_in_group = [0 * h for h in hs], plan.model.predicts_word
+        for numbers in _grouped(examples, "group"):
+            noise = self.score(examples, hs, d_hs, numbers, slice(1, None))
+            own = self.score(examples, hs, d_hs, numbers, slice(observes_in_group))
+            self.step(noise), self.step(own)
         d_positions = defaultdict(float)
-        for numbers in _grouped(examples, "run" if plan.model.predicts_word else "centre"):
+        for numbers in _grouped(examples, "run"):
+            observed = self.score(examples, hs, d_hs, numbers, slice(not observes_in_group))
             gathered = defaultdict(float)
             for i in numbers:
                 inputs_back(self.p, examples[i], d_hs[i], gathered)
-            sampled = (self.runs + examples[i].run + 1) % plan.position_sampling == 0
-            for key in [key for key in gathered if key[1] == "c"]:
-                d_positions[key] += sampled * plan.position_sampling * gathered.pop(key)
-            self.step(gathered)
-        self.step(d_positions)
+            if (self.runs + examples[i].run + 1) % plan.position_sampling == 0:
+                for _, _, row in (key for key in gathered if key[1] == "c"):
+                    d_positions[row] += gathered[None, "c", row] / taps_in_rows[row]
+            for key in gathered if self.p["q"] is self.p["r"] else ():
+                gathered[key] += observed.pop(key, 0)
+            self.step(observed | gathered)
+        for row, gradient in d_positions.items():
+            step = self.rates["c"] * plan.position_sampling * gradient
+            self.p["c"][row] += step.clip(-LONGEST_POSITION_STEP, LONGEST_POSITION_STEP)
         self.runs += n_runs
 
 

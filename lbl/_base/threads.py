@@ -6,7 +6,7 @@ import functools
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -65,11 +65,12 @@ def run_threads(
         raise
 
 
-def map_on_threads(function: Callable[[T], U], items: Sequence[T], threads: int) -> list[U]:
+def each_on_threads(function: Callable[[T], U], items: Sequence[T], threads: int) -> Iterator[U]:
     """`map` on an executor, for short tasks that release the GIL. Only a few tasks wait at a time,
-    so that an error or Ctrl-C ends it soon."""
+    so that results do not pile up, and an error or Ctrl-C ends it soon."""
     if threads == 1 or len(items) <= 1:
-        return list(map(function, items))
+        yield from map(function, items)
+        return
 
     def submit(item: T) -> Callable[[], U]:
         try:
@@ -80,9 +81,18 @@ def map_on_threads(function: Callable[[T], U], items: Sequence[T], threads: int)
             raise OutOfMemoryError(f"cannot start {threads} threads; lower threads") from error
 
     with ThreadPoolExecutor(threads) as pool:
-        waiting = deque(map(submit, items[: 4 * threads]))
-        results = []
-        for item in items[4 * threads :]:
-            results.append(waiting.popleft()())
+        waiting = deque(map(submit, items[: 2 * threads]))
+        for item in items[2 * threads :]:
+            result = waiting.popleft()()
             waiting.append(submit(item))
-        return results + [result() for result in waiting]
+            yield result
+        while waiting:
+            yield waiting.popleft()()
+
+
+def map_on_threads(function: Callable[[T], U], items: Sequence[T], threads: int) -> list[U]:
+    return list(each_on_threads(function, items, threads))
+
+
+def slices(count: int, step: int) -> list[slice]:
+    return [slice(at, min(at + step, count)) for at in range(0, count, step)]

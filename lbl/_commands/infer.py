@@ -13,6 +13,7 @@ from lbl._base.errors import DataError, UsageError
 from lbl._base.labels import escape
 from lbl._base.options import path
 from lbl._base.progress import tell
+from lbl._base.system import usable_cpus
 from lbl._commands import shell
 from lbl._corpus.corpus import Corpus
 from lbl._engine.parameters import blocks_of
@@ -80,7 +81,9 @@ def _infer_with(args: argparse.Namespace) -> None:
         _write_matrix(args.output, vectors)
     else:
         ids.refuse_repeats()
-        word2vec.write_documents(args.output, ids, vectors, args.binary)
+        word2vec.write_documents(
+            args.output, ids, vectors, args.binary, args.threads or usable_cpus()
+        )
     if args.ids:
         with write(args.ids) as file:
             file.writelines(f"{escape(id)}\n".encode() for id in ids)

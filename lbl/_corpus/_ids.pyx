@@ -8,12 +8,10 @@ from lbl._tokens._table cimport stir
 import numpy as np
 
 
-def renumber(uint32_t[::1] ids, const uint32_t[::1] id_map, Py_ssize_t step):
+def renumber(uint32_t[::1] ids, const uint32_t[::1] id_map):
     """Map the ids in place, closing the gaps that dropped tokens leave.
-    Returns the number of ids left, of words among them, and of document ends in each `step`."""
-    documents = np.zeros(ids.shape[0] // step + 1, np.int64)
-    cdef int64_t[::1] ends = documents
-    cdef Py_ssize_t i, size, start = 0, kept = 0, boundaries = 0, n = ids.shape[0]
+    Returns the ids that are left, and how many of them are words and how many end a document."""
+    cdef Py_ssize_t i, size, start = 0, kept = 0, boundaries = 0, documents = 0, n = ids.shape[0]
     cdef uint32_t* data = &ids[0] if n else NULL
     cdef const uint32_t* mapping = &id_map[0] if id_map.shape[0] else NULL
     cdef uint32_t id
@@ -27,12 +25,11 @@ def renumber(uint32_t[::1] ids, const uint32_t[::1] id_map, Py_ssize_t step):
                 mapped[i] = mapping[id] if id < END_RECORD else id
             for i in range(size):
                 data[kept] = id = mapped[i]
-                if id >= END_RECORD:
-                    boundaries += 1
-                    ends[kept // step] += id == END_DOCUMENT
+                boundaries += id >= END_RECORD
+                documents += id == END_DOCUMENT
                 kept += id != DROPPED
             start += size
-    return kept, kept - boundaries, documents[:(kept + step - 1) // step]
+    return ids.base[:kept], kept - boundaries, documents
 
 
 def widen(const uint16_t[::1] small, const uint32_t[::1] large, uint16_t escape, uint32_t shift):

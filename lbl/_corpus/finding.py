@@ -53,7 +53,7 @@ def _over_pairs(
 
     def in_extent(extent: Extent) -> list[int]:
         ids = extent.read()
-        count(ids := ids[: renumber(ids, id_maps[extent.store], len(ids) + 1)[0]])
+        count(ids := renumber(ids, id_maps[extent.store])[0])
         return [ids[0], END_RECORD, ids[-1]] if len(ids) else []
 
     ends = map_on_threads(in_extent, corpus.extents, threads)

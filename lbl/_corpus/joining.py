@@ -36,7 +36,7 @@ def _rewritten(
     def in_middle(extent: Extent) -> list[Ids | Extent]:
         assert isinstance(extent.store, CacheFile)
         ids = extent.read()
-        ids = ids[: renumber(ids, id_maps[extent.store], len(ids) + 1)[0]]
+        ids = renumber(ids, id_maps[extent.store])[0]
         if not (middle := trie.middle(ids)):
             return [ids]
         start, stop = middle

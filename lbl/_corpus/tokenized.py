@@ -69,7 +69,7 @@ class Tokenized:
         id_maps = self.id_maps(places)
         for extent in self.extents:
             ids = extent.read()
-            yield ids[: renumber(ids, id_maps[extent.store], len(ids) + 1)[0]]
+            yield renumber(ids, id_maps[extent.store])[0]
 
     def pieces(self) -> Iterator[tuple[list[str], bool]]:
         """Tokens, and whether a document ends after them. A long one comes in several pieces."""

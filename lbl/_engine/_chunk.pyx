@@ -8,14 +8,23 @@ from lbl._tokens._sentinels cimport END_DOCUMENT, END_RECORD
 from lbl._engine._random cimport GOLDEN, mix
 
 
+cdef inline int64_t last_not_above(const int64_t* rising, int64_t n, int64_t value) noexcept nogil:
+    cdef int64_t half, low = 0
+    while n > 1:
+        half = n // 2
+        low += half * (rising[low + half] <= value)
+        n -= half
+    return low
+
+
 @cython.final
 cdef class Chunk(Arena):
     """A few strips from unrelated places in the corpus, each with margins that keep its edges
     from cutting a window.
 
-    A block takes a run of centres from every strip. Predictions that share noise words then come
-    from different documents, which is what makes sharing harmless: a noise word that happens to
-    fit one topic is not pushed away from it by all of them at once.
+    The strips' centres are dealt out evenly to lanes, and a block takes a run from every lane.
+    Predictions that share noise words then come from different documents, which is what makes
+    sharing harmless: a noise word that fits one topic is not pushed away from it by all at once.
     """
 
     def __init__(self, tokens, plan):
@@ -23,18 +32,21 @@ cdef class Chunk(Arena):
         self.extent_descriptors = <const int64_t*>self.borrow(tokens.descriptors, "int64")
         self.extent_starts = <const int64_t*>self.borrow(tokens.starts, "int64")
         self.extent_offsets = <const int64_t*>self.borrow(tokens.offsets, "int64")
-        self.extent_documents = <const int64_t*>self.borrow(tokens.documents_before, "int64")
+        if plan.model.has_documents:
+            self.document_starts = <const int64_t*>self.borrow(tokens.document_starts, "int64")
+            self.n_documents = tokens.n_documents
         self.n_extents = len(tokens.offsets)
         self.keep = <const uint32_t*>self.borrow(plan.keep, "uint32")
         self.last_keep = len(plan.keep) - 1
         self.margin = plan.margin
-        self.counts_documents = plan.model.has_documents
         self.first_document = plan.first_document
         self.low, self.high = 0, len(tokens)
         self.subsamples = True
         size = plan.strip_size + 2 * plan.margin + 2
-        self.tokens = <uint32_t*>self.zeros(size + tokens.longest_extent, sizeof(uint32_t))
+        self.tokens = <uint32_t*>self.zeros(size, sizeof(uint32_t))
         self.strips = <Strip*>self.zeros(plan.strips, sizeof(Strip))
+        self.n_lanes = plan.lanes
+        self.lanes = <Lane*>self.zeros(plan.lanes, sizeof(Lane))
         self.words = <uint32_t*>self.zeros(size * plan.strips, sizeof(uint32_t))
         self.record_starts = <int*>self.zeros(size * plan.strips + 1, sizeof(int))
         self.record_documents = <int64_t*>self.zeros(size * plan.strips + 1, sizeof(int64_t))
@@ -42,7 +54,7 @@ cdef class Chunk(Arena):
     cdef void confine(self, int64_t low, int64_t high, int64_t document) noexcept nogil:
         """From now on, strips and their margins lie between these places, in this document."""
         self.low, self.high, self.first_document = low, high, document
-        self.counts_documents = False
+        self.n_documents = 0
 
     cdef void clear(self) noexcept nogil:
         self.n_words = self.n_records = self.n_strips = self.n_read = 0
@@ -52,24 +64,13 @@ cdef class Chunk(Arena):
         neighbouring strips agree on their margins."""
         cdef int64_t first = max(start - self.margin, self.low)
         cdef int64_t last = min(stop + self.margin, self.high)
-        cdef int64_t middle, extent = 0, beyond = self.n_extents
-        while beyond - extent > 1:
-            middle = (extent + beyond) // 2
-            if self.extent_starts[middle] <= first:
-                extent = middle
-            else:
-                beyond = middle
-        # The strip's first document is found by counting from the extent's start.
-        cdef int i, ends = 0, before = (first - self.extent_starts[extent]) * self.counts_documents
-        cdef int error = self._fill(extent, first - before, last)
+        cdef int error = self._fill(first, last)
         if error:
             return error
-        for i in range(before):
-            ends += self.tokens[i] == END_DOCUMENT
-        self.record_documents[self.n_records] = (
-            self.first_document + self.extent_documents[extent] * self.counts_documents + ends)
+        self.record_documents[self.n_records] = self.first_document + last_not_above(
+            self.document_starts, self.n_documents, first)
 
-        cdef const uint32_t* tokens = self.tokens + before
+        cdef const uint32_t* tokens = self.tokens
         cdef Strip* strip = self.strips + self.n_strips
         key -= self.low * GOLDEN
         self._subsample(tokens, start - first, key + first * GOLDEN)
@@ -80,15 +81,15 @@ cdef class Chunk(Arena):
         strip.last_document = self.record_documents[self.n_records - (
             tokens[stop - first - 1] == END_DOCUMENT)]
         self._subsample(tokens + (stop - first), last - stop, key + stop * GOLDEN)
-        strip.end = self.n_words
         self.n_records += 1
         self.record_starts[self.n_records] = self.n_words
         self.n_strips += 1
         return 0
 
-    cdef int _fill(self, int64_t extent, int64_t start, int64_t stop) noexcept nogil:
+    cdef int _fill(self, int64_t start, int64_t stop) noexcept nogil:
         cdef char* out = <char*>self.tokens
         cdef int64_t offset, left, got
+        cdef int64_t extent = last_not_above(self.extent_starts, self.n_extents, start)
         cdef int descriptor
         while start < stop:
             offset = 4 * (self.extent_offsets[extent] + start - self.extent_starts[extent])
@@ -128,29 +129,47 @@ cdef class Chunk(Arena):
         self.n_words = kept
         return count - (self.n_records - records)
 
-    cdef bint is_spent(self) noexcept nogil:
-        cdef int s
+    cdef void deal(self) noexcept nogil:
+        """Once all strips are in. No lane ends before the others, or its last blocks would share
+        noise among neighbours."""
+        cdef int64_t total = 0, first, passed = 0
+        cdef int s, i
         for s in range(self.n_strips):
-            if self.strips[s].start < self.strips[s].stop:
-                return False
-        return True
+            total += self.strips[s].stop - self.strips[s].start
+        s = 0
+        for i in range(self.n_lanes):
+            first = i * total // self.n_lanes
+            while passed + self.strips[s].stop - self.strips[s].start < first:
+                passed += self.strips[s].stop - self.strips[s].start
+                s += 1
+            self.lanes[i] = Lane(
+                s, self.strips[s].record, self.strips[s].start + first - passed,
+                (i + 1) * total // self.n_lanes - first, True)
 
     cdef int next_block(self, Segment* segments, int run) noexcept nogil:
-        """Take up to `run` centres from each strip, and return how many segments they fall in."""
-        cdef int s, stop, count = 0
+        """Take up to `run` centres from each lane, and return how many segments they fall in."""
+        cdef int i, wanted, count = 0
         cdef Segment* segment
-        cdef Strip* strip
-        for s in range(self.n_strips):
-            strip = self.strips + s
-            stop = min(strip.start + run, strip.stop)
-            while strip.start < stop:
-                while self.record_starts[strip.record + 1] <= strip.start:
-                    strip.record += 1
+        cdef Lane* lane
+        for i in range(self.n_lanes):
+            lane = self.lanes + i
+            wanted = min(run, lane.left)
+            lane.left -= wanted
+            while wanted:
+                while lane.place == self.strips[lane.strip].stop:
+                    lane.strip += 1
+                    lane.place, lane.record = self.strips[lane.strip].start, self.strips[lane.strip].record
+                    lane.has_jumped = True
+                while self.record_starts[lane.record + 1] <= lane.place:
+                    lane.record += 1
+                    lane.has_jumped = True
                 segment = segments + count
-                segment.record_start = self.record_starts[strip.record]
-                segment.record_stop = self.record_starts[strip.record + 1]
-                segment.document = self.record_documents[strip.record]
-                segment.start = strip.start
-                segment.stop = strip.start = min(stop, segment.record_stop)
+                segment.record_start = self.record_starts[lane.record]
+                segment.record_stop = self.record_starts[lane.record + 1]
+                segment.document = self.record_documents[lane.record]
+                segment.start, segment.goes_on = lane.place, not lane.has_jumped
+                segment.stop = min(lane.place + wanted, segment.record_stop, self.strips[lane.strip].stop)
+                wanted -= segment.stop - segment.start
+                lane.place, lane.has_jumped = segment.stop, False
                 count += 1
         return count

@@ -6,59 +6,65 @@ from lbl._base._arena cimport Arena
 cdef extern from "kernels.h" nogil:
     enum:
         LBL_SLACK
-        LBL_RUN
-        LBL_MOST_TAPS
+        LBL_BATCH
+        LBL_WIDEST_TILE
         LBL_OFFSET
         LBL_PACE
         LBL_VECTOR_SUM
         LBL_BIAS_SUM
 
     ctypedef struct Layout "lbl_layout":
-        int width, stride
+        int width, stride, tile
         float per_component
         const char** prefetch
         const char** prefetch_end
         const char** prefetch_limit
+        bint claims_rows
 
     ctypedef struct Rule "lbl_rule":
         float rate, bias_rate
         bint adagrad
 
+    ctypedef struct Matrix "lbl_matrix":
+        float* shared
+        float* local
+        uint32_t n_local
+
+    ctypedef struct Window "lbl_window":
+        int left, right
+        const float* far
+        const float* before
+        const float* after
+
     ctypedef struct Group "lbl_group":
-        int n, step
-        const float* predictions
-        float* d_predictions
-        bint adds
+        int n, n_noise
+        float** predictions
+        float** d_predictions
         float** own
-        float** shared
-        int n_shared
-        const float* noise_weights
+        float** noise
+        float* noise_weights
+        float** spare
         float* weights
         float* factors
-        float* rates
 
     ctypedef struct Kernels "lbl_kernels":
         const char* name
         int lanes
-        void find_rows(
-            Layout*, float**, const uint32_t*, int, float*, float*, uint32_t) noexcept nogil
-        void send_for_rows(Layout*, const uint32_t*, int, const float*, uint32_t) noexcept nogil
-        void convolve(Layout*, float*, float**, const float*, int, int, const float*) noexcept nogil
-        void convolve_back(
-            Layout*, const Rule*, const float*, float**, const float*, int, int, int,
-            int) noexcept nogil
-        void multiply(Layout*, float*, const float*, const float*, const int*, int) noexcept nogil
-        void multiply_back(
-            Layout*, const Rule*, const float*, float*, const float*, const int*, int) noexcept nogil
-        void correlate(Layout*, float*, const float*, float**, int) noexcept nogil
+        void find_rows(Layout*, const Matrix*, float**, const uint32_t*, int) noexcept nogil
+        void send_for_rows(Layout*, const Matrix*, const uint32_t*, int) noexcept nogil
+        void slide(Layout*, const Window*, float*, float**, int, const float*) noexcept nogil
+        void multiply(Layout*, float*, const float*, float**, int) noexcept nogil
+        void add_products(Layout*, float*, const float*, float**, float**, int) noexcept nogil
+        void add_rows(Layout*, float*, const float*, float**, const float*, int) noexcept nogil
         void scale(Layout*, float*, float) noexcept nogil
-        float score(Layout*, const Group*) noexcept nogil
-        void score_back(Layout*, const Group*) noexcept nogil
-        void step_targets(Layout*, const Rule*, const Group*) noexcept nogil
-        void step_weights(Layout*, float*, float*, const float*, float, int) noexcept nogil
+        float step_group(Layout*, const Rule*, const Group*) noexcept nogil
+        float score_pairs(Layout*, float*, float**, float**, float*, int) noexcept nogil
+        void step_rows(Layout*, const Rule*, float**, float**, const float*, int) noexcept nogil
+        void step_weights(Layout*, float*, float*, const float*, float, float) noexcept nogil
         void merge(Layout*, float*, const float*, const float*, const float*, int) noexcept nogil
 
     const Kernels* lbl_supported_kernels(int)
+    bint lbl_can_claim_rows()
 
 
 @cython.final
@@ -67,10 +73,12 @@ cdef class Workspace(Arena):
     cdef Layout layout
     cdef float* zero_row
     cdef float* ones_row
-    cdef const char** _lines
+    cdef const char** _pieces
 
     cdef float* rows(self, int count) except NULL
     cdef float** row_pointers(self, int count) except NULL
+    cdef float** listed_rows(self, int count) except NULL
+    cdef float* numbers(self, int count) except NULL
 
     cdef inline void start_prefetching(self) noexcept nogil:
-        self.layout.prefetch = self.layout.prefetch_end = self._lines
+        self.layout.prefetch = self.layout.prefetch_end = self._pieces

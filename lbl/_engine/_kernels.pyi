@@ -3,10 +3,8 @@ BIAS_SUM: int
 VECTOR_SUM: int
 PACE: int
 TAIL: int
-LONGEST_RUN: int
-WIDEST_WINDOW: int
 
 def supported() -> list[str]: ...
 
 class Workspace:
-    def __init__(self, instruction_set: str, dim: int, stride: int) -> None: ...
+    def __init__(self, instruction_set: str, dim: int, stride: int, is_contended: bool) -> None: ...

@@ -3,13 +3,12 @@
 cimport cython
 
 cdef enum:
-    MOST_LINES = 12288  # 768 kB; more would push each other out of the cache
+    MOST_PIECES = 3072  # 768 kB; more would push each other out of the cache
 
 # The columns at a row's end, as Python indexes them.
 OFFSET, BIAS_SUM, VECTOR_SUM, PACE = -LBL_OFFSET, -LBL_BIAS_SUM, -LBL_VECTOR_SUM, -LBL_PACE
 TAIL = max(LBL_OFFSET, LBL_BIAS_SUM, LBL_VECTOR_SUM)
-LONGEST_RUN = LBL_RUN
-WIDEST_WINDOW = LBL_MOST_TAPS // 2  # words on each side
+cdef bint CAN_CLAIM_ROWS = lbl_can_claim_rows()  # slow to ask in a virtual machine
 
 
 def supported():
@@ -22,19 +21,21 @@ def supported():
 
 @cython.final
 cdef class Workspace(Arena):
-    def __init__(self, str instruction_set, int dim, int stride):
+    def __init__(self, str instruction_set, int dim, int stride, bint is_contended):
         self.kernels = lbl_supported_kernels(supported().index(instruction_set))
         self.layout.per_component = 1.0 / dim
         self.layout.stride = stride
-        self.layout.width = (dim + self.kernels.lanes - 1) // self.kernels.lanes * self.kernels.lanes
+        self.layout.claims_rows = is_contended and CAN_CLAIM_ROWS
+        registers = (dim + self.kernels.lanes - 1) // self.kernels.lanes
+        tiles = (registers + LBL_WIDEST_TILE - 1) // LBL_WIDEST_TILE
+        self.layout.width = registers * self.kernels.lanes
+        self.layout.tile = (registers + tiles - 1) // tiles
         self.zero_row = self.rows(1)
-        # Padding is stepped by nothing at all, but at a rate that must be finite.
-        self.zero_row[stride - LBL_VECTOR_SUM] = self.zero_row[stride - LBL_BIAS_SUM] = 1
         self.ones_row = self.rows(1)
         for d in range(dim):
             self.ones_row[d] = 1
-        self._lines = <const char**>self.zeros(MOST_LINES + stride, sizeof(char*))
-        self.layout.prefetch_limit = self._lines + MOST_LINES
+        self._pieces = <const char**>self.zeros(MOST_PIECES + stride, sizeof(char*))
+        self.layout.prefetch_limit = self._pieces + MOST_PIECES
         self.start_prefetching()
 
     cdef float* rows(self, int count) except NULL:
@@ -45,3 +46,15 @@ cdef class Workspace(Arena):
         for i in range(count + LBL_SLACK):
             pointers[i] = self.zero_row
         return pointers
+
+    cdef float** listed_rows(self, int count) except NULL:
+        """New rows that follow each other, as a list."""
+        cdef float* first = self.rows(count)
+        cdef float** pointers = self.row_pointers(count)
+        cdef int i
+        for i in range(count + LBL_SLACK):
+            pointers[i] = first + i * self.layout.stride
+        return pointers
+
+    cdef float* numbers(self, int count) except NULL:
+        return <float*>self.zeros(count + LBL_SLACK, sizeof(float))

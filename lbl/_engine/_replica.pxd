@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport int64_t, uint32_t
 
-from lbl._engine._kernels cimport Workspace
+from lbl._engine._kernels cimport Matrix, Workspace
 
 
 cdef class Replica:
@@ -18,12 +18,13 @@ cdef class FirstRows(Replica):
     cdef void merge(self) noexcept nogil
 
     cdef inline void rows(self, const uint32_t* words, int n, float** rows) noexcept nogil:
-        self.space.kernels.find_rows(
-            &self.space.layout, rows, words, n, self.shared, self.local, self.count)
+        cdef Matrix matrix = Matrix(self.shared, self.local, self.count)
+        self.space.kernels.find_rows(&self.space.layout, &matrix, rows, words, n)
 
     cdef inline void prefetch(self, const uint32_t* words, int n) noexcept nogil:
-        """Have the kernels fetch these rows while they work. Private ones are near already."""
-        self.space.kernels.send_for_rows(&self.space.layout, words, n, self.shared, self.count)
+        """Have the kernels fetch these rows while they work."""
+        cdef Matrix matrix = Matrix(self.shared, self.local, self.count)
+        self.space.kernels.send_for_rows(&self.space.layout, &matrix, words, n)
 
 
 @cython.final

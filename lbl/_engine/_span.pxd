@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport int64_t, uint32_t
 
-from lbl._engine._chunk cimport Chunk, Segment, Strip
+from lbl._engine._chunk cimport Chunk, Segment
 from lbl._engine._kernels cimport Workspace
 from lbl._engine._replica cimport ChosenRows, FirstRows
 
@@ -21,12 +21,14 @@ cdef class Span:
     cdef bint tied, has_documents, predicts_word, learns_positions
     cdef int left, right
     cdef Segment* segments
+    cdef Segment* upcoming  # the next block's, whose rows are on their way
     cdef Slots* slots
-    cdef int n_segments
+    cdef int n_segments, n_upcoming, run
     cdef float** context_rows
     cdef float** target_rows
 
     cdef void load(self, Chunk chunk) noexcept nogil
     cdef void load_busiest(self) noexcept nogil
     cdef void merge_busiest(self) noexcept nogil
-    cdef int next_block(self, Chunk chunk, int run) noexcept nogil
+    cdef int next_block(self, Chunk chunk) noexcept nogil
+    cdef void _send_for_upcoming(self, Chunk chunk) noexcept nogil

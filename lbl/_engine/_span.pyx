@@ -9,7 +9,7 @@ cdef class Span:
 
     def __init__(self, Workspace space, parameters, plan):
         self.space = space
-        self.left, self.right = plan.left, plan.right
+        self.left, self.right, self.run = plan.left, plan.right, plan.run
         self.tied = plan.model.tied
         self.predicts_word = plan.model.predicts_word
         self.learns_positions = plan.position_weights
@@ -21,14 +21,17 @@ cdef class Span:
         # Only the documents at a strip's two ends can be in another thread's hands too.
         self.documents = ChosenRows(space, parameters.documents, 2 * plan.strips)
 
-        cdef int slots = plan.block * (self.left + self.right + 1)
+        cdef int slots = 1 + plan.block * (self.left + self.right + 1)
         self.segments = <Segment*>space.zeros(plan.block, sizeof(Segment))
+        self.upcoming = <Segment*>space.zeros(plan.block, sizeof(Segment))
         self.slots = <Slots*>space.zeros(plan.block, sizeof(Slots))
         self.context_rows = space.row_pointers(slots)
         self.target_rows = self.context_rows if self.tied else space.row_pointers(slots)
 
     cdef void load(self, Chunk chunk) noexcept nogil:
         cdef int s
+        chunk.deal()
+        self.n_upcoming = chunk.next_block(self.upcoming, self.run)
         self.load_busiest()
         for s in range(chunk.n_strips if self.has_documents else 0):
             self.documents.load(chunk.strips[s].first_document)
@@ -47,13 +50,15 @@ cdef class Span:
         if self.learns_positions:
             self.positions.merge()
 
-    cdef int next_block(self, Chunk chunk, int run) noexcept nogil:
+    cdef int next_block(self, Chunk chunk) noexcept nogil:
         """Lay out the chunk's next block, and return its number of centres."""
         cdef Segment* segment
         cdef Slots* slots
-        cdef int s, n, slot = 0, place, centres = 0
+        cdef int s, n, slot = 1, place, centres = 0
         cdef const uint32_t* words
-        self.n_segments = chunk.next_block(self.segments, run)
+        self.segments, self.upcoming, self.n_segments = self.upcoming, self.segments, self.n_upcoming
+        self.n_upcoming = chunk.next_block(self.upcoming, self.run)
+        self._send_for_upcoming(chunk)
         for s in range(self.n_segments):
             segment, slots = self.segments + s, self.slots + s
             slots.first = slot
@@ -73,10 +78,8 @@ cdef class Span:
             if not self.tied and self.predicts_word:
                 self.target.rows(
                     chunk.words + segment.start, slots.centres, self.target_rows + slots.centre)
-                self.target.prefetch(chunk.words + segment.start, slots.centres)
             elif not self.tied:
                 self.target.rows(words, n, self.target_rows + slots.start)
-                self.target.prefetch(words, n)
             slot = slots.centre + slots.centres + self.right
             for place in range(slots.first, slots.start):
                 self.context_rows[place] = self.space.zero_row
@@ -84,10 +87,23 @@ cdef class Span:
                 self.context_rows[place] = self.space.zero_row
             if self.has_documents:
                 slots.document = self.documents.row(segment.document)
-
-        cdef Strip* strip
-        for s in range(chunk.n_strips):
-            strip = chunk.strips + s
-            place = strip.start + (self.right if self.tied or self.predicts_word else 0)
-            self.context.prefetch(chunk.words + place, min(run, strip.end - place))
         return centres
+
+    cdef void _send_for_upcoming(self, Chunk chunk) noexcept nogil:
+        cdef Segment* segment
+        cdef int s, start, stop
+        for s in range(self.n_upcoming):
+            segment = self.upcoming + s
+            start = segment.start + self.right if segment.goes_on else max(
+                segment.start - self.left, segment.record_start)
+            stop = min(segment.stop + self.right, segment.record_stop)
+            if self.predicts_word:
+                self.context.prefetch(chunk.words + start, stop - start)
+            else:
+                self.target.prefetch(chunk.words + start, stop - start)
+            if self.tied:
+                continue
+            if self.predicts_word:
+                self.target.prefetch(chunk.words + segment.start, segment.stop - segment.start)
+            else:
+                self.context.prefetch(chunk.words + segment.start, segment.stop - segment.start)

@@ -3,7 +3,7 @@
 cimport cython
 from libc.stdint cimport int64_t, uint64_t
 
-from lbl._engine._builders cimport Builder
+from lbl._engine._builder cimport Builder
 from lbl._engine._chunk cimport Chunk
 from lbl._engine._kernels cimport Workspace
 from lbl._engine._nce cimport NceStep
@@ -12,7 +12,8 @@ from lbl._engine._span cimport Span
 
 import os
 
-from lbl._engine._builders import builder_for
+from lbl._engine._context_to_word import ContextToWord
+from lbl._engine._word_to_context import WordToContext
 
 cdef extern from * nogil:
     """
@@ -69,7 +70,7 @@ cdef class Worker:
     cdef Builder builder
     cdef NceStep nce
     cdef float context_lr, target_lr, bias_lr, document_lr, position_lr
-    cdef int run_length, strips, strip_size
+    cdef int strips, strip_size
     cdef int64_t n_tokens, n_strips, n_chunks, epochs
     cdef uint64_t seed
     cdef double* totals
@@ -77,14 +78,15 @@ cdef class Worker:
     cdef bint frozen
 
     def __init__(self, plan, parameters, tokens, totals):
-        self.space = Workspace(plan.instruction_set, parameters.dim, parameters.stride)
+        self.space = Workspace(
+            plan.instruction_set, parameters.dim, parameters.stride, plan.is_contended)
         self.chunk = Chunk(tokens, plan)
         self.span = Span(self.space, parameters, plan)
-        self.builder = builder_for(self.span, plan)
+        self.builder = (ContextToWord if plan.model.predicts_word else WordToContext)(self.span, plan)
         self.nce = self.builder.nce
         self.context_lr, self.target_lr, self.bias_lr, self.position_lr, self.document_lr = (
             plan.rates)
-        self.run_length, self.strips, self.strip_size = plan.run, plan.strips, plan.strip_size
+        self.strips, self.strip_size = plan.strips, plan.strip_size
         self.n_tokens, self.n_strips, self.n_chunks = len(tokens), plan.n_strips, plan.n_chunks
         self.seed, self.epochs, self.frozen = plan.seed, plan.epochs, plan.frozen
         self.merge_every = plan.merge_every
@@ -113,14 +115,14 @@ cdef class Worker:
         self.nce.rule.rate = rate * self.target_lr
         self.nce.rule.bias_rate = rate * self.bias_lr
         self.builder.document_rule.rate = rate * self.document_lr
-        self.builder.position_rate = rate * self.position_lr if self.builder.d_positions else 0
+        self.builder.position_rate = rate * self.position_lr if self.span.learns_positions else 0
         self.builder.turn = self.trained = 0
         self.next_merge = self.merge_every
         self.span.load(self.chunk)
 
     cdef bint _step(self) noexcept nogil:
         """Train on the next block, if any."""
-        if self.chunk.is_spent():
+        if not self.span.n_upcoming:
             return False
         if self.trained >= self.next_merge and not self.frozen:
             self.next_merge = self.trained + self.merge_every
@@ -128,11 +130,10 @@ cdef class Worker:
             self.span.load_busiest()
         self.space.start_prefetching()
         self.nce.begin_block()
-        self.trained += self.span.next_block(self.chunk, self.run_length)
+        self.trained += self.span.next_block(self.chunk)
         self.builder.forward()
         self.builder.backward()
-        if self.builder.position_rate:
-            self.builder.step_positions()
+        self.builder.step_positions()
         return True
 
     cdef void _close(self) noexcept nogil:

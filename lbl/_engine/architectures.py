@@ -19,7 +19,12 @@ class ModelKind:
     # because a user's `lr` depends on it.
     optimizer: str = "adagrad"
     position_weights: bool = True
+    window: int = 5  # for a large vocabulary
     window_weights: str = "flat"
+
+    @property
+    def share_positions(self) -> bool:
+        return self.tied
 
     def check_vectors(self, kind: str | None) -> str:
         if kind is None:
@@ -54,8 +59,8 @@ MODELS = {
             position_weights=False,
             window_weights="linear",
         ),
-        ModelKind("cbow-lbl", True, True),
+        ModelKind("cbow-lbl", True, True, window=15),
         ModelKind("skip-lbl", False, True, window_weights="linear"),
-        ModelKind("d-cbow", True, True, has_documents=True),
+        ModelKind("d-cbow", True, True, has_documents=True, window=15),
     )
 }

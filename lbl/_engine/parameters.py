@@ -15,9 +15,10 @@ from lbl._base.system import free_memory, size_text
 from lbl._base.threads import map_on_threads
 from lbl._engine import noise
 from lbl._engine._kernels import BIAS_SUM, OFFSET, PACE, TAIL, VECTOR_SUM
-from lbl._engine.plan import paces, window_weights
+from lbl._engine.plan import starting_steps
 from lbl._engine.recipes import Recipe
 from lbl._engine.settings import TunedSettings
+from lbl._engine.window import Window
 
 _HUGE_PAGE = 2 << 20
 
@@ -35,7 +36,7 @@ def zero_rows(rows: int, stride: int) -> Floats:
 
 
 def blocks_of(matrix: Floats) -> list[Floats]:
-    step = (1 << 20) // matrix.shape[1]
+    step = (1 << 17) // matrix.shape[1]
     return [matrix[at : at + step] for at in range(0, len(matrix), step)]
 
 
@@ -46,7 +47,7 @@ def log_noise(settings: TunedSettings, counts: Counts) -> Doubles:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Parameters:
-    """`positions` has a row for each tap of the window, and with documents one more, for c_d."""
+    """`positions` has the rows that `Window` describes."""
 
     dim: int
     context: Floats
@@ -73,7 +74,7 @@ class Parameters:
                 f"{size_text(free_memory())} of memory is free; lower dim, raise min_count, set "
                 f"max_vocab{other}"
             ) from None
-        positions = zero_rows(sum(settings.sides) + 1 + kind.has_documents, stride)
+        positions = zero_rows(Window(settings).n_rows, stride)
         return cls(settings.dim, context, target, documents, positions)
 
     @classmethod
@@ -134,21 +135,12 @@ class Parameters:
             self._fill(self.target, 0, recipe.sum_start, settings.seed, threads)
         self._fill(self.documents, 0, recipe.document_sum_start, settings.seed, threads)
         self.target[:, OFFSET] = starting_offsets(settings, counts)
-        pace = paces(settings, recipe, counts)
-        steps = pace if settings.optimizer == "sgd" else recipe.sum_start / pace
-        self.context[:, PACE] = self.target[:, PACE] = steps
+        self.context[:, PACE] = self.target[:, PACE] = starting_steps(settings, recipe, counts)
+        self.positions[:, : self.dim] = _starting_positions(settings, recipe)
 
-        window = window_weights(settings)[:, None]
-        weights = self.positions[: len(window), : self.dim]
-        # Models that predict the context apply the window's weights to the loss instead.
-        weights[:] = window if settings.kind.predicts_word else window > 0
-        if settings.position_weights:
-            spread = np.random.default_rng(settings.seed).standard_normal(weights.shape)
-            weights *= recipe.position_start * (1 + recipe.position_spread * spread)
-            _set_contrasts(weights, settings.sides[0], recipe)
-        elif settings.kind.predicts_word:
-            weights /= window.sum()
-        self.positions[len(window) :, : self.dim] = 1
+    def position_weights(self, settings: TunedSettings) -> Floats:
+        """The papers' c_i: a row for each tap of the window, and with documents one more."""
+        return self.positions[Window(settings).rows, : self.dim]
 
     def touch(self, threads: int) -> None:
         """Spread the words' pages over the memory nodes, before one thread copies values in."""
@@ -170,15 +162,27 @@ class Parameters:
         map_on_threads(fill, range(0, len(matrix), step), threads)
 
 
-def _set_contrasts(weights: Floats, centre: int, recipe: Recipe) -> None:
-    """Words that stand side by side differ in their part of speech, which a tied model can only
-    say with weights below zero. Training is slow to cross zero, so a few components start there:
-    for the word before, the word after, or both."""
-    each = round(recipe.position_contrast * weights.shape[1] / 3)
-    for number, pair in enumerate([(-1, -1), (-1, 1.5), (1.5, -1)]):
-        for tap, weight in zip((centre - 1, centre + 1), pair, strict=True):
-            if 0 <= tap < len(weights):
-                weights[tap, number * each : (number + 1) * each] = recipe.position_start * weight
+def _starting_positions(settings: TunedSettings, recipe: Recipe) -> Doubles:
+    window, predicts_word = Window(settings), settings.kind.predicts_word
+    # Models that predict the context apply the window's weights to the loss instead.
+    sizes = window.row_means(window.weights if predicts_word else window.weights > 0)
+    weights = np.repeat(sizes[:, None], settings.dim, axis=1)
+    if settings.position_weights:
+        spread = np.random.default_rng(settings.seed).standard_normal(weights.shape)
+        weights *= recipe.position_start * (1 + recipe.position_spread * spread)
+        # Words that stand side by side differ in their part of speech, which a tied model can only
+        # say with weights below zero. Training is slow to cross zero, so a few components start
+        # there: for the word before, the word after, or both.
+        each = round(recipe.position_contrast * settings.dim / 3)
+        for row, signs in ((window.before, (-1, -1, 1.5)), (window.after, (-1, 1.5, -1))):
+            if row is not None:
+                weights[row, : 3 * each] = recipe.position_start * np.repeat(signs, each)
+                weights[row] *= recipe.near_start
+    elif predicts_word:
+        weights /= window.weights.sum()
+    if settings.kind.has_documents:
+        weights[-1] = 1
+    return weights
 
 
 def starting_offsets(settings: TunedSettings, counts: Counts) -> Doubles:

@@ -1,4 +1,8 @@
-"""The tuned numbers behind the settings, for each model and optimizer."""
+"""The tuned numbers behind the settings: one recipe for each model and optimizer.
+
+Whatever adapts a recipe to the corpus or to a number among the settings is a continuous function,
+so that a sweep over a setting compares like with like.
+"""
 
 from __future__ import annotations
 
@@ -9,14 +13,13 @@ from typing import Any
 
 from lbl._base.arrays import Counts
 from lbl._base.options import integer, real
-from lbl._engine._kernels import LONGEST_RUN
-from lbl._engine.noise import default_sample, kept_share
+from lbl._engine.noise import default_sample
 from lbl._engine.settings import Settings, TunedSettings
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """A model file keeps its recipe, so a field that is added needs a default."""
+    """A model file keeps its recipe. A field that older files lack defaults to their value."""
 
     lr: float
     # Other rates, as multiples of lr. Position weights always use SGD, and documents AdaGrad.
@@ -24,25 +27,29 @@ class Recipe:
     bias_rate: float = 0.0
     position_rate: float = 0.0
     document_rate: float = 0.0
+    # Under SGD, a word's rate falls with its frequency to this power, much as AdaGrad's would.
+    pace_power: float = 0.0
 
     # Starting values. Untied targets and documents start at zero.
     vector_start: float = 0.03  # components are uniform within plus or minus this
     position_start: float = 1.0
+    near_start: float = 1.0  # the two places beside the centre have this many times that
     position_spread: float = 0.4  # the standard deviation around that, relative to it
-    position_contrast: float = 0.0  # the share of components that start against their neighbours
+    position_contrast: float = 0.0  # the share of components that start below zero there
     sum_start: float = 5.0  # AdaGrad's sum for a word; a large one tames the first steps
     document_sum_start: float = 30.0
     # Between epochs, word vectors shrink to this share of their length, in the middle of a run; it
     # follows the rate. Such weight decay keeps rare words from learning their contexts by heart.
     decay: float = 1.0
 
-    # A block is `run` centres from each of `strips` places in the corpus.
-    strips: int = 8
+    # A block is `run` centres from each of `lanes` places in the corpus.
+    lanes: int = 8
+    run: int = 30
+    lane_strips: int = 1  # a chunk has so many strips for each lane
     strip_size: int = 2048  # tokens
-    run: int = 8
-    group: int = 8  # predictions that share noise words ...
-    noise_ratio: float = 1.2  # ... of which there are k times this, rounded up to 4
-    position_sampling: int = 7  # position weights learn from one run in so many
+    group: int = 16  # predictions that share noise words ...
+    noise_ratio: float = 0.7  # ... of which there are k times this, rounded up to 4
+    position_sampling: int = 11  # position weights learn from one run in so many
 
     # A run that continues a model on little text has only this share of the usual rate as its lr.
     # New documents get the whole of theirs.
@@ -51,7 +58,7 @@ class Recipe:
 
 def checked_recipe(values: Mapping[str, Any]) -> Recipe:
     """From a file. The compiled loops trust these numbers."""
-    limits = {"strips": 1024, "strip_size": 1 << 16, "run": LONGEST_RUN, "group": 1024}
+    limits = {"lanes": 1024, "run": 256, "lane_strips": 64, "strip_size": 1 << 16, "group": 1024}
     limits["position_sampling"] = 1 << 16
     positive = ("lr", "lr_share", "sum_start", "document_sum_start", "decay", "noise_ratio")
     highest = {"decay": 1, "noise_ratio": 100, "lr": math.inf}
@@ -63,76 +70,92 @@ def checked_recipe(values: Mapping[str, Any]) -> Recipe:
     return Recipe(**values)
 
 
-_TIED_SGD = Recipe(0.025, position_rate=0.03, document_rate=12)
-_TIED_ADAGRAD = Recipe(0.2, position_rate=0.01, document_rate=1.5, decay=0.7)
+_BASE = Recipe(0, lane_strips=2, strip_size=1024)
+_TIED_SGD = replace(_BASE, lr=0.025, position_rate=0.03, document_rate=12, noise_ratio=1.1)
+_TIED = replace(
+    _TIED_SGD,
+    lr=0.24,
+    position_rate=0.006,
+    document_rate=1.5,
+    vector_start=0.005,
+    position_spread=0.3,
+    position_contrast=0.075,
+    sum_start=12,
+    decay=0.7,
+    noise_ratio=0.7,
+)
+_SKIP_LBL = replace(_BASE, run=12, lane_strips=8, strip_size=256, group=12, noise_ratio=0.35)
 # A centre stands for all its context words, so it needs more noise words, and a wider group.
-_IVLBL = Recipe(0.3, strips=32, strip_size=512, run=4, group=32, noise_ratio=6)
-_SKIP_LBL = Recipe(0.2, run=2, group=12, noise_ratio=0.8)
+_IVLBL = replace(_BASE, lanes=16, run=14, strip_size=512, group=32, noise_ratio=3.1)
 
 _RECIPES = {
     ("cbow-lbl", "sgd"): _TIED_SGD,
-    ("cbow-lbl", "adagrad"): _TIED_ADAGRAD,
+    ("cbow-lbl", "adagrad"): _TIED,
     ("d-cbow", "sgd"): _TIED_SGD,
-    ("d-cbow", "adagrad"): replace(_TIED_ADAGRAD, noise_ratio=0.8),
-    ("skip-lbl", "sgd"): replace(_SKIP_LBL, lr=0.025, position_rate=0.01, noise_ratio=1.2),
-    ("skip-lbl", "adagrad"): replace(_SKIP_LBL, position_rate=0.001),
-    ("vlbl", "sgd"): Recipe(0.4, target_rate=0.3, bias_rate=0.03, position_rate=0.0005),
-    ("vlbl", "adagrad"): Recipe(0.5, 0.4, bias_rate=0.1, position_rate=0.001, sum_start=1),
+    ("d-cbow", "adagrad"): replace(_TIED, position_contrast=0.09),
+    ("skip-lbl", "sgd"): replace(_SKIP_LBL, lr=0.025, position_rate=0.01, noise_ratio=1.1),
+    ("skip-lbl", "adagrad"): replace(
+        _SKIP_LBL,
+        lr=0.28,
+        position_rate=0.002,
+        vector_start=0.005,
+        position_contrast=0.15,
+        sum_start=20,
+    ),
+    ("vlbl", "sgd"): replace(
+        _BASE,
+        lr=0.4,
+        target_rate=0.3,
+        bias_rate=0.03,
+        position_rate=0.0005,
+        vector_start=0.1,
+        pace_power=0.5,
+    ),
+    ("vlbl", "adagrad"): replace(
+        _BASE, lr=0.5, target_rate=0.4, bias_rate=0.1, position_rate=0.001, sum_start=1
+    ),
     ("ivlbl", "sgd"): replace(_IVLBL, lr=0.05, bias_rate=0.1, position_rate=0.002),
     ("ivlbl", "adagrad"): replace(
-        _IVLBL, target_rate=0.5, bias_rate=0.2, position_rate=0.0003, sum_start=1
+        _IVLBL,
+        lr=0.55,
+        target_rate=0.5,
+        bias_rate=0.2,
+        position_rate=0.0003,
+        vector_start=0.001,
+        sum_start=10,
     ),
 }
 
-
-# Starting values that learn more from language, and less from a small vocabulary or a graph. What
-# they gain pays for fewer noise words, in wider groups.
-_WIDE = {"group": 16, "noise_ratio": 0.8}
-_APART = {"strips": 16, "strip_size": 1024}  # so that a wide group has no two from one strip
-_BOLD = {"position_sampling": 21, "vector_start": 0.005, "sum_start": 12, "lr": 0.24}
-_FOR_MUCH_TEXT: dict[tuple[str, str], dict[str, Any]] = {
-    ("cbow-lbl", "adagrad"): _WIDE
-    | _APART
-    | _BOLD
-    | {"position_spread": 0.3, "position_contrast": 0.06},
-    ("d-cbow", "adagrad"): _WIDE | _BOLD | {"position_contrast": 0.09},
-    ("skip-lbl", "adagrad"): _BOLD
-    | {
-        "position_contrast": 0.12,
-        "noise_ratio": 0.4,
-        "sum_start": 20,
-        "lr": 0.28,
-        "position_rate": 0.002,
-    },
-    ("vlbl", "sgd"): _APART | {"vector_start": 0.1, "group": 16},
-    ("ivlbl", "adagrad"): {"noise_ratio": 3.6, "lr": 0.55, "sum_start": 10, "vector_start": 0.001},
-}
-
-
-# Rare words lose a little by the tied models' quick recipes, and they are what subwords are for.
-_FOR_RARE_WORDS = {"position_spread": 0.7, "position_sampling": 21}
-
+_NARROW = 5  # words on each side
 # Defaults for baskets and events.
-FOR_ITEMS: dict[str, Any] = {"min_count": 1, "noise_power": 0.0, "epochs": 15}
+FOR_ITEMS: dict[str, Any] = {"min_count": 1, "noise_power": 0.0, "epochs": 15, "window": _NARROW}
 
 
 def for_items(settings: Settings, named: Set[str]) -> Settings:
     return replace(settings, **{k: value for k, value in FOR_ITEMS.items() if k not in named})
 
 
-def _is_much_text(settings: Settings, counts: Counts, sample: float) -> bool:
-    """Words that subsampling thins out are the sign of language, as against ids or walks."""
-    is_usual = settings.noise >= 10 and settings.prior == "noise" and max(settings.sides) <= 10
-    is_usual &= settings.dim >= 50 and min(settings.sides) >= 2
-    is_large = counts.sum() >= 5e6 and len(counts) >= 20_000
-    return bool(is_usual and is_large and kept_share(counts, sample) < 0.8)
+def _for_corpus(recipe: Recipe, settings: Settings, counts: Counts) -> Recipe:
+    """Recipes are for a large corpus of language. Little text, or a small vocabulary such as a
+    graph's, has no time to grow out of tiny vectors and no grammar for weights below zero. It is
+    also quick to train, and so can afford more noise words."""
+    small = 1 - 1 / (1 + (3e6 / int(counts.sum())) ** 2) / (1 + (1e4 / len(counts)) ** 2)
+    return replace(
+        recipe,
+        lr=recipe.lr * (1 if settings.optimizer == "sgd" else 0.8**small),
+        sum_start=recipe.sum_start * 0.3**small,
+        vector_start=recipe.vector_start ** (1 - small) * 0.03**small,
+        position_contrast=recipe.position_contrast * (1 - small),
+        pace_power=recipe.pace_power * (1 - small),
+        noise_ratio=recipe.noise_ratio * (1 + 0.7 * small),
+    )
 
 
-def _for_dim(recipe: Recipe, dim: int, optimizer: str) -> Recipe:
+def _for_dim(recipe: Recipe, settings: Settings) -> Recipe:
     """Recipes are for dim 100. In longer vectors, components and their gradients are smaller."""
-    shrink = math.sqrt(100 / max(dim, 50))
+    shrink = math.sqrt(100 / max(settings.dim, 50))
     recipe = replace(recipe, vector_start=recipe.vector_start * shrink)
-    if optimizer == "sgd":
+    if settings.optimizer == "sgd":
         return recipe
     # AdaGrad sizes its steps by the component. These keep the steps of whole vectors as they were.
     return replace(
@@ -174,54 +197,54 @@ def _for_weak_gradients(recipe: Recipe, settings: Settings) -> Recipe:
     )
 
 
+def _for_window(recipe: Recipe, settings: Settings) -> Recipe:
+    """Whatever the window, a prediction of a word starts about as long as those that were tuned
+    on. The words beside the centre give up less of their weight than the others."""
+    width = max(1, sum(settings.sides) / (10 if settings.kind.tied else 2))
+    near = width**0.8 if settings.kind.tied else 1
+    return replace(recipe, position_start=recipe.position_start / width, near_start=near)
+
+
 def share_for_repeats(settings: Settings, repeats: float) -> float:
     """Of the default rate, where this share of the words come straight after themselves, beyond
     chance. In sorted text one row fills whole windows, and takes all their steps at once. In a
     tied model it is its own target too, and the steps feed on each other."""
-    return 1 / (1 + 10 * repeats**2) if settings.kind.tied and repeats > 0.15 else 1
+    return 1 / (1 + (12 if settings.kind.tied else 3) * max(repeats - 0.15, 0) ** 2)
 
 
-def _recipe_for(
-    settings: Settings, optimizer: str, position_weights: bool, counts: Counts, sample: float
-) -> Recipe:
-    recipe, kind = _RECIPES[settings.model, optimizer], settings.kind
-    if _is_much_text(settings, counts, sample) and position_weights == kind.position_weights:
-        changes = _FOR_MUCH_TEXT.get((settings.model, optimizer), {})
-        if settings.subwords and "position_contrast" in changes:
-            changes = _FOR_RARE_WORDS if kind.predicts_word else {}
-        recipe = replace(recipe, **changes)
-    taps = sum(settings.sides)
-    recipe = _for_dim(recipe, settings.dim, optimizer)
-    if kind.has_documents and optimizer == "adagrad":
+def _recipe_for(settings: Settings, counts: Counts) -> Recipe:
+    kind, is_sgd = settings.kind, settings.optimizer == "sgd"
+    recipe = _RECIPES[settings.model, "sgd" if is_sgd else "adagrad"]
+    recipe = _for_dim(_for_corpus(recipe, settings, counts), settings)
+    if kind.has_documents and not is_sgd:
         recipe = _for_repeats(recipe, settings.epochs, int(counts.sum()))
     if settings.prior == "none":
         # Every score must sink to a log probability, which takes weights of both signs.
         recipe = replace(recipe, position_start=0.2, position_spread=3)
-    if kind.predicts_word and not position_weights and optimizer == "sgd" and not settings.lr:
-        recipe = _for_weak_gradients(recipe, settings)
     if kind.predicts_word:
-        # Whatever the window, a prediction starts about as long as those that were tuned on.
-        total = 10 if kind.tied else 2
-        return replace(recipe, position_start=recipe.position_start * min(1, total / taps))
-    if not kind.tied and position_weights:  # it then predicts as skip-lbl does
-        shape = ("strips", "strip_size", "run", "group", "noise_ratio")
-        return replace(recipe, **{name: getattr(_SKIP_LBL, name) for name in shape})
+        if is_sgd and not settings.position_weights:
+            recipe = _for_weak_gradients(recipe, settings)
+        return _for_window(recipe, settings)
+    if not kind.tied and settings.position_weights:  # it then predicts as skip-lbl does
+        return replace(recipe, lanes=8, run=8, group=12, noise_ratio=recipe.noise_ratio / 4.5)
     return recipe
+
+
+def _default_window(settings: Settings, n_words: int) -> int:
+    """With few distinct words, as in a small graph, one wide window is much like the next."""
+    return round(_NARROW + (settings.kind.window - _NARROW) / (1 + (5000 / n_words) ** 2))
 
 
 def tune(
     settings: Settings, counts: Counts, threads: int, repeats: float = 0
 ) -> tuple[TunedSettings, Recipe]:
     """Fill in the settings that were left to us."""
-    values = dict(settings)
-    for name in ("optimizer", "position_weights", "window_weights"):
-        if values[name] is None:
-            values[name] = getattr(settings.kind, name)
-    sample = default_sample(counts) if settings.sample is None else settings.sample
-    recipe = _recipe_for(settings, values["optimizer"], values["position_weights"], counts, sample)
-    values.update(
-        lr=settings.lr or recipe.lr * share_for_repeats(settings, repeats),
-        sample=sample,
-        threads=threads,
-    )
-    return TunedSettings(**values), recipe
+    settings = replace(settings, window=settings.window or _default_window(settings, len(counts)))
+    settings = settings.with_the_models_defaults()
+    recipe = _recipe_for(settings, counts)
+    tuned = {
+        "lr": settings.lr or recipe.lr * share_for_repeats(settings, repeats),
+        "sample": default_sample(counts) if settings.sample is None else settings.sample,
+        "threads": threads,
+    }
+    return TunedSettings(**{**settings, **tuned}), recipe

@@ -6,7 +6,7 @@ import os
 import re
 from argparse import ArgumentTypeError
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -23,9 +23,10 @@ from lbl._base.options import (
     switch,
     thread_count,
 )
-from lbl._engine._kernels import WIDEST_WINDOW
 from lbl._engine.architectures import MODELS, ModelKind
 from lbl._text.options import CorpusOptions
+
+WIDEST_WINDOW = 100  # words on each side
 
 # What people who come from gensim type.
 RENAMED = {
@@ -89,8 +90,8 @@ class Settings(Record):
 
     model: str = option("cbow-lbl", one_of(*MODELS), ", ".join(MODELS))
     dim: int = option(100, integer(1, 4096), "numbers in a vector", int)
-    window: int | tuple[int, int] = option(
-        5, _check_window, "context words on each side, or LEFT,RIGHT", window
+    window: int | tuple[int, int] | None = option(
+        None, _check_window, "context words on each side, or LEFT,RIGHT", window
     )
     noise: int = option(10, integer(1, 1000), "noise words for each predicted word", int)
     noise_power: float = option(0.75, real(-1, 2), "draw noise by count to this power", float)
@@ -105,6 +106,9 @@ class Settings(Record):
     )
     position_weights: bool | None = option(
         None, switch, "learn a weight vector for each place in the window", bool
+    )
+    share_positions: bool | None = option(
+        None, switch, "one weight vector for all places but the two beside the centre", bool
     )
     optimizer: str | None = option(None, one_of("sgd", "adagrad"), "sgd or adagrad")
     lr: float | None = option(
@@ -137,15 +141,24 @@ class Settings(Record):
 
     @property
     def sides(self) -> tuple[int, int]:
-        return self.window if isinstance(self.window, tuple) else (self.window, self.window)
+        window = self.window or self.kind.window
+        return window if isinstance(window, tuple) else (window, window)
+
+    def with_the_models_defaults(self) -> Settings:
+        names = ("window_weights", "position_weights", "share_positions", "optimizer")
+        return replace(
+            self, **{name: getattr(self.kind, name) for name in names if self[name] is None}
+        )
 
 
 @dataclass(frozen=True)
 class TunedSettings(Settings):
     """What a run uses, and its model keeps: every default is filled in."""
 
+    window: int | tuple[int, int] = field(kw_only=True)
     window_weights: str = field(kw_only=True)
     position_weights: bool = field(kw_only=True)
+    share_positions: bool = field(kw_only=True)
     optimizer: str = field(kw_only=True)
     lr: float = field(kw_only=True)
     sample: float = field(kw_only=True)
@@ -155,7 +168,7 @@ class TunedSettings(Settings):
 def comparable(settings: Settings) -> dict[str, Any]:
     """With one spelling for each pair, which JSON keeps."""
     subwords = settings.subwords and list(settings.subwords)
-    return {**settings, "window": list(settings.sides), "subwords": subwords}
+    return {**settings, "window": settings.window and list(settings.sides), "subwords": subwords}
 
 
 def check_settings(given: Mapping[str, Any]) -> Settings:
@@ -171,6 +184,10 @@ def check_settings(given: Mapping[str, Any]) -> Settings:
         raise UsageError(
             f"{settings.model} needs position_weights, as they are all that tells a word's two "
             "roles apart; vlbl and ivlbl train without them"
+        )
+    if settings.share_positions and not settings.with_the_models_defaults().position_weights:
+        raise UsageError(
+            f"share_positions needs position_weights, which {settings.model} lacks by default"
         )
     if not settings.kind.tied and settings.prior != "noise":
         raise UsageError(f"prior is for the tied models; {settings.model} learns a bias instead")

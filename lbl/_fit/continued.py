@@ -28,7 +28,7 @@ from lbl._model.state import State
 from lbl._text.options import CorpusOptions
 
 logger = logging.getLogger("lbl")
-_FIXED = ("model", "dim", "window", "position_weights", "prior", "optimizer")
+_FIXED = ("model", "dim", "window", "position_weights", "share_positions", "prior", "optimizer")
 _NOT_INHERITED = ("epochs", "threads", "seed", "work_dir")
 _ROWS_AT_ONCE = 1 << 14
 _LEAST_SHARE_FOR_NEW_WORDS = 0.25

@@ -5,14 +5,13 @@ from __future__ import annotations
 import dataclasses
 import functools
 import logging
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from lbl._base.arrays import Counts, Doubles, Floats
-from lbl._base.threads import map_on_threads
+from lbl._base.threads import each_on_threads, map_on_threads, slices
 from lbl._corpus.stream import TokenStream
 from lbl._engine._kernels import VECTOR_SUM
 from lbl._engine.parameters import Parameters
@@ -26,32 +25,31 @@ from lbl._model.topics import MOST_WORDS, WIDEST, Topics, terms, whitening_of
 logger = logging.getLogger("lbl")
 AddUp = Callable[[Any], Any]  # over all who share the corpus; in place
 _PIECE, _LONGEST = 1 << 17, 2000  # ids that are read at once; words that count as one document
-_MOST_PIECES, _PIECES_TO_WHITEN = 256, 32
+_MOST_PIECES, _PIECES_TO_WHITEN = 256, 64
+_ROWS = 512  # in a task
 _LEAST_DOCUMENTS = 10  # for each component
 _PRIOR = 30  # occurrences that a word's vector is worth, in telling its topic
 _PASSES, _FEATURES = 2, 0.3  # of inference; and the features' share of a vector's length
-_MOST_THREADS = 4  # they add to the same rows
+_CONTENDED = 1024  # words whose sums each piece of the text keeps to itself at first
 
 
 def _moments(
     tokens: TokenStream, bags: Callable[[], Bags], dim: int, pieces: int, threads: int
-) -> Doubles:
-    """Of the documents in so many pieces of the text, each with a 1 after its vector."""
-    total, lock = np.zeros((dim + 1, dim + 1)), threading.Lock()
+) -> Iterator[tuple[Doubles, Bags]]:
+    """Of the documents in each of so many pieces of the text, each with a 1 after its vector."""
     places = np.arange(0, len(tokens), _PIECE)
 
-    def add(start: int) -> None:
-        own, ids = bags(), tokens.read(start, start + _PIECE)
+    def add(start: int) -> tuple[Doubles, Bags]:
+        own, ids, total = bags(), tokens.read(start, start + _PIECE), np.zeros((dim + 1, dim + 1))
         own.cut_after(_LONGEST)
         while len(ids):
             taken, count = own.feed(ids, vectors := np.empty((1024, dim), np.float32))
             ids, padded = ids[taken:], np.pad(vectors[:count], ((0, 0), (0, 1)), constant_values=1)
-            with lock:
-                total[:] += padded.T @ padded
+            total += padded.T @ padded
+        return total, own
 
     chosen = np.unique(np.linspace(0, len(places) - 1, pieces).round().astype(int))
-    map_on_threads(add, places[chosen].tolist() if len(places) else [], min(threads, _MOST_THREADS))
-    return total
+    return each_on_threads(add, places[chosen].tolist() if len(places) else [], threads)
 
 
 def _mean_documents(
@@ -66,19 +64,26 @@ def _mean_documents(
     )
 
     def summing() -> Bags:
-        (bags := Bags(words, (vectors[:0], words[1][:0]), None)).add_to(rows, seen)
+        (bags := Bags(words, (vectors[:0], words[1][:0]), None)).add_to(rows, seen, _CONTENDED)
         return bags
 
-    moments = add_up(_moments(tokens, summing, dim, _MOST_PIECES, threads))
+    moments = np.zeros((dim + 1, dim + 1))
+    for some, bags in _moments(tokens, summing, dim, _MOST_PIECES, threads):
+        moments += some
+        bags.hand_over()
+    add_up(moments)
     mean = moments[-1, :-1] / (documents := max(moments[-1, -1], 1))
     covariance = moments[:-1, :-1] / documents - np.outer(mean, mean)
     if documents < _LEAST_DOCUMENTS * dim or not _has_spread(covariance):
         return np.zeros_like(rows), np.zeros_like(seen)
     add_up(rows), add_up(seen)
-    rows /= np.where(seen, seen, 1)[:, None]
     whitening = whitening_of(covariance)
-    for some in _slices(len(rows)):
-        rows[some] = (rows[some] - mean.astype(np.float32)) @ whitening
+
+    def whiten(some: slice) -> None:
+        means = rows[some] / np.where(seen[some], seen[some], 1)[:, None]
+        rows[some] = (means - mean.astype(np.float32)) @ whitening
+
+    map_on_threads(whiten, slices(len(rows), _ROWS), threads)
     return rows, seen
 
 
@@ -88,29 +93,25 @@ def _has_spread(covariance: Doubles) -> bool:
     return bool(variances.sum() > 1e-4 and np.median(variances) > 1e-6 * variances.sum())
 
 
-def _slices(count: int) -> list[slice]:
-    return [slice(at, min(at + 4096, count)) for at in range(0, count, 4096)]
+def _filled(state: State, rows: Floats, trust: Floats, threads: int) -> Topics:
+    """As far as a row is not trusted, it is made from the word's unit vector, by a regression."""
+    vectors, blocks = state.default_vectors(), slices(len(rows), _ROWS)
 
-
-def _regression(vectors: Floats, rows: Floats, trust: Floats) -> Floats:
-    """The matrix that best makes these rows from the unit vectors."""
-    left, right = np.eye(rows.shape[1]), np.zeros(2 * rows.shape[1:])
-    for some in _slices(len(rows)):
+    def products(some: slice) -> Doubles:
         trusted = (units := normalized(vectors[some])) * trust[some, None]
-        left += trusted.T @ units
-        right += trusted.T @ rows[some]
-    return np.ascontiguousarray(np.linalg.solve(left, right), np.float32)
+        return np.array([trusted.T @ units, trusted.T @ rows[some]], np.float64)
 
+    left, right = functools.reduce(np.add, each_on_threads(products, blocks, threads))
+    from_vectors = np.ascontiguousarray(
+        np.linalg.solve(left + np.eye(len(left)), right), np.float32
+    )
 
-def _filled(state: State, rows: Floats, trust: Floats, whitening: Floats | None) -> Topics:
-    """As far as a row is not trusted, it is made from the word's vector."""
-    vectors = state.default_vectors()
-    from_vectors = _regression(vectors, rows, trust)
-    for some in _slices(len(rows)):
-        rows[some] += (1 - trust[some, None]) * (
-            normalized(vectors[some]) @ from_vectors - rows[some]
-        )
-    return Topics(rows, from_vectors, whitening)
+    def fill(some: slice) -> None:
+        made = normalized(vectors[some]) @ from_vectors
+        rows[some] += (1 - trust[some, None]) * (made - rows[some])
+
+    map_on_threads(fill, blocks, threads)
+    return Topics(rows, from_vectors, None)
 
 
 def _second_moments(
@@ -122,9 +123,12 @@ def _second_moments(
         functools.partial(embedder.bags, embedder.all_other_words(threads)),
         state.settings.dim,
     )
-    moments: Doubles = add_up(_moments(tokens, bags, dim, _PIECES_TO_WHITEN, threads))
-    if moments[-1, -1] < _LEAST_DOCUMENTS * dim:
-        moments = add_up(_moments(tokens, bags, dim, _MOST_PIECES, threads))
+    for pieces in (_PIECES_TO_WHITEN, _MOST_PIECES):
+        moments = np.zeros((dim + 1, dim + 1))
+        for some, _ in _moments(tokens, bags, dim, pieces, threads):
+            moments += some
+        if add_up(moments)[-1, -1] >= _LEAST_DOCUMENTS * dim:
+            break
     return moments[:-1, :-1] / max(float(moments[-1, -1]), 1)
 
 
@@ -138,7 +142,7 @@ def _merged(state: State, old: Topics, tokens: TokenStream, threads: int, add_up
     trust = seen / (seen + _PRIOR)
     new = np.where(is_old, np.minimum(trust, share), 1).astype(np.float32)[:, None]
     rows[:], trust[is_old] = new * rows + (1 - new) * old.rows, 1
-    topics = _filled(state, rows, trust, None)
+    topics = _filled(state, rows, trust, threads)
     before = np.linalg.matrix_power(np.linalg.inv(old.whitening.astype(np.float64)), 2)
     moments = (1 - share) * before / before.trace()
     moments += share * _second_moments(state, topics, tokens, threads, add_up)
@@ -153,7 +157,7 @@ def learn_topics(state: State, tokens: TokenStream, threads: int, add_up: AddUp)
     if most >= _LEAST_DOCUMENTS * dim and dim <= WIDEST:
         rows, seen = _mean_documents(state, tokens, threads, add_up)
         if seen.any():
-            topics = _filled(state, rows, seen / (seen + _PRIOR), None)
+            topics = _filled(state, rows, seen / (seen + _PRIOR), threads)
             moments = _second_moments(state, topics, tokens, threads, add_up)
             return topics._replace(whitening=whitening_of(moments))
     logger.info(
@@ -184,7 +188,7 @@ def refit_documents(
     documents[:, : parameters.dim], documents[:, VECTOR_SUM] = 0, state.recipe.document_sum_start
     own, starts = (
         dataclasses.replace(parameters, documents=documents),
-        tokens.document_starts(threads),
+        tokens.document_starts,
     )
     Inferrer(state).fit(own, tokens, starts, min(state.settings.epochs, _PASSES), threads, progress)
     embedder, step = Embedder(state), 1 << 15

@@ -96,7 +96,7 @@ class GivenVectors:
         excess = max(1, float(squares.mean()) / _TUNED_SQUARE)
         rate = state.recipe.position_rate / excess ** (2 if kind.tied else 1)
         if kind.tied:
-            parameters.positions[: sum(state.settings.sides) + 1] *= 0.1 / excess
+            parameters.positions[: -1 if kind.has_documents else None] *= 0.1 / excess
         recipe = dataclasses.replace(state.recipe, decay=1, position_rate=rate)
         matrices = parameters.word_matrices()
         frozen = np.zeros((len(matrices), len(counts)), bool)

@@ -12,7 +12,7 @@ from lbl._base.errors import DataError, UsageError
 from lbl._corpus.documents import DocumentIds
 from lbl._corpus.vocabulary import VocabularyRule
 from lbl._corpus.vocabulary_file import GivenCounts
-from lbl._engine.settings import Settings
+from lbl._engine.settings import Settings, comparable
 from lbl._fit.checkpoint import Checkpoint, RunInfo, asked_of
 from lbl._fit.request import Request
 from lbl._fit.summary import Summary
@@ -54,7 +54,8 @@ class Resumed:
 
     def _changes(self, asked: Mapping[str, Any]) -> list[str]:
         """A setting may be given as it was, or as what that came to."""
-        before, used = self._info.asked, asked_of(self.settings, self.text.options)
+        used = asked_of(self.settings, self.text.options)
+        before = comparable(Settings()) | self._info.asked  # an older file lacks newer settings
         return [
             f"{name} is {_shown(value)}, but was {_shown(used[name])}"
             for name, value in asked.items()

@@ -29,8 +29,8 @@ class StreamFacts(NamedTuple):
     digest: int | None  # only a checkpoint needs it
 
     @classmethod
-    def of(cls, tokens: TokenStream, threads: int, with_digest: bool) -> StreamFacts:
-        digest = tokens.digest(threads) if with_digest else None
+    def of(cls, tokens: TokenStream, with_digest: bool) -> StreamFacts:
+        digest = tokens.digest() if with_digest else None
         return cls(
             tokens.n_words, tokens.n_documents, tokens.has_neighbours(), tokens.repeats(), digest
         )

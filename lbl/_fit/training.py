@@ -53,7 +53,7 @@ def begin(request: Request) -> tuple[State, RunInfo, TokenStream, CorpusOptions]
     show(corpus, corpus)
     choice = choose_vocabulary(corpus.counts, start.vocabulary_rule(corpus.options))
     tokens = encode(corpus, choice.places, cache, threads)
-    facts = StreamFacts.of(tokens, threads, with_digest=request.checkpoint is not None)
+    facts = StreamFacts.of(tokens, with_digest=request.checkpoint is not None)
     summary = summarize(corpus, choice, facts, kind)
     del corpus, choice  # they have an entry for every distinct token
     return_freed_memory()
@@ -85,7 +85,7 @@ def _train(request: Request) -> Result:
     if not info.place.epoch and has_short_documents(state):
         warn_of_lone_words(
             state,
-            tokens.lone_words(len(counts), threads) & ~tokens.absent_words(len(counts), threads),
+            tokens.lone_words(len(counts)) & ~tokens.absent_words(len(counts)),
         )
     plan = Plan(
         state.settings,
@@ -96,7 +96,7 @@ def _train(request: Request) -> Result:
         info.first_document,
     )
     loop = EpochLoop(plan, state.parameters, tokens, threads, info.place)
-    absent = tokens.absent_words(len(counts), threads) if info.continued else None
+    absent = tokens.absent_words(len(counts)) if info.continued else None
     return concluded(Fit(request, state, info, loop, validation, absent).run(), info)
 
 

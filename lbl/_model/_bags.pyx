@@ -88,8 +88,8 @@ cdef class Bags(Arena):
     cdef float* amounts
     cdef float* total
     cdef int64_t n_words, n_tokens, longest
-    cdef float[:, ::1] sums
-    cdef float[::1] weights
+    cdef float[:, ::1] sums, own_sums
+    cdef float[::1] weights, own_weights
     cdef Py_ssize_t n_summed
 
     def __init__(self, head, tail, const float[:, ::1] whitening):
@@ -108,10 +108,16 @@ cdef class Bags(Arena):
         """From now on, so many words make a document of their own, and an empty one has no row."""
         self.longest = longest
 
-    def add_to(self, sums, weights):
+    def add_to(self, sums, weights, int n_own):
         """From now on, each document's vector is added to its first words' rows of `sums`, and
-        the count ** power that this is multiplied by to their `weights`."""
+        the count ** power that this is multiplied by to their `weights`. Other threads may add to
+        them too, so the sums of the `n_own` most frequent words wait for `hand_over`."""
         self.sums, self.weights, self.n_summed = sums, weights, len(weights)
+        self.own_sums, self.own_weights = np.zeros_like(sums[:n_own]), np.zeros_like(weights[:n_own])
+
+    def hand_over(self):
+        self.sums.base[:len(self.own_sums)] += self.own_sums.base
+        self.weights.base[:len(self.own_sums)] += self.own_weights.base
 
     cdef inline const Table* _table(self, uint32_t* word) noexcept nogil:
         """The word's, and its number in that."""
@@ -141,9 +147,13 @@ cdef class Bags(Arena):
         for i in range(self.n_words if self.n_summed else 0):
             if self.words[i + AHEAD] < self.n_summed:
                 prefetch(&self.sums[self.words[i + AHEAD], 0], self.dim)
-            if self.words[i] < self.n_summed:
-                add_row(&self.sums[self.words[i], 0], out, self.amounts[i], self.dim)
-                self.weights[self.words[i]] += self.amounts[i]
+            word = self.words[i]
+            if word < self.own_sums.shape[0]:
+                add_row(&self.own_sums[word, 0], out, self.amounts[i], self.dim)
+                self.own_weights[word] += self.amounts[i]
+            elif word < self.n_summed:
+                add_row(&self.sums[word, 0], out, self.amounts[i], self.dim)
+                self.weights[word] += self.amounts[i]
         self.n_words = self.n_tokens = 0
 
     def feed(self, const uint32_t[::1] ids, float[:, ::1] out):

@@ -13,7 +13,7 @@ from lbl._base.arrays import Doubles, Floats
 from lbl._base.errors import UsageError, UsageTypeError, quoted, warn
 from lbl._corpus.vocabulary import key_text
 from lbl._engine.noise import keep_probabilities
-from lbl._engine.plan import window_weights
+from lbl._engine.window import Window
 from lbl._model.state import State
 
 GAP = re.compile("_{5,}")
@@ -40,8 +40,8 @@ class Completer:
         self._target = parameters.target[:, : parameters.dim]
         self._biases = parameters.biases(settings, counts)
         self._keep = keep_probabilities(counts, settings.sample)
-        self._window = window_weights(settings)
-        positions = parameters.positions[:, : parameters.dim]
+        self._window = Window(settings).weights
+        positions = parameters.position_weights(settings)
         self._positions = positions[: len(self._window)]
         self._document_term = np.zeros(parameters.dim)
         if settings.kind.has_documents:  # the sentence is taken to be from an average one

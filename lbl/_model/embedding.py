@@ -51,7 +51,7 @@ class Embedder:
             self._is_ready[some] = True
 
         missing = words[~self._is_ready[words]]
-        map_on_threads(fill, np.split(missing, range(4096, len(missing), 4096)), threads)
+        map_on_threads(fill, np.split(missing, range(1024, len(missing), 1024)), threads)
         return rows, terms
 
     def all_other_words(self, threads: int) -> Table:
@@ -96,6 +96,6 @@ class Embedder:
         text = NewText.read(data, self._state.rules, progress, given)
         places, tail = self._other_words(text.corpus.counts, text.threads)
         tokens = encode(text.corpus, places, text.cache, text.threads)
-        features = self.of_stream(tokens, tail, tokens.document_starts(text.threads), text.threads)
+        features = self.of_stream(tokens, tail, tokens.document_starts, text.threads)
         warn_of_zeros(features, ids := text.corpus.read_ids())
         return ids, features

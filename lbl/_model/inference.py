@@ -45,7 +45,10 @@ class Inferrer:
             state, trained = self._state, self._state.recipe
             recipe = dataclasses.replace(
                 trained,
-                strips=1,
+                lanes=1,
+                lane_strips=1,
+                strip_size=2048,
+                run=min(trained.run, 8),
                 document_rate=trained.document_rate * math.sqrt(1.25 / epochs),
                 noise_ratio=2 * trained.noise_ratio,
             )
@@ -103,7 +106,7 @@ class Inferrer:
         tokens = encode(corpus, places, cache, threads)
         parameters = state.parameters.with_new_documents(tokens.n_documents, state.recipe)
         parameters = dataclasses.replace(parameters, context=words, target=words)
-        starts = tokens.document_starts(threads)
+        starts = tokens.document_starts
         self.fit(parameters, tokens, starts, settings.epochs, threads, progress)
         if words is not state.parameters.context:
             self._spare.append(words)

@@ -167,7 +167,7 @@ class Model:
     def position_weights(self) -> Floats:
         """The papers' c_i, read-only: a row for each place from the window's left to its right,
         with zeros for the centre, and for D-CBOW a last one for the document."""
-        weights: Floats = _read_only(self._state.parameters.positions[:, : self.settings.dim])
+        weights: Floats = _read_only(self._state.parameters.position_weights(self.settings))
         return weights
 
     def _space(self, kind: str | None = None) -> WordSpace:
@@ -311,7 +311,9 @@ class Model:
         rows = functools.partial(self._rows, kind)
         with transport(transport_params):
             words = self._state.rules.exported(vocabulary.words)
-            word2vec.write_vectors(name, words, len(vocabulary), rows, binary)
+            word2vec.write_vectors(
+                name, words, len(vocabulary), rows, binary, self.settings.threads
+            )
             if counts is not None:
                 write_counts(counts, vocabulary, self._state.rules)
 
@@ -336,7 +338,9 @@ class Model:
         """Write D-CBOW's document vectors. Whitespace and `%` in ids are percent-escaped."""
         vectors, ids = self.document_vectors, self._state.document_ids
         with transport(transport_params):
-            word2vec.write_documents(options.path("path", path), ids, vectors, binary)
+            word2vec.write_documents(
+                options.path("path", path), ids, vectors, binary, self.settings.threads
+            )
 
     def save(self, path: PathLike, *, transport_params: Transport = None) -> None:
         """Write the whole model to one file, which replaces an old one only once it is whole."""

@@ -24,6 +24,7 @@ from lbl._engine.epochs import Report
 from lbl._engine.parameters import Parameters, log_noise
 from lbl._engine.recipes import checked_recipe
 from lbl._engine.settings import TunedSettings, check_settings
+from lbl._engine.window import Window
 from lbl._io.container import (
     has_checksum,
     is_cut_in_checksum,
@@ -44,7 +45,7 @@ from lbl._text.options import stored_rules
 from lbl._tokens.counts import TokenCounts
 from lbl._version import VERSION
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _HEADER = "lbl"  # the first member
 MAGIC = b"PK\x03\x04"  # how a model begins, as any zip archive does
 
@@ -65,7 +66,7 @@ def _unpacked(archive: zipfile.ZipFile, key: str) -> list[str]:
 def _views(settings: TunedSettings, parameters: Parameters) -> dict[str, NDArray[np.float32]]:
     """The parameters under their names in the file, without the padding that kernels need."""
     matrices = {"context": parameters.context}
-    views = {"position_weights": parameters.positions[:, : settings.dim]}
+    views = {}
     if not settings.kind.tied:
         matrices["target"] = parameters.target
         views["bias_steps"] = parameters.target[:, BIAS_SUM]
@@ -88,23 +89,13 @@ def to_bytes(state: State) -> bytes:
 
 
 def _arrays(state: State, run: dict[str, Any] | None) -> dict[str, NDArray[Any]]:
-    settings, rules = dict(state.settings), state.rules.stored()
-    recipe = dataclasses.asdict(state.recipe)
     frozen, anchor = (None, None) if run is None else (state.frozen, state.anchor)
-    # A model that uses nothing of version 2 is written in version 1, which more releases open.
-    is_plain = (
-        not settings["subwords"] and recipe["lr_share"] == 1 and not recipe["position_contrast"]
-    )
-    is_plain &= len(rules) == 2 and rules["tokenizer"] in ("whitespace", "words")
-    is_plain &= settings["noise_power"] >= 0 and not state.topics
-    if is_plain := is_plain and frozen is None and anchor is None:
-        del settings["subwords"], recipe["lr_share"], recipe["position_contrast"]
     header = {
-        "format_version": 1 if is_plain else FORMAT_VERSION,
+        "format_version": FORMAT_VERSION,
         "written_by": VERSION,
-        "settings": settings,
-        "recipe": recipe,
-        "rules": rules,
+        "settings": dict(state.settings),
+        "recipe": dataclasses.asdict(state.recipe),
+        "rules": state.rules.stored(),
         "tally": dict(state.tally),
         "history": [dict(report) for report in state.history],
         "documents": len(state.document_ids),
@@ -119,6 +110,7 @@ def _arrays(state: State, run: dict[str, Any] | None) -> dict[str, NDArray[Any]]
         "rare_counts": state.rare_tokens.counts,
         **_packed("document_ids", [] if ids.are_numbers else list(ids)),
         "bias": state.parameters.biases(state.settings, counts),
+        "position_weights": state.parameters.position_weights(state.settings),
         **_views(state.settings, state.parameters),
     }
     for kind, fitted in state.subwords.fitted.items() if state.subwords else ():
@@ -179,13 +171,23 @@ def read(file: IO[bytes], name: str) -> tuple[State, dict[str, Any] | None]:
         if not is_intact(file):
             raise _cut_off(name) if is_cut_in_checksum(file) else altered
         try:
-            return checked_state(_state(archive, header)), header.get("run")
+            return checked_state(_state(archive, _upgraded(header))), header.get("run")
         except (UsageError, UnsoundError) as error:
             raise DataError(f"{name} is not a sound model: {error}") from None
     except (LBLError, MemoryError):
         raise
     except Exception as error:  # damage can surface anywhere in zipfile, numpy or json
         raise altered from error
+
+
+def _upgraded(header: dict[str, Any]) -> dict[str, Any]:
+    """Changes an earlier version's header into the present one's."""
+    if header["format_version"] < 3:
+        header["settings"]["share_positions"] = False
+        header["recipe"]["lanes"] = header["recipe"].pop("strips")
+        if "run" in header and (asked := header["run"]["asked"]).get("window") == [5, 5]:
+            asked["window"] = None  # that was the default
+    return header
 
 
 def _foreign(name: str, head: bytes) -> DataError:
@@ -263,6 +265,10 @@ def _state(archive: zipfile.ZipFile, header: dict[str, Any]) -> State:
         matrix[:, BIAS_SUM] = 1  # as it starts; only rows with a learned bias store theirs
     for key, view in _views(settings, parameters).items():
         read_array(archive, key, view)
+    weights = read_array(archive, "position_weights", parameters.position_weights(settings))
+    parameters.positions[Window(settings).rows, : settings.dim] = weights
+    if not np.array_equal(weights, parameters.position_weights(settings), equal_nan=True):
+        raise UnsoundError("its far places do not share their position weights")
     offsets = read_array(archive, "bias") - log_noise(settings, vocabulary.counts)
     parameters.target[:, OFFSET] = offsets
     return State(

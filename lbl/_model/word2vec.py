@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterable
 from lbl._base.arrays import Floats
 from lbl._base.labels import escape
 from lbl._base.options import switch
+from lbl._base.threads import each_on_threads, slices
 from lbl._io.locations import suffix
 from lbl._io.output import write
 from lbl._model._rows import format_rows
 
-_NUMBERS_AT_ONCE = 1 << 18
+_NUMBERS_AT_ONCE = 1 << 16
 
 
 def write_vectors(
@@ -21,18 +22,24 @@ def write_vectors(
     count: int,
     rows: Callable[[slice], Floats],
     binary: bool | None,
+    threads: int,
 ) -> None:
     """`rows` gives a block at a time, so that no matrix is ever copied whole."""
     binary = suffix(name) == ".bin" if binary is None else switch("binary", binary)
     dim = rows(slice(0)).shape[1]
-    step = _NUMBERS_AT_ONCE // dim
-    waiting = iter(keys)
+    blocks, waiting = slices(count, _NUMBERS_AT_ONCE // dim), iter(keys)
+    names = ["\n".join([*itertools.islice(waiting, b.stop - b.start), ""]).encode() for b in blocks]
+
+    def formatted(block: int) -> memoryview:
+        return format_rows(names[block], rows(blocks[block]), binary)
+
     with write(name) as file:
         file.write(f"{count} {dim}\n".encode())
-        for first in range(0, count, step):
-            lines = "\n".join([*itertools.islice(waiting, step), ""]).encode()
-            file.write(format_rows(lines, rows(slice(first, first + step)), binary))
+        for lines in each_on_threads(formatted, range(len(blocks)), threads):
+            file.write(lines)
 
 
-def write_documents(name: str, ids: Iterable[str], vectors: Floats, binary: bool | None) -> None:
-    write_vectors(name, map(escape, ids), len(vectors), vectors.__getitem__, binary)
+def write_documents(
+    name: str, ids: Iterable[str], vectors: Floats, binary: bool | None, threads: int
+) -> None:
+    write_vectors(name, map(escape, ids), len(vectors), vectors.__getitem__, binary, threads)

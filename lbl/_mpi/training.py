@@ -153,7 +153,7 @@ def _begin(request: Request, wire: Wire) -> tuple[State, RunInfo, _Share, Corpus
         choice = choose_vocabulary(whole.counts, rule)
     vocabulary = wire.broadcast(lambda: choice.vocabulary)
     tokens = encode(own, vocabulary.places_of(own.counts), cache, threads)
-    facts = wire.exchange(StreamFacts.of(tokens, threads, request.checkpoint is not None))
+    facts = wire.exchange(StreamFacts.of(tokens, request.checkpoint is not None))
     state = None
     if whole:
         summary = summarize(whole, choice, _joined(facts), kind)
@@ -179,8 +179,7 @@ def _fit(
     tokens, rows, counts = share.tokens, share.document_rows, state.vocabulary.counts
     if not info.place.epoch and has_short_documents(state):
         seen, paired = (
-            wire.add_up(~find(len(counts), state.settings.threads))
-            for find in (tokens.absent_words, tokens.lone_words)
+            wire.add_up(~find(len(counts))) for find in (tokens.absent_words, tokens.lone_words)
         )
         warn_of_lone_words(state, seen & ~paired & (wire.rank == 0))
     parameters = state.parameters.with_new_documents(len(rows), state.recipe)
@@ -197,7 +196,7 @@ def _fit(
     threads, absent = state.settings.threads, None
     loop = SharedLoop(plan, parameters, tokens, threads, info.place, share.most_words, wire)
     if info.continued:
-        absent = ~wire.add_up(~tokens.absent_words(len(counts), threads))
+        absent = ~wire.add_up(~tokens.absent_words(len(counts)))
     fit = request, state, info, loop, validation, absent
     result = SharedFit(*fit, wire=wire, documents=documents, whole_model=whole_model).run()
     documents.collect()

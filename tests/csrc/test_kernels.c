@@ -7,16 +7,16 @@
 
 #include "kernels.h"
 
-enum { WORDS = 9, ROWS = 64, MOST = 320, SCRATCH = 2048 };
+enum { WORDS = 40, ROWS = 64, MOST = 320, SCRATCH = 2048 };
 #define FOR(i, n) for (int i = 0; i < (n); i++)
 
 static const lbl_kernels *kernels;
 static lbl_layout layout;
 static int dim, stride, checks, failures;
-static const char *lines[4096];
+static const char *pieces[4096];
 
 /* The words, then a row that belongs to none; and what they should become. */
-static float *words, *nobody, *weights, *mask, *h, *d_h;
+static float *words, *nobody, *weights, *mask, *h;
 static double expected[WORDS][MOST];
 
 static float uniform(void) { return rand() / (float)RAND_MAX * 2 - 1; }
@@ -41,7 +41,7 @@ static void check_words(const char *what) {
     FOR(d, dim) check("nobody's row", nobody[d], 0);
 }
 
-/* Called before the kernel, so that the rates are those from before the step. */
+/* Called before the kernel. The rows of one test are distinct, so their order does not matter. */
 static void expect_step(const lbl_rule *rule, const float *row, const double *gradient, double d_bias) {
     double *to = expected[(row - words) / stride] + stride;
     const double sum = row[stride - LBL_VECTOR_SUM], bias_sum = row[stride - LBL_BIAS_SUM];
@@ -57,114 +57,125 @@ static void pick_rows(float **rows, int start, int stop) {
     FOR(i, ROWS) rows[i] = start <= i && i < stop ? words + rand() % WORDS * stride : nobody;
 }
 
-static void test_convolutions(const lbl_rule *rule, int n, int taps) {
-    float *rows[ROWS], *out = matrix(ROWS, 0);
-    const int start = rand() % taps, stop = n + taps - 1 - rand() % 2 * (rand() % (taps - start));
-    pick_rows(rows, start, stop);
-    kernels->convolve(&layout, out, rows, weights, taps, n, h);
+static void list_rows(float **rows, float *first, int n) { FOR(i, ROWS) rows[i] = i < n ? first + i * stride : nobody; }
+
+static void test_slide(int n, int left, int right, int is_flat, const float *base) {
+    float *rows[ROWS], *out = matrix(ROWS, 0), **centres = rows + 1 + left;
+    const lbl_window window = {left, right, weights, weights + stride * !is_flat, weights + 2 * stride * !is_flat};
+    pick_rows(rows, rand() % 3, ROWS);
+    kernels->slide(&layout, &window, out, centres, n, base);
     FOR(i, n) FOR(d, stride) {
-        double total = h[d];
-        FOR(t, taps) total += weights[t * stride + d] * rows[i + t][d];
-        check("convolve", out[i * stride + d], total);
-    }
-    memcpy(out, h, stride * 4);
-    kernels->correlate(&layout, out, d_h, rows, n);
-    FOR(d, dim) {
-        double total = h[d];
-        FOR(i, n) total += d_h[i * stride + d] * rows[i][d];
-        check("correlate", out[d], total);
-    }
-    remember_words();
-    for (int j = start; j < stop; j++) {
-        double gradient[MOST] = {0};
-        FOR(i, n) FOR(d, dim) {
-            if (0 <= j - i && j - i < taps) gradient[d] += weights[(j - i) * stride + d] * d_h[i * stride + d];
+        double total = base ? base[d] : 0;
+        for (int t = -left; t <= right; t++) {
+            total += !!t * (t == -1 ? window.before : t == 1 ? window.after : window.far)[d] * centres[i + t][d];
         }
-        expect_step(rule, rows[j], gradient, 0);
+        check("slide", out[i * stride + d], total);
     }
-    kernels->convolve_back(&layout, rule, d_h, rows, weights, taps, n, start, stop);
-    check_words("convolve_back");
     free(out);
 }
 
-static void test_products(const lbl_rule *rule, int n) {
-    float *out = matrix(ROWS, 0);
-    int taps[ROWS];
-    double gradient[MOST] = {0};
-    FOR(i, n) taps[i] = rand() % ROWS;
-    kernels->multiply(&layout, out, words, weights, taps, n);
+static void test_sums(int n, const float *base) {
+    float *out = matrix(ROWS, 0), *a[ROWS], *b[ROWS], factors[ROWS];
+    list_rows(a, weights, n), pick_rows(b, 0, n);
+    FOR(i, n) factors[i] = uniform();
+    kernels->add_products(&layout, out, base, a, b, n);
+    kernels->add_rows(&layout, out + stride, base, b, factors, n);
+    kernels->multiply(&layout, out + 2 * stride, words, a, n);
     kernels->scale(&layout, out, 3);
-    FOR(i, n) FOR(d, stride) {
-        check("multiply", out[i * stride + d], (i ? 1 : 3) * weights[taps[i] * stride + d] * words[d]);
-        gradient[d] += weights[taps[i] * stride + d] * d_h[i * stride + d];
+    FOR(d, dim) {
+        double products = base ? base[d] : 0, scaled = products;
+        FOR(i, n) {
+            products += a[i][d] * b[i][d], scaled += factors[i] * b[i][d];
+            check("multiply", out[(2 + i) * stride + d], a[i][d] * words[d]);
+        }
+        check("add_products", out[d], 3 * products);
+        check("add_rows", out[stride + d], scaled);
     }
-    remember_words();
-    expect_step(rule, words, gradient, 0);
-    kernels->multiply_back(&layout, rule, d_h, words, weights, taps, n);
-    check_words("multiply_back");
     free(out);
 }
 
-enum kind { NOISE_AND_OWN, NOISE, OBSERVED };
-
-static void test_group(const lbl_rule *rule, int n, int m, int step, enum kind kind) {
-    static float scratch[3][SCRATCH];
-    static double d_shared[ROWS][MOST], d_predictions[ROWS][MOST];
-    float *shared[ROWS], *own[ROWS], noise_weights[ROWS], *out = matrix(ROWS, 0);
-    double loss = 0, d_biases[ROWS] = {0};
-    pick_rows(shared, 0, m);
-    pick_rows(own, 0, ROWS);
-    memcpy(out, d_h, ROWS * stride * 4);
-    memset(scratch[0], 0, sizeof scratch[0]);
-    memset(d_shared, 0, sizeof d_shared);
+static void test_steps(const lbl_rule *rule, int n) {
+    float *rows[ROWS], *gradients[ROWS], d_biases[ROWS];
+    list_rows(rows, words, n), list_rows(gradients, h, n);
     remember_words();
     FOR(i, n) {
-        const float *prediction = h + i * step * stride;
-        noise_weights[i * step] = 1 + uniform();
-        FOR(d, dim) d_predictions[i][d] = kind == OBSERVED ? out[i * step * stride + d] : 0;
-        FOR(j, m + (kind == NOISE_AND_OWN)) {
-            const float *q = j < m ? shared[j] : own[i * step];
-            const int label = j == m || kind == OBSERVED;
-            double weight = j < m ? noise_weights[i * step] : 1, gradient[MOST];
-            if (kind == OBSERVED) weight = scratch[0][j / 4 * 4 * ((n + 3) & ~3) + 4 * i + j % 4] = rand() % 3;
-            double logit = q[stride - LBL_OFFSET];
-            FOR(d, dim) logit += prediction[d] * q[d];
-            const double factor = weight * (label - 1 / (1 + exp(-logit)));
-            loss += weight * log1p(exp(label ? -logit : logit));
+        double gradient[MOST];
+        FOR(d, dim) gradient[d] = gradients[i][d];
+        expect_step(rule, rows[i], gradient, d_biases[i] = 2 * uniform());
+    }
+    kernels->step_rows(&layout, rule, rows, gradients, d_biases, n);
+    check_words("step_rows");
+}
+
+/* Adds to the loss, and returns the gradient of the score. */
+static double factor_of(const float *prediction, const float *q, int label, double weight, double *loss) {
+    double logit = q[stride - LBL_OFFSET];
+    FOR(d, dim) logit += prediction[d] * q[d];
+    *loss += weight * log1p(exp(label ? -logit : logit));
+    return weight * (label - 1 / (1 + exp(-logit)));
+}
+
+static void test_pairs(int n) {
+    float *predictions[ROWS], *targets[ROWS], pair_weights[ROWS], factors[ROWS];
+    double loss = 0;
+    list_rows(predictions, h, ROWS), pick_rows(targets, 0, ROWS);
+    FOR(i, ROWS) pair_weights[i] = 1 + i % 3, factors[i] = 0;
+    const float got = kernels->score_pairs(&layout, factors, predictions, targets, pair_weights, n);
+    FOR(i, n) check("score_pairs", factors[i], factor_of(predictions[i], targets[i], 1, 1 + i % 3, &loss));
+    FOR(i, ROWS) check("a later pair's weight", pair_weights[i], 1 + i % 3);
+    check("the pairs' loss", got, loss);
+}
+
+static void test_group(const lbl_rule *rule, int n, int m, int has_own) {
+    static float scratch[2][SCRATCH];
+    static double d_noise[ROWS][MOST], d_predictions[ROWS][MOST];
+    float *predictions[ROWS], *out[ROWS], *spare[ROWS], *noise[ROWS], *own[ROWS], noise_weights[ROWS];
+    float *room = matrix(2 * ROWS, 0);
+    double loss = 0, d_biases[ROWS] = {0};
+    list_rows(predictions, h, ROWS), list_rows(out, room, n), list_rows(spare, room + ROWS * stride, ROWS);
+    list_rows(noise, words, m), list_rows(own, words + m * stride, n);
+    memset(d_noise, 0, sizeof d_noise), memset(d_predictions, 0, sizeof d_predictions);
+    remember_words();
+    FOR(i, n) {
+        noise_weights[i] = 1 + uniform();
+        FOR(j, m + has_own) {
+            const float *q = j < m ? noise[j] : own[i];
+            const double factor = factor_of(predictions[i], q, j == m, j < m ? noise_weights[i] : 1, &loss);
+            double gradient[MOST];
             FOR(d, dim) {
                 d_predictions[i][d] += factor * q[d];
-                d_shared[j][d] += gradient[d] = factor * prediction[d];
+                d_noise[j][d] += gradient[d] = factor * predictions[i][d];
             }
             d_biases[j] += factor;
             if (j == m) expect_step(rule, q, gradient, factor);
         }
     }
-    FOR(j, m) expect_step(rule, shared[j], d_shared[j], d_biases[j]);
+    FOR(j, m) expect_step(rule, noise[j], d_noise[j], d_biases[j]);
     const lbl_group group = {
-        .n = n, .step = step, .predictions = h, .d_predictions = out, .adds = kind == OBSERVED,
-        .own = kind == NOISE_AND_OWN ? own : NULL, .shared = shared, .n_shared = m,
-        .noise_weights = kind == OBSERVED ? NULL : noise_weights,
-        .weights = scratch[0], .factors = scratch[1], .rates = scratch[2]};
-    check("the loss", kernels->score(&layout, &group), loss);
-    kernels->score_back(&layout, &group);
-    FOR(i, n) FOR(d, dim) check("score_back", out[i * step * stride + d], d_predictions[i][d]);
-    kernels->step_targets(&layout, rule, &group);
-    check_words("step_targets");
-    free(out);
+        .n = n, .n_noise = m, .predictions = predictions, .d_predictions = out, .own = has_own ? own : NULL,
+        .noise = noise, .noise_weights = noise_weights, .spare = spare, .weights = scratch[0], .factors = scratch[1]};
+    check("the loss", kernels->step_group(&layout, rule, &group), loss);
+    FOR(i, n) FOR(d, dim) check("a prediction's gradient", out[i][d], d_predictions[i][d]);
+    check_words("step_group");
+    free(room);
 }
 
 static void test_rows(void) {
     const uint32_t ids[] = {5, 0, 2, 8, 1};
-    const char **end = lines;
+    const lbl_matrix view = {words, weights, 2};
     float *rows[5];
-    layout.prefetch = layout.prefetch_end = lines;
-    kernels->find_rows(&layout, rows, ids, 5, words, weights, 2);
-    kernels->send_for_rows(&layout, ids, 5, words, 2);
+    layout.prefetch = layout.prefetch_end = pieces;
+    kernels->find_rows(&layout, &view, rows, ids, 5);
+    kernels->send_for_rows(&layout, &view, ids, 5);
     FOR(i, 5) {
         check("find_rows", rows[i] == (ids[i] < 2 ? weights : words) + ids[i] * stride, 1);
-        FOR(line, ids[i] < 2 ? 0 : stride / 16) check("a line", *end++ == (char *)rows[i] + 64 * line, 1);
+        FOR(line, stride / 16) {
+            const char *wanted = (char *)rows[i] + 64 * line;
+            int is_queued = 0;
+            FOR(p, layout.prefetch_end - pieces) is_queued |= pieces[p] <= wanted && wanted < pieces[p] + 256;
+            check("a queued line", is_queued, 1);
+        }
     }
-    check("the queue's end", end == layout.prefetch_end, 1);
 }
 
 /* A change is added whole, unless others have made it: here not at all, by half, and twice over. */
@@ -177,31 +188,34 @@ static void test_merge_and_weights(void) {
     }
     kernels->merge(&layout, shared, local, base, mask, 3);
     FOR(i, 3) FOR(d, stride) check("merge", shared[i * stride + d], base[i * stride + d] + merged[i] * h[d]);
-    memcpy(shared, base, 3 * stride * 4);
-    memcpy(local, words, 3 * stride * 4);
-    kernels->step_weights(&layout, shared, local, mask, 0.5, 3);
-    FOR(i, 3 * stride) check("step_weights", shared[i], base[i] + 0.5 * words[i] * mask[i % stride]);
-    FOR(i, 3) FOR(d, dim) check("a spent gradient", local[i * stride + d], 0);
+    memcpy(shared, base, stride * 4);
+    memcpy(local, words, stride * 4);
+    kernels->step_weights(&layout, shared, local, mask, 0.5, 0.25);
+    FOR(d, stride) check("step_weights", shared[d], base[d] + fmax(fmin(0.5 * words[d] * mask[d], 0.25), -0.25));
+    FOR(d, dim) check("a spent gradient", local[d], 0);
     free(base), free(local), free(shared);
 }
 
 static void test_dim(void) {
     stride = (dim + 3 + 15) / 16 * 16;
-    layout = (lbl_layout){(dim + kernels->lanes - 1) / kernels->lanes * kernels->lanes, stride, 1.f / dim,
-                          lines, lines, lines + 2048};
-    FOR(round, 24) {
+    const int registers = (dim + kernels->lanes - 1) / kernels->lanes;
+    FOR(round, 2 * LBL_WIDEST_TILE) {
+        layout = (lbl_layout){
+            .width = registers * kernels->lanes, .stride = stride, .tile = 1 + round / 2, .per_component = 1.f / dim,
+            .prefetch_limit = pieces + 2048, .claims_rows = round % 3 == 0 && lbl_can_claim_rows()};
         words = matrix(WORDS + 1, WORDS), nobody = words + WORDS * stride, mask = matrix(1, 0);
-        weights = matrix(ROWS, ROWS), h = matrix(ROWS, ROWS), d_h = matrix(ROWS, ROWS);
+        weights = matrix(ROWS, ROWS), h = matrix(ROWS, ROWS);
         FOR(d, dim) mask[d] = 1;
-        FOR(w, WORDS + 1) FOR(back, 3) words[(w + 1) * stride - 1 - back] = !!back + uniform() / 2;
+        FOR(w, WORDS) FOR(back, 3) words[(w + 1) * stride - 1 - back] = !!back + uniform() / 2;
         const lbl_rule rule = {0.02, 0.03, round % 2};
         test_rows();
-        test_convolutions(&rule, 1 + round % LBL_RUN, 1 + rand() % 20);
-        test_convolutions(&rule, LBL_RUN, 11); /* which has loops of its own */
-        test_products(&rule, 1 + rand() % 10);
-        test_group(&rule, 1 + rand() % 18, 1 + rand() % 14, 1 + rand() % 3, round % 3);
+        test_slide(1 + rand() % 30, rand() % 16, rand() % 16, round % 3 == 1, round % 4 ? NULL : h);
+        test_sums(rand() % 10, round % 3 ? NULL : h);
+        test_steps(&rule, 1 + rand() % WORDS);
+        test_pairs(rand() % 40);
+        test_group(&rule, 1 + rand() % 20, 1 + rand() % 20, round % 3 != 0);
         test_merge_and_weights();
-        free(words), free(mask), free(weights), free(h), free(d_h);
+        free(words), free(mask), free(weights), free(h);
     }
 }
 

@@ -63,6 +63,19 @@ def test_sorted_tokens_do_not_diverge(model, distinct):
     assert history[-1].loss < 3.3  # an untrained model's is 3.35
 
 
+@pytest.mark.parametrize("model", MODELS)
+def test_sorted_language_does_not_diverge(model):
+    tokens = np.sort(np.random.default_rng(0).zipf(1.2, 200_000) % 20_000)
+    history = Trainer(model, threads=1, epochs=1).train(tokens.reshape(-1, 1000)).history
+    assert history[-1].loss < 3.3
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_three_words_that_fill_a_wide_window_do_not_diverge(model):
+    tokens = np.random.default_rng(0).choice(3, 50_000, p=[0.9, 0.09, 0.01])
+    assert Trainer(model, threads=1, epochs=1, window=15).train([tokens]).history[-1].loss < 3.5
+
+
 def test_training_takes_subnormal_numbers_for_zero_and_its_caller_does_not():
     model = Trainer("vlbl", threads=1, min_count=1).train(["a b"] * 9)
     for matrix in model._state.parameters.word_matrices():

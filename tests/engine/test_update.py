@@ -21,12 +21,16 @@ DOCUMENTS = [
 DOCUMENT_OF = [d for d, words in enumerate(DOCUMENTS) for _ in words]
 N = len(DOCUMENT_OF)
 
+TIED = ["cbow-lbl", "skip-lbl", "d-cbow"]
+SHAPES = [
+    *itertools.product(["vlbl", "ivlbl"], [{}, {"position_weights": True}]),
+    *itertools.product(TIED[1:], [{}, {"share_positions": False}]),
+]
 VARIANTS = [
-    ("vlbl", {"position_weights": False}),
-    ("vlbl", {"position_weights": True}),
-    ("ivlbl", {"position_weights": False}),
-    ("ivlbl", {"position_weights": True}),
-    *itertools.product(["cbow-lbl", "skip-lbl", "d-cbow"], [{"prior": "noise"}, {"prior": "none"}]),
+    *SHAPES,
+    *itertools.product(["vlbl", "ivlbl"], [{"position_weights": True, "share_positions": True}]),
+    *itertools.product(TIED, [{"prior": "none"}]),
+    ("cbow-lbl", {}),
 ]
 
 
@@ -39,10 +43,11 @@ class Case:
         self.nce = self.settings.noise, np.log(self.settings.noise * noise / noise.sum())
 
         # One chunk of three strips, whose margins take in the whole corpus.
-        recipe = dataclasses.replace(state.recipe, strips=3, strip_size=17, position_sampling=2)
+        shape = {"lanes": 3, "lane_strips": 1, "strip_size": 17, "position_sampling": 2}
+        recipe = dataclasses.replace(state.recipe, **shape)
         self.plan = Plan(self.settings, recipe, state.vocabulary.counts, len(tokens))
         self.plan.margin, self.plan.private_rows = len(tokens), 3
-        self.plan.run, self.plan.block = 7, 21
+        self.plan.lanes, self.plan.run, self.plan.block = 2, 11, 22
         assert self.plan.n_chunks == 1
         self.totals = np.zeros(4)
         self.worker = Worker(self.plan, self.parameters, tokens, self.totals)
@@ -50,7 +55,11 @@ class Case:
         rng, dim = np.random.default_rng(0), self.settings.dim
         for matrix in self.parameters.matrices()[: None if self.settings.position_weights else -1]:
             matrix[:, :dim] = rng.normal(0, 0.6 / dim**0.25, (len(matrix), dim))
-        self.parameters.positions[self.settings.sides[0]] = 0
+        left, right = self.settings.sides
+        self.rows = {offset: offset + left for offset in range(-left, right + 1)}
+        if self.settings.share_positions:
+            self.rows = {offset: 2 + offset if abs(offset) < 2 else 0 for offset in self.rows}
+        self.parameters.positions[self.rows[0]] = 0
         if self.settings.optimizer == "sgd":
             paces = rng.uniform(0.1, 0.4, len(noise))
             self.parameters.context[:, PACE] = self.parameters.target[:, PACE] = paces
@@ -81,20 +90,41 @@ class Case:
         return (1, place), self.words[place % N]
 
     def inputs(self, centre, observed):
-        left, learned = self.settings.sides[0], self.settings.position_weights
+        learned = self.settings.position_weights
         if not self.settings.kind.predicts_word:
             key, word = self.word(centre)
-            return [(key, "r", word, observed - centre + left if learned else None, 1)]
+            return [(key, "r", word, self.rows[observed - centre] if learned else None, 1)]
         window = self.window(centre)
         inputs = [
             (self.word(place)[0], "r", self.word(place)[1])
-            + ((place - centre + left, 1) if learned else (None, weight / sum(window.values())))
+            + ((self.rows[place - centre], 1) if learned else (None, weight / sum(window.values())))
             for place, weight in window.items()
         ]
         if self.settings.kind.has_documents:
             document = DOCUMENT_OF[centre % N]
-            inputs.append(((1, centre // N), "D", document, sum(self.settings.sides) + 1, 1))
+            inputs.append(((1, 0), "D", document, len(self.parameters.positions) - 1, 1))
         return inputs
+
+    @property
+    def has_random_radius(self):
+        settings = self.settings
+        has_several = settings.position_weights or not settings.share_noise
+        return settings.window_weights == "linear" and has_several
+
+    def groups(self, pairs, noise):
+        """{prediction: (its group, that group's noise words)}. Far predictions have groups of
+        their own, if they get more noise words."""
+        plan, found, noise, first = self.plan, {}, list(enumerate(noise)), 0
+        sizes = {p: plan.far_noise if abs(c - o) > 1 else plan.group_noise for _, c, o, p in pairs}
+        for size in sorted(set(sizes.values())):
+            members = [p for p in sizes if sizes[p] == size]
+            count = -(-len(members) // plan.group)
+            for group in range(count):
+                words, noise = [((0, n), word) for n, word in noise[:size]], noise[size:]
+                found |= dict.fromkeys(members[group::count], (first + group, words))
+            first += count
+        assert not noise
+        return found
 
     def blocks(self):
         """Runs the compiled loop, and gives each block's examples, (centre, observed) pairs and
@@ -103,17 +133,16 @@ class Case:
         assert self.worker.words() == self.words * 3
         while self.worker.step():
             pairs, noise, runs = self.worker.last_block()
-            groups = np.reshape(list(enumerate(noise)), (-1, self.plan.group_noise, 2)).tolist()
-            weighted = not (self.settings.kind.predicts_word or self.plan.predicts_positions)
+            groups = self.groups(pairs, noise)
+            is_weighted = not (self.settings.kind.predicts_word or self.has_random_radius)
             examples = [
                 reference.Example(
                     self.inputs(centre, observed),
-                    (observed if weighted else (2, prediction), self.words[observed % N]),
-                    [((0, n), word) for n, word in groups[prediction % len(groups)]],
-                    self.window(centre)[observed] if weighted else 1,
-                    prediction % len(groups),
+                    self.word(observed),
+                    groups[prediction][1],
+                    self.window(centre)[observed] if is_weighted else 1,
+                    groups[prediction][0],
                     run,
-                    centre,
                 )
                 for run, centre, observed, prediction in pairs
             ]
@@ -131,8 +160,9 @@ def check_against_reference(model, **settings):
         rates |= {name: rates[name] * pace for name in "rqb"}
     learner = reference.Learner(p, sums, rates, case.nce, case.plan)
     all_pairs, three_roles = [], False
+    taps_in_rows = np.bincount([*case.rows.values()], minlength=len(p["c"])).clip(1)
     for examples, pairs, runs in case.blocks():
-        learner.learn(examples, runs)
+        learner.learn(examples, runs, taps_in_rows)
         all_pairs += pairs
         three_roles |= bool(
             {e.observed[1] for e in examples}
@@ -158,7 +188,7 @@ def check_against_reference(model, **settings):
         assert sorted(all_pairs) == [(place, place) for place in range(N)]
     else:
         expected = [(centre, place) for centre in range(N) for place in case.window(centre)]
-        if case.plan.predicts_positions and case.plan.linear_window and settings["window"] != 1:
+        if case.has_random_radius and settings["window"] != 1:
             assert (
                 {(a, b) for a, b in expected if abs(a - b) == 1} <= set(all_pairs) < set(expected)
             )
@@ -186,9 +216,9 @@ def test_every_model_and_switch(model, switches, optimizer, share_noise, window_
 @pytest.mark.parametrize("instruction_set", _kernels.supported())
 @pytest.mark.parametrize(
     ("dim", "window", "optimizer"),
-    [(1, 1, "sgd"), (16, (4, 0), "adagrad"), (47, (0, 3), "sgd"), (101, (2, 9), "adagrad")],
+    [(1, 1, "sgd"), (16, (4, 0), "adagrad"), (47, (0, 3), "sgd"), (109, (2, 9), "adagrad")],
 )
-@pytest.mark.parametrize(("model", "switches"), VARIANTS[:4] + VARIANTS[6::2])
+@pytest.mark.parametrize(("model", "switches"), SHAPES)
 def test_every_instruction_set_and_shape(
     model, switches, dim, window, optimizer, instruction_set, monkeypatch
 ):

@@ -66,6 +66,7 @@ def test_every_setting_takes_effect_or_is_refused(name, way):
     changes = CHANGES | {
         "window_weights": {"flat": "linear", "linear": "flat"}[old.settings.window_weights],
         "optimizer": {"sgd": "adagrad", "adagrad": "sgd"}[old.settings.optimizer],
+        "share_positions": not old.settings.share_positions,
         "position_weights": not old.settings.position_weights,
     }
     assert set(Settings()) - set(changes) == {"threads", "work_dir"}

@@ -47,12 +47,13 @@ def test_the_compiled_sum_is_the_stated_one():
     rows, whitening = rng.normal(size=(9, 5)).astype("f4"), rng.normal(size=(5, 5)).astype("f4")
     terms, words = rng.uniform(0.3, 1.1, (9, 2)).astype("f4"), rng.integers(9, size=30)
     bags = _bags.Bags((rows[:4], terms[:4]), (rows[4:], terms[4:]), whitening)
-    bags.add_to(sums := np.zeros((4, 5), "f4"), weights := np.zeros(4, "f4"))
+    bags.add_to(sums := np.zeros((4, 5), "f4"), weights := np.zeros(4, "f4"), 2)
     ids, out = (
         np.array([*words, END_RECORD, END_DOCUMENT, END_DOCUMENT], "u4"),
         np.ones((2, 5), "f4"),
     )
     assert (bags.feed(ids[:7], out), bags.feed(ids[7:], out)) == ((7, 0), (26, 2))
+    bags.hand_over()
     amounts = np.bincount(words, minlength=9) ** terms[:, 1]
     expected = (amounts * terms[:, 0]) @ rows @ whitening
     assert np.allclose(out, [expected / np.linalg.norm(expected), np.zeros(5)], atol=1e-5)

@@ -26,8 +26,8 @@ def rewritten(change):
 @pytest.mark.parametrize(
     ("part", "key", "value"),
     [
-        *(("recipe", key, 0) for key in ("run", "group", "strips", "strip_size", "noise_ratio")),
-        ("recipe", "run", 9),
+        *(("recipe", key, 0) for key in ("run", "group", "lanes", "strip_size", "noise_ratio")),
+        ("recipe", "run", 999),
         ("recipe", "document_rate", float("nan")),
         ("settings", "sample", None),
         ("settings", "dim", -1),

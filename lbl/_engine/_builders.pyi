@@ -1,6 +1,0 @@
-from lbl._engine._span import Span
-from lbl._engine.plan import Plan
-
-class Builder: ...
-
-def builder_for(span: Span, plan: Plan) -> Builder: ...

@@ -1,0 +1,3 @@
+from lbl._engine._builder import Builder
+
+class ContextToWord(Builder): ...
