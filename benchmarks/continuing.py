@@ -6,39 +6,30 @@ one piece and in twenty. Everything else is at its defaults.
 
 from __future__ import annotations
 
-import argparse
 import bz2
 
 import numpy as np
-from corpora import parse_with_corpora
-from measure import print_header, print_row
+from corpora import Corpora
+from measure import Table, accuracy, means
 
-from lbl import Corpus, Model, Trainer, evaluate
-from lbl._engine.architectures import MODELS
+from lbl import Corpus, Trainer
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
-    args, corpora = parse_with_corpora(parser)
+def continuing(corpora: Corpora, seeds: range) -> Table:
     parts = sorted((corpora.data / "wiki").glob("*.bz2"))[:2]
     first, second = (bz2.decompress(part.read_bytes()).decode().splitlines() for part in parts)
-    questions = corpora.data / "eval" / "google-analogies.txt"
 
-    def accuracy(model: Model) -> float:
-        return evaluate.analogies(model, questions)["overall"]["accuracy"]
-
-    print_header(["model", "the first part", "both at once", "then 1 piece", "then 20 pieces"])
-    for name in args.models:
-        start = Trainer(name).train(first)
-        row = [name, accuracy(start), accuracy(Trainer(name).train(Corpus(first, second)))]
+    def measure(name: str, seed: int) -> list[float]:
+        trainer = Trainer(name, seed=seed)
+        models = [start := trainer.train(first), trainer.train(Corpus(first, second))]
         for count in (1, 20):
             model = start
             for piece in np.array_split(np.array(second, object), count):
-                model = Trainer().train(piece, continue_from=model)
-            row.append(accuracy(model))
-        print_row(row)
+                model = trainer.train(piece, continue_from=model)
+            models.append(model)
+        return [accuracy(model, corpora.data) for model in models]
 
-
-if __name__ == "__main__":
-    main()
+    return [
+        ["model", "the first eighth", "both at once", "then 1 piece", "then 20 pieces"],
+        *([f"`{name}`", *means(measure(name, seed) for seed in seeds)] for name in ["cbow-lbl"]),
+    ]

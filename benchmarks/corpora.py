@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-import argparse
 import bz2
 import functools
+import itertools
 import re
+import sys
 import tarfile
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from measure import PEER, run
+from measure import SCORES, Cost, flags, kept, run, scores
 
 from lbl._io.output import write
 
 _GUTENBERG_HEADER = re.compile(rb".*\*END\*?\s*THE SMALL PRINT[^\n]*", re.DOTALL)
-_TOKEN = re.compile(r"[^\W_]+(?:'[^\W_]+)*|\S")
+_SLICE = 16  # a slow peer is timed on so small a part of the text
 
 
 def _kept(lines: Callable[[Corpora], Iterator[bytes]]) -> property:
@@ -55,28 +56,48 @@ class Corpora:
                 text = novel[header.end() if header else 0 :].decode("cp1252", "replace")
                 yield " ".join(text.split()).encode() + b"\n"
 
-    @_kept
-    def novel_tokens(self) -> Iterator[bytes]:
-        """The novels in lower case with punctuation split off, so that gensim can read them too."""
-        with self.novels.open(encoding="utf-8") as file:
-            for novel in file:
-                yield " ".join(_TOKEN.findall(novel.lower())).encode() + b"\n"
+    @property
+    def output(self) -> Path:
+        return self.work / "vectors.bin"
 
-    def peer_vectors(self, corpus: Path, peer: str) -> Path:
-        """A peer's vectors take long and do not change with lbl, so they are kept too."""
-        file = self.work / f"{corpus.stem}-{peer}.bin"
+    def part_of(self, corpus: Path, share: int) -> Path:
+        """Every so-many-th line."""
+        file = self.work / f"{corpus.stem}-{share}.txt"
         if not file.exists():
-            unfinished = file.with_suffix(".part")
-            run([*PEER, peer, corpus, "-o", unfinished])
-            unfinished.rename(file)
+            with corpus.open("rb") as lines, write(str(file)) as out:
+                out.writelines(itertools.islice(lines, 0, None, share))
         return file
 
 
-def parse_with_corpora(parser: argparse.ArgumentParser) -> tuple[argparse.Namespace, Corpora]:
-    parser.add_argument("data", type=Path, help="the folder with wiki/, holmes/ and eval/")
-    work = Path(tempfile.gettempdir(), "lbl-benchmarks")
-    parser.add_argument("--work", type=Path, default=work, help="keeps corpora and peers' vectors")
-    args = parser.parse_args()
-    if not (args.data / "eval").is_dir():
-        parser.error(f"{args.data} has no eval/; see docs/reproduction.md")
-    return args, Corpora(args.data, args.work)
+class Peer:
+    """A slow one runs on the whole corpus once, and is timed on a slice from then on."""
+
+    def __init__(self, corpora: Corpora, name: str, corpus: Path, **settings: object) -> None:
+        self._corpora, self._corpus = corpora, corpus
+        self._line = [sys.executable, Path(__file__).with_name("peers.py"), name, *flags(settings)]
+        self.title = " ".join([name, corpus.stem, *flags(settings)])
+
+    def _run(self, corpus: Path, then: Callable[[Path], object] = bool) -> tuple[Cost, object]:
+        with tempfile.TemporaryDirectory() as folder:
+            cost = run([*self._line, corpus, "-o", output := Path(folder, "vectors.bin")])
+            return cost, then(output)
+
+    def results(self, score: Callable[[Path], dict] | None = None) -> dict:
+        def usual(vectors: Path) -> dict:
+            return dict(zip(SCORES, scores(vectors, self._corpora.data), strict=True))
+
+        def measure() -> dict:
+            cost, found = self._run(self._corpus, score or usual)
+            return {"MB": cost.anonymous_mb, **found}
+
+        return kept(self.title, measure)
+
+    def seconds(self) -> float:
+        """Two slices give the cost of starting and that of more text. Their smaller vocabulary
+        suits the cache better than the whole's, which is to the peer's advantage."""
+        parts = [self._corpora.part_of(self._corpus, n * _SLICE) for n in (4, 1)]
+        (few, more), (short, long) = (
+            (p.stat().st_size for p in parts),
+            (self._run(part)[0].seconds for part in parts),
+        )
+        return long + (long - short) * (self._corpus.stat().st_size - more) / (more - few)

@@ -1,6 +1,6 @@
 """gensim's Doc2Vec on the film reviews, from raw text to a vector for each.
 
-It reads through `corpus_file`, its quickest path. A run takes minutes, so its vectors are kept.
+It reads through `corpus_file`, its quickest path. A run takes minutes.
 """
 
 from __future__ import annotations
@@ -16,20 +16,8 @@ import numpy as np
 from gensim.models.doc2vec import Doc2Vec
 
 _TOKEN = re.compile(r"[^\W_]+(?:'[^\W_]+)*|\S")
-_DBOW = {"dm": 0, "epochs": 10, "alpha": 0.025, "negative": 5, "sample": 1e-4, "min_count": 5}
-CANDIDATES = {
-    "DBOW": [
-        _DBOW,
-        _DBOW | {"alpha": 0.05},
-        _DBOW | {"alpha": 0.05, "sample": 1e-5, "epochs": 20},
-        _DBOW | {"epochs": 20, "sample": 1e-3, "min_count": 2},
-    ],
-    "DM": [
-        _DBOW | {"dm": 1, "window": 2, "alpha": 0.05},
-        _DBOW | {"dm": 1, "window": 10, "alpha": 0.05},
-        _DBOW | {"dm": 1, "window": 1, "alpha": 0.05, "sample": 1e-5, "epochs": 20},
-    ],
-}
+# The best of four tries with DBOW and three with DM, by cross-validation on the training labels.
+BEST = {"dm": 0, "epochs": 20, "alpha": 0.025, "negative": 5, "sample": 1e-3, "min_count": 2}
 
 
 def read_reviews(data: Path) -> dict[str, np.ndarray]:
@@ -56,14 +44,7 @@ def train(texts: np.ndarray, settings: dict, threads: int) -> tuple[np.ndarray, 
     return model.dv.vectors, ready - began, time.perf_counter() - ready
 
 
-def kept_vectors(texts: np.ndarray, settings: dict, threads: int, work: Path) -> np.ndarray:
-    file = work / f"doc2vec-{'-'.join(f'{k}{v}' for k, v in sorted(settings.items()))}.npy"
-    if not file.exists():
-        np.save(file, train(texts, settings, threads)[0])
-    return np.load(file)
-
-
 def seconds(texts: np.ndarray, settings: dict, threads: int) -> float:
-    """Of a whole run, reckoned from one with two epochs."""
-    _, before, training = train(texts, settings | {"epochs": 2}, threads)
-    return before + training * settings["epochs"] / 2
+    """Of a whole run, reckoned from one with one epoch."""
+    _, before, training = train(texts, settings | {"epochs": 1}, threads)
+    return before + training * settings["epochs"]

@@ -3,33 +3,32 @@
 Shoppers: each one's last item is held out, and the others are ranked by their cosine to the item
 before it. Graph: random walks are trained on, and the pages classified from their vectors.
 Both sides try as many settings, on data that the final score does not use: the item before the
-last, or other pages. The winners then run in turn, from the file to the vectors.
+last, or other pages. `python items.py DATA` repeats those trials, whose winners come first below.
 """
 
 from __future__ import annotations
 
-import argparse
 import functools
-import json
 import statistics
-import time
+import sys
+import tempfile
 import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
-from corpora import Corpora, parse_with_corpora
+from corpora import Corpora
 from gensim.models import KeyedVectors, Word2Vec
-from measure import print_header, print_row
+from measure import THREADS, Table, kept, timed
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 
 from lbl import Corpus, Trainer
 
-THREADS = 2
 Vectors = KeyedVectors
 SHOPPERS = {
     "lbl": [
+        {"model": "d-cbow"},
         {},
         {"epochs": 5},
         {"epochs": 30},
@@ -38,14 +37,13 @@ SHOPPERS = {
         {"window": 2},
         {"window": 10, "window_weights": "linear"},
         {"sample": 0},
-        {"model": "d-cbow"},
         {"model": "skip-lbl"},
     ],
     "gensim": [
         {"sg": sg, "window": window, "epochs": epochs, "ns_exponent": power, "alpha": alpha}
         for sg, window, epochs, power, alpha in [
-            (1, 5, 20, 0.75, 0.025),
             (1, 5, 20, 0, 0.05),
+            (1, 5, 20, 0.75, 0.025),
             (1, 3, 20, -0.5, 0.05),
             (1, 10, 20, -0.5, 0.05),
             (1, 5, 50, -0.5, 0.025),
@@ -59,8 +57,8 @@ SHOPPERS = {
 }
 GRAPH = {
     "lbl": [
-        {"model": "cbow-lbl", "epochs": 1, "window": 20, "sample": 3e-5},
         {"model": "ivlbl", "epochs": 1, "window": 10, "sample": 3e-5},
+        {"model": "cbow-lbl", "epochs": 1, "window": 20, "sample": 3e-5},
         {"model": "ivlbl", "epochs": 1, "window": 10, "sample": 1e-4, "noise": 4},
         {"model": "ivlbl", "epochs": 1, "window": 20, "sample": 1e-4, "noise": 4},
     ],
@@ -146,41 +144,33 @@ def graph(corpora: Corpora) -> list[tuple[Path, Callable[[Vectors], float]]]:
     return [(file, functools.partial(accuracy, is_test=is_test)) for is_test in (False, True)]
 
 
-def main() -> None:
-    tasks = {"shoppers": (shoppers, SHOPPERS), "graph": (graph, GRAPH)}
-    trainers = {"lbl": train_lbl, "gensim": train_gensim}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tasks", nargs="+", choices=tasks, default=list(tasks))
-    parser.add_argument("--rounds", type=int, default=3)
-    args, corpora = parse_with_corpora(parser)
-    warnings.filterwarnings("ignore", "The least populated class")
+TASKS = {shoppers: SHOPPERS, graph: GRAPH}
+TRAINERS = {"lbl": train_lbl, "gensim": train_gensim}
+warnings.filterwarnings("ignore", "The least populated class")
 
-    for task in args.tasks:
-        make, candidates = tasks[task]
-        (tuning_file, tuning_score), (file, score) = make(corpora)
-        kept = corpora.work / f"{task}-gensim.json"  # its trials are slow, and do not change
-        trials, best = json.loads(kept.read_text()) if kept.exists() else {}, {}
-        print_header([task, "settings", "score in tuning"])
-        for name, train in trainers.items():
-            for settings in candidates[name]:
-                if name == "lbl" or str(settings) not in trials:
-                    trials[str(settings)] = tuning_score(train(tuning_file, settings)())
-                print_row([name, settings, f"{trials[str(settings)]:.2f}"])
-            best[name] = max(candidates[name], key=lambda settings: trials[str(settings)])
-        kept.write_text(json.dumps(trials))
 
-        results: dict[str, list[tuple[float, float]]] = {name: [] for name in trainers}
-        for seed in range(1, args.rounds + 1):
-            for name, train in trainers.items():
-                began = time.perf_counter()
-                vectors = train(file, best[name] | {"seed": seed})
-                results[name].append((time.perf_counter() - began, score(vectors())))
-        print_header([task, "the best settings", "median seconds", "mean score"])
-        for name, runs in results.items() if args.rounds else ():
-            seconds, scores = zip(*runs, strict=True)
-            figures = statistics.median(seconds), statistics.mean(scores)
-            print_row([name, best[name], *(f"{figure:.2f}" for figure in figures)])
+def items(corpora: Corpora, seeds: range) -> Table:
+    table: Table = [["task", "trainer", "score, %", "seconds"]]
+    for task, candidates in TASKS.items():
+        file, score = task(corpora)[1]
+
+        def measure(name: str, seed: int, file=file, score=score, best=candidates) -> dict:
+            took, vectors = timed(lambda: TRAINERS[name](file, best[name][0] | {"seed": seed}))
+            return {"score": score(vectors()), "seconds": took}
+
+        ours = [measure("lbl", seed) for seed in seeds]
+        theirs = kept(f"gensim {task.__name__}", functools.partial(measure, "gensim", 1))
+        mean = statistics.mean(run["score"] for run in ours)
+        took = statistics.median(run["seconds"] for run in ours)
+        table.append([task.__name__, f"`{candidates['lbl'][0]['model']}`", mean, took])
+        table.append([task.__name__, "gensim's skip-gram", theirs["score"], theirs["seconds"]])
+    return table
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as folder:
+        for task, candidates in TASKS.items():
+            file, score = task(Corpora(Path(sys.argv[1]), Path(folder)))[0]
+            for name, train in TRAINERS.items():
+                for settings in candidates[name]:
+                    print(task.__name__, name, settings, f"{score(train(file, settings)()):.2f}")

@@ -1,12 +1,14 @@
-"""What the benchmarks share: running a whole command, scoring its output, printing a table."""
+"""What the benchmarks share: running a whole command, scoring its output, and kept results."""
 
 from __future__ import annotations
 
+import json
 import re
+import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,9 +16,12 @@ from typing import NamedTuple
 from lbl import Model, evaluate
 from lbl._evaluation.subject import open_subject
 
-REFERENCE = {"window": 5, "noise": 10, "sample": 1e-4, "min_count": 5}
-PEER = [sys.executable, Path(__file__).with_name("peers.py")]
+THREADS = 2
+REFERENCE = {"window": 5, "noise": 10, "sample": 1e-4, "min_count": 5, "epochs": 1}
 TRAIN = [Path(sys.executable).with_name("lbl-train"), "--quiet"]
+_KEPT = Path(__file__).with_name("peers.json")
+
+Table = list[list[object]]  # a header, then the rows
 
 
 class Cost(NamedTuple):
@@ -24,12 +29,21 @@ class Cost(NamedTuple):
     anonymous_mb: float  # the peak, sampled every 20 ms; 0 where there is no /proc
 
 
-def flags(settings: dict[str, object]) -> list[str]:
-    return [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
+def flags(settings: Mapping[str, object]) -> list[str]:
+    def flag(name: str, value: object) -> str:
+        return f"--{'no-' * (not value)}{name}" if isinstance(value, bool) else f"--{name}={value}"
+
+    return [flag(name.replace("_", "-"), value) for name, value in settings.items()]
 
 
 def seconds(model: Model) -> float:
     return sum(report.seconds for report in model.history)
+
+
+def timed(work: Callable[[], object]) -> tuple[float, object]:
+    began = time.perf_counter()
+    result = work()
+    return time.perf_counter() - began, result
 
 
 def run(command: Sequence[object]) -> Cost:
@@ -43,6 +57,10 @@ def run(command: Sequence[object]) -> Cost:
     if process.returncode:
         raise SystemExit(f"failed: {' '.join(map(str, command))}")
     return Cost(time.perf_counter() - began, anonymous * 1024 / 1e6)
+
+
+def train(corpus: Path, output: Path, **settings: object) -> Cost:
+    return run([*TRAIN, corpus, "-o", output, *flags({"threads": THREADS} | settings)])
 
 
 SCORES = ["Google", "semantic", "syntactic", "MSR", "WS-353", "SimLex-999"]
@@ -62,12 +80,21 @@ def scores(vectors: object, data: Path, kind: str | None = None) -> list[float]:
     ]
 
 
-def print_row(cells: Iterable[object]) -> None:
-    texts = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in cells)
-    print("|", " | ".join(texts), "|", flush=True)
+def accuracy(vectors: object, data: Path, restrict: int = 30_000) -> float:
+    questions = data / "eval" / "google-analogies.txt"
+    return evaluate.analogies(vectors, questions, restrict=restrict)["overall"]["accuracy"]
 
 
-def print_header(names: Sequence[str]) -> None:
-    print()
-    print_row(names)
-    print_row(["---"] * len(names))
+def means(rows: Iterable[Sequence[float]]) -> list[float]:
+    return [float(statistics.mean(column)) for column in zip(*rows, strict=True)]
+
+
+def kept(name: str, measure: Callable[[], dict]) -> dict:
+    """A slow peer's result, which does not change with lbl. Delete its entry to measure again."""
+    results = json.loads(_KEPT.read_text())
+    if name not in results:
+        result = {key: round(value, 2) for key, value in measure().items()}
+        results = json.loads(_KEPT.read_text()) | {name: result}
+        lines = (f"  {json.dumps(key)}: {json.dumps(results[key])}" for key in sorted(results))
+        _KEPT.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    return results[name]

@@ -1,20 +1,18 @@
-"""Phrases, beside gensim's `Phrases`: one pass's time and memory, and two passes' analogies.
+"""Phrases, beside gensim's `Phrases`: one pass's time and memory.
 
 A pass is a whole command, from the text to the text with its phrases joined. Both sides have
-word2phrase's score with the same threshold, and train with the reference run's settings. gensim is
-slow, so it runs once, between lbl's rounds, and its files are kept.
+word2phrase's score with a threshold of 100.
 """
 
 from __future__ import annotations
 
-import argparse
-import json
 import statistics
 import sys
-from pathlib import Path
+
+THRESHOLD = 100
 
 
-def gensims_pass(source: str, target: str, threshold: str) -> None:
+def gensims_pass(source: str, target: str) -> None:
     from gensim.models.phrases import Phrases
 
     def documents():
@@ -23,71 +21,28 @@ def gensims_pass(source: str, target: str, threshold: str) -> None:
 
     phrases = Phrases(documents(), min_count=5)
     # gensim's score has the number of distinct words and pairs where word2phrase's has all words.
-    phrases.threshold = float(threshold) * len(phrases.vocab) / phrases.corpus_word_count
+    phrases.threshold = THRESHOLD * len(phrases.vocab) / phrases.corpus_word_count
     frozen = phrases.freeze()
     with open(target, "w", encoding="utf-8") as file:
         file.writelines(" ".join(frozen[words]) + "\n" for words in documents())
 
 
-def main() -> None:
-    from corpora import parse_with_corpora
-    from measure import REFERENCE, TRAIN, flags, print_header, print_row, run
+def phrases(corpora, seeds: range) -> list[list[object]]:
+    from measure import THREADS, TRAIN, flags, kept, run
 
-    from lbl import evaluate
-
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--threshold", default="100")
-    parser.add_argument("--tasks", nargs="+", default=["speed", "analogies"])
-    args, corpora = parse_with_corpora(parser)
-    once, twice, ours = (corpora.work / f"phrases-{n}-{args.threshold}.txt" for n in (1, 2, "lbl"))
-    options = ["--threads", 2, "--phrase-threshold", args.threshold, "--phrases"]
-
-    def theirs(source: Path, target: Path) -> list[float]:
-        cost = target.with_suffix(".json")
-        if not cost.exists():
-            cost.write_text(
-                json.dumps(run([sys.executable, __file__, "-", source, target, args.threshold]))
-            )
-        return json.loads(cost.read_text())
-
-    if "speed" in args.tasks:
-        line = [
-            TRAIN[0].with_name("lbl-prepare"),
-            corpora.wiki,
-            "--quiet",
-            "--tokens",
-            ours,
-            *options,
-            1,
-        ]
-        costs, peer = [run(line), run(line)], theirs(corpora.wiki, once)
-        seconds, memory = map(statistics.median, zip(*costs, run(line), run(line), strict=True))
-        print_header(["one pass", "seconds", "anonymous MB"])
-        print_row(["lbl-prepare", seconds, memory]), print_row(["gensim", *peer])
-    if "analogies" in args.tasks:
-        theirs(corpora.wiki, once), theirs(once, twice)
-        vectors = {"gensim CBOW": corpora.peer_vectors(twice, "gensim-cbow")}
-        vectors["cbow-lbl"] = corpora.work / "phrases.bin"
-        run(
-            [
-                *TRAIN,
-                corpora.wiki,
-                "-o",
-                vectors["cbow-lbl"],
-                "--epochs",
-                1,
-                *flags(REFERENCE),
-                *options,
-                2,
-            ]
-        )
-        print_header(["two passes", "right", "asked", "of"])
-        for name, file in vectors.items():
-            result = evaluate.analogies(
-                file, corpora.data / "eval" / "phrase-analogies.txt", restrict=0
-            )
-            print_row([name, *(result["overall"][key] for key in ("correct", "asked", "total"))])
+    joined = corpora.work / "phrases.txt"
+    options = {"tokens": joined, "threads": THREADS, "phrases": 1, "phrase_threshold": THRESHOLD}
+    line = [TRAIN[0].with_name("lbl-prepare"), corpora.wiki, "--quiet", *flags(options)]
+    seconds, memory = map(statistics.median, zip(*(run(line) for _ in seeds), strict=True))
+    theirs = kept(
+        "gensim phrases", lambda: run([sys.executable, __file__, corpora.wiki, joined])._asdict()
+    )
+    return [
+        ["one pass", "seconds", "peak MB"],
+        ["`lbl-prepare --phrases 1`", seconds, round(memory)],
+        ["gensim's `Phrases`", *map(round, theirs.values())],
+    ]
 
 
 if __name__ == "__main__":
-    gensims_pass(*sys.argv[2:]) if sys.argv[1:2] == ["-"] else main()
+    gensims_pass(*sys.argv[1:])

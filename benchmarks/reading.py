@@ -1,22 +1,22 @@
-"""Reading and counting: against gensim's build_vocab, with each tokenizer, and at scale.
+"""Reading and counting: one text in each format, and raw prose with each tokenizer.
 
 Each figure comes from a fresh process. The time covers all that comes before training (the token
-cache in its final form, and the vocabulary) and leaves out imports, on both sides.
+cache in its final form, and the vocabulary), and leaves out imports.
 """
 
 from __future__ import annotations
 
-import argparse
+import bz2
+import csv
+import gzip
+import json
 import statistics
 import sys
-import tempfile
 import time
 from pathlib import Path
 
-from measure import TRAIN, print_header, print_row, run
 
-
-def read_with_lbl(files: list[str], min_count: int, threads: int, **options: object) -> float:
+def read_with_lbl(file: str, threads: int, **options: object) -> float:
     from lbl import Corpus
     from lbl._corpus.cache import TokenCache
     from lbl._corpus.corpus import text_of
@@ -24,83 +24,61 @@ def read_with_lbl(files: list[str], min_count: int, threads: int, **options: obj
     from lbl._corpus.stream import encode
     from lbl._corpus.vocabulary import VocabularyRule, choose_vocabulary
 
-    began, text = time.perf_counter(), text_of(Corpus(*files, **options)).settled()
+    began, text = time.perf_counter(), text_of(Corpus(file, **options)).settled()
     corpus = read_corpus(text, cache := TokenCache(None, threads), threads, False, False)
-    choice = choose_vocabulary(corpus.counts, VocabularyRule(min_count, None))
+    choice = choose_vocabulary(corpus.counts, VocabularyRule(5, None))
     encode(corpus, choice.places, cache, threads)
     return time.perf_counter() - began
 
 
-def read_with_gensim(files: list[str], min_count: int, threads: int) -> float:
-    from gensim.models import Word2Vec
+def write_formats(corpus: Path, folder: Path) -> dict[str, Path]:
+    import pyarrow
+    from pyarrow.parquet import write_table
 
-    began = time.perf_counter()
-    Word2Vec(min_count=min_count, workers=threads).build_vocab(corpus_file=files[0])
-    return time.perf_counter() - began
+    from lbl import Corpus
+
+    names = ("corpus", "jsonl", "csv", "parquet", "txt.gz", "txt.bz2")
+    files = {name: folder / f"{corpus.stem}.{name}" for name in names}
+    if not files["corpus"].exists():
+        lines = corpus.read_text().splitlines()
+        with files["jsonl"].open("w") as one, files["csv"].open("w") as other:
+            csv.writer(other).writerows([("id", "text"), *enumerate(lines)])
+            one.writelines(json.dumps({"id": n, "text": t}) + "\n" for n, t in enumerate(lines))
+        write_table(pyarrow.table({"text": lines}), files["parquet"])
+        files["txt.gz"].write_bytes(gzip.compress(corpus.read_bytes(), 3))
+        files["txt.bz2"].write_bytes(bz2.compress(corpus.read_bytes()))
+        Corpus(corpus).prepare().save(files["corpus"])
+    return files
 
 
-def in_fresh_process(folder: Path, call: str) -> list[float]:
-    code = f"import sys; sys.path.insert(0, {str(Path(__file__).parent)!r}); import reading\n"
-    code += f"open({str(folder / 'seconds')!r}, 'w').write(str(reading.{call}))"
-    cost = run([sys.executable, "-W", "ignore", "-c", code])
-    return [float((folder / "seconds").read_text()), cost.anonymous_mb]
+def reading(corpora, seeds: range) -> list[list[object]]:
+    from measure import run
 
+    text, result = corpora.part_of(corpora.wiki, 2), corpora.work / "seconds"
+    files = write_formats(text, corpora.work)
+    cases = {"a plain file": (text, {}), "a prepared corpus": (files.pop("corpus"), {})}
+    cases |= {f"`.{name}`": (file, {}) for name, file in files.items()}
+    cases["the novels, by `whitespace`"] = corpora.novels, {}
+    cases["the novels, by `words` in lower case"] = (
+        corpora.novels,
+        {"tokenizer": "words", "lowercase": True},
+    )
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", help="one uncompressed file of tokenised text")
-    parser.add_argument("raw", help="one uncompressed file of raw prose")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--threads", type=int, default=2)
-    args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        made = {name: str(folder / name) for name in ("tiny", "distinct", "short", "prepared")}
-        run([TRAIN[0].with_name("lbl-prepare"), args.corpus, "-o", made["prepared"], "--quiet"])
-        Path(made["tiny"]).write_text("a " * 5)
-        with open(made["distinct"], "w") as file:
-            file.write("a " * 5)
-            file.writelines(f"{n:08}\n" for n in range(20_000_000))
-        with open(made["short"], "w") as file:
-            file.writelines(f"a{n % 9973} b{n % 997} c{n % 97}\n" for n in range(10_000_000))
+    def measure(file: Path, options: dict) -> list[float]:
+        found = []
+        for threads in (1, 2):
+            cost = run([sys.executable, __file__, result, file, threads, json.dumps(options)])
+            found.append(float(result.read_text()))
+        return [*found, cost.anonymous_mb]
 
-        def ours(files: list[str], min_count: int = 5, options: str = "") -> str:
-            return f"read_with_lbl({files!r}, {min_count}, {args.threads}, {options})"
-
-        calls = {
-            "lbl": ours([args.corpus]),
-            "prepared": ours([made["prepared"]]),
-            "gensim": f"read_with_gensim({[args.corpus]!r}, 5, {args.threads})",
-            "ten times over": ours([args.corpus] * 10, 50),
-            "raw, whitespace": ours([args.raw]),
-            "raw, words and lowercase": ours([args.raw], 5, "tokenizer='words', lowercase=True"),
-            "ten million three-word lines": ours([made["short"]]),
-            "20 million distinct tokens": ours([made["distinct"]]),
-            "one token": ours([made["tiny"]]),
-        }
-        rounds = [
-            {name: in_fresh_process(folder, call) for name, call in calls.items()}
-            for _ in range(args.rounds)
-        ]
-
-    print_header(["median", "seconds", "anonymous MB"])
-    for name in calls:
-        seconds, memory = (statistics.median(r[name][column] for r in rounds) for column in (0, 1))
-        print_row([name, f"{seconds:.2f}", f"{memory:.0f}"])
-    print_header(["ratio within a round", "median", "all rounds"])
-    for top, bottom, column in [
-        ("gensim", "lbl", 0),
-        ("prepared", "lbl", 0),
-        ("raw, words and lowercase", "raw, whitespace", 0),
-        ("ten times over", "lbl", 0),
-        ("ten times over", "lbl", 1),
-    ]:
-        ratios = [r[top][column] / r[bottom][column] for r in rounds]
-        title = f"{('time', 'memory')[column]}: {top} / {bottom}"
-        print_row([title, f"{statistics.median(ratios):.2f}", " ".join(f"{x:.2f}" for x in ratios)])
-    extra = [r["20 million distinct tokens"][1] - r["one token"][1] for r in rounds]
-    print(f"\nA distinct token of 8 bytes costs {statistics.median(extra) / 20:.0f} bytes.")
+    rounds = [[measure(*case) for case in cases.values()] for _ in seeds]
+    table = [["input", "seconds on one thread", "on two", "peak MB on two"]]
+    for name, runs in zip(cases, zip(*rounds, strict=True), strict=True):
+        one, two, memory = map(statistics.median, zip(*runs, strict=True))
+        table.append([name, f"{one:.2f}", f"{two:.2f}", round(memory)])
+    return table
 
 
 if __name__ == "__main__":
-    main()
+    result, file, threads, options = sys.argv[1:]
+    Path(result).write_text(str(read_with_lbl(file, int(threads), **json.loads(options))))

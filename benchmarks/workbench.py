@@ -8,10 +8,9 @@ import time
 from pathlib import Path
 
 import numpy as np
-from measure import REFERENCE
 
 from lbl import Model, Trainer
-from lbl._engine._worker import Total, Worker
+from lbl._engine._worker import Worker
 from lbl._engine.parameters import Parameters
 from lbl._engine.plan import Plan
 from lbl._engine.recipes import tune
@@ -21,16 +20,16 @@ from lbl._fit.training import begin
 
 class Workbench:
     def __init__(self, corpus: str | Path, threads: int) -> None:
-        settings = Trainer(dim=1, threads=threads, **REFERENCE).settings
+        settings = Trainer(dim=1, threads=threads).settings
         self.state, _, self.tokens, _ = begin(make_request(settings, (), False, corpus))
         self.counts = self.state.vocabulary.counts
 
 
 class Epoch:
-    """One epoch of an untrained model, with the reference run's settings."""
+    """One epoch of an untrained model."""
 
     def __init__(self, bench: Workbench, model: str, workers: int, **settings: object) -> None:
-        asked = Trainer(model, epochs=1, threads=workers, **REFERENCE | settings).settings
+        asked = Trainer(model, epochs=1, threads=workers, **settings).settings
         self.settings, recipe = tune(asked, bench.counts, workers)
         self.parameters = Parameters.untrained(
             self.settings, recipe, bench.counts, bench.tokens.n_documents
@@ -42,15 +41,11 @@ class Epoch:
         self.model = Model(dataclasses.replace(bench.state, **changed))
         self.next_chunk = 0
 
-    @property
-    def trained_words(self) -> int:
-        return int(self._totals[:, Total.TRAINED].sum())
-
     def advance(self, chunks: int) -> float:
         """Train on so many more chunks with a thread for each worker, and return the seconds."""
         queue = np.array([self.next_chunk, 0])
         self.next_chunk = min(self.next_chunk + chunks, self.plan.n_chunks)
-        return timed([(worker.run, queue, 0, self.next_chunk) for worker in self.workers])
+        return on_threads([(worker.run, queue, 0, self.next_chunk) for worker in self.workers])
 
     def interleave(self) -> None:
         """Train on this thread alone, with the workers taking turns block by block. Each sees the
@@ -68,7 +63,7 @@ class Epoch:
                     worker.open(0, chunk)
 
 
-def timed(calls: list[tuple]) -> float:
+def on_threads(calls: list[tuple]) -> float:
     """The seconds that (function, *arguments) calls take, each on its own thread."""
     threads = [threading.Thread(target=call[0], args=call[1:]) for call in calls]
     began = time.perf_counter()

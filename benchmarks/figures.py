@@ -1,0 +1,71 @@
+"""Measures this build beside its peers, and writes each table into the manual.
+
+A table stands in docs/ under a line such as `<!-- figures: speed -->`. Run nothing else meanwhile.
+"""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import re
+import tempfile
+from pathlib import Path
+
+from corpora import Corpora
+from measure import Table
+
+MODULES = {
+    "speed": ["speed", "wide", "windows"],
+    "scaling": ["threads", "workers", "ranks"],
+    "phases": ["phases"],
+    "reading": ["reading"],
+    "subwords": ["german", "rare"],
+    "documents": ["reviews", "articles"],
+    "items": ["items"],
+    "phrases": ["phrases"],
+    "continuing": ["continuing"],
+    "corners": ["corners"],
+    "reproduce": ["completion", "noise", "gutenberg", "luo_xu"],
+}
+TABLES = {table: module for module, tables in MODULES.items() for table in tables}
+
+
+def markdown(table: Table) -> str:
+    def cell(value: object) -> str:
+        if isinstance(value, float):
+            return f"{value:.1f}"
+        return f"{value:,}" if isinstance(value, int) else str(value)
+
+    rows = [table[0], ["---"] * len(table[0]), *table[1:]]
+    return "".join(f"| {' | '.join(map(cell, row))} |\n" for row in rows)
+
+
+def put(name: str, table: str) -> None:
+    place = re.compile(rf"(<!-- figures: {name} -->\n\n)(\|.*\n)*")
+    for page in (Path(__file__).parents[1] / "docs").glob("*.md"):
+        text, found = place.subn(lambda old: old[1] + table, page.read_text(encoding="utf-8"))
+        if found:
+            page.write_text(text, encoding="utf-8")
+            return
+    raise SystemExit(f"no page has a place for the table {name}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that docs/reproduction.md describes")
+    parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES), metavar="TABLE")
+    parser.add_argument("--seeds", type=int, default=3, help="and rounds; the manual's have 3")
+    work = Path(tempfile.gettempdir(), "lbl-benchmarks")
+    parser.add_argument("--work", type=Path, default=work, help="keeps the unpacked corpora")
+    args = parser.parse_args()
+    if not (args.data / "eval").is_dir():
+        parser.error(f"{args.data} has no eval/; see docs/reproduction.md")
+    corpora, seeds = Corpora(args.data, args.work), range(1, args.seeds + 1)
+    for name in args.only:
+        table = markdown(getattr(importlib.import_module(TABLES[name]), name)(corpora, seeds))
+        print(f"{name}\n{table}", flush=True)
+        put(name, table)
+
+
+if __name__ == "__main__":
+    main()
