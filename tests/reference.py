@@ -125,9 +125,7 @@ class Learner:
             if (self.runs + examples[i].run + 1) % plan.position_sampling == 0:
                 for _, _, row in (key for key in gathered if key[1] == "c"):
                     d_positions[row] += gathered[None, "c", row] / taps_in_rows[row]
-            for key in gathered if self.p["q"] is self.p["r"] else ():
-                gathered[key] += observed.pop(key, 0)
-            self.step(observed | gathered)
+            self.step(observed), self.step(gathered)
         for row, gradient in d_positions.items():
             step = self.rates["c"] * plan.position_sampling * gradient
             self.p["c"][row] += step.clip(-LONGEST_POSITION_STEP, LONGEST_POSITION_STEP)

@@ -143,8 +143,7 @@ cdef class WordToContext(Builder):
                 if self.samples_positions():
                     self._positions_back(slots, starts)
                 self._step_targets(slots, starts)
-                if not self.span.tied:
-                    self._step_centres(slots, starts)
+                self._step_centres(slots, starts)
             starts += slots.centres
 
     cdef void _observe(self, int start, int stop) noexcept nogil:
@@ -160,9 +159,7 @@ cdef class WordToContext(Builder):
                 self.pair_targets + first, self.factors + first, self.pair_starts[i + 1] - first)
 
     cdef void _step_targets(self, Slots* slots, const int* starts) noexcept nogil:
-        """In a tied model, a centre's row takes its step as context in the same go."""
-        cdef int pair, slot, at, i, centre, n = 0
-        cdef bint is_context
+        cdef int pair, slot, at, i, n = 0
         cdef float d_bias
         memset(self.n_scorers, 0, (slots.stop - slots.start) * sizeof(int))
         for pair in range(self.pair_starts[starts[0]], self.pair_starts[starts[slots.centres]]):
@@ -171,16 +168,12 @@ cdef class WordToContext(Builder):
             self.scorers[at], self.scorer_factors[at] = self.pair_predictions[pair], self.factors[pair]
             self.n_scorers[slot] += 1
         for slot in range(slots.stop - slots.start):
-            centre = slots.start + slot - slots.centre
-            is_context = self.span.tied and 0 <= centre < slots.centres
-            if not (self.n_scorers[slot] or is_context):
+            if not self.n_scorers[slot]:
                 continue
             at, d_bias = slot * self.n_taps, 0
             self.kernels.add_rows(
                 self.layout, self.gradients[n], NULL, self.scorers + at, self.scorer_factors + at,
                 self.n_scorers[slot])
-            if is_context:
-                self._centre_back(self.gradients[n], self.gradients[n], starts + centre)
             for i in range(self.n_scorers[slot] if self.nce.rule.bias_rate else 0):
                 d_bias += self.scorer_factors[at + i]
             self.stepped[n], self.d_biases[n] = self.span.target_rows[slots.start + slot], d_bias
@@ -188,15 +181,12 @@ cdef class WordToContext(Builder):
         self.kernels.step_rows(
             self.layout, &self.nce.rule, self.stepped, self.gradients, self.d_biases, n)
 
-    cdef inline void _centre_back(self, float* out, const float* base, const int* start) noexcept nogil:
-        self.kernels.add_products(
-            self.layout, out, base, self.weights + start[0], self.nce.d_predictions + start[0],
-            start[1] - start[0])
-
     cdef void _step_centres(self, Slots* slots, const int* starts) noexcept nogil:
         cdef int i
         for i in range(slots.centres):
-            self._centre_back(self.gradients[i], NULL, starts + i)
+            self.kernels.add_products(
+                self.layout, self.gradients[i], NULL, self.weights + starts[i],
+                self.nce.d_predictions + starts[i], starts[i + 1] - starts[i])
         self.kernels.step_rows(
             self.layout, &self.context_rule, self.span.context_rows + slots.centre, self.gradients,
             NULL, slots.centres)

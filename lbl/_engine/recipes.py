@@ -84,7 +84,7 @@ _TIED = replace(
     decay=0.7,
     noise_ratio=0.7,
 )
-_SKIP_LBL = replace(_BASE, run=12, lane_strips=8, strip_size=256, group=12, noise_ratio=0.35)
+_SKIP_LBL = replace(_BASE, run=8, lane_strips=8, strip_size=256, group=8, noise_ratio=0.35)
 # A centre stands for all its context words, so it needs more noise words, and a wider group.
 _IVLBL = replace(_BASE, lanes=16, run=14, strip_size=512, group=32, noise_ratio=3.1)
 
