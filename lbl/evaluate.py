@@ -12,11 +12,12 @@ from lbl._base import options as _options
 from lbl._evaluation import analogies as _analogies
 from lbl._evaluation import completion as _completion
 from lbl._evaluation import similarity as _similarity
+from lbl._evaluation import steadiness as _steadiness
 from lbl._evaluation.ratings import read_ratings as _read_ratings
 from lbl._evaluation.subject import open_subject as _open
 from lbl._model.model import PathLike
 
-__all__ = ["analogies", "completion", "similarity"]
+__all__ = ["analogies", "completion", "similarity", "steadiness"]
 
 
 def analogies(
@@ -31,11 +32,18 @@ def analogies(
 def similarity(
     vectors: Any, ratings: PathLike, *, kind: str | None = None, column: str | int | None = None
 ) -> dict[str, Any]:
-    """Spearman's correlation over the pairs whose words are both known. `column` is the name
-    or number of the one with the ratings, where several have numbers."""
+    """Spearman's correlation over the pairs whose words are both known, and `hits`: how often
+    the best-rated pairs are among each other's ten nearest words. `column` is the name or number of
+    the one with the ratings, where several have numbers."""
     wanted = None if column is None else str(column)
     pairs = _read_ratings(name := _options.path("ratings", ratings), wanted)
     return {"file": name, **_similarity.score(_open(vectors, kind), pairs)}
+
+
+def steadiness(vectors: Any, other: Any, *, kind: str | None = None) -> dict[str, Any]:
+    """How many of a word's ten nearest words two models of one corpus agree on, for each band of
+    ranks by frequency."""
+    return _steadiness.score(_open(vectors, kind), _open(other, kind))
 
 
 def completion(model: Any, questions: PathLike, answers: PathLike) -> dict[str, Any]:

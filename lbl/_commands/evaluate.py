@@ -23,6 +23,7 @@ def _parser() -> shell.Parser:
     add("--analogies", metavar="F", action="append", default=[], help="four words a line")
     add("--similarity", metavar="F", action="append", default=[], help="two words and a rating")
     add("--rating-column", metavar="NAME", help="or its number, where several have numbers")
+    add("--steadiness", metavar="OTHER", help="compare neighbours with another run's")
     add("--completion", nargs=2, metavar=("QUESTIONS", "ANSWERS"), help="needs a model")
     add(
         "--restrict",
@@ -63,8 +64,12 @@ def _table(results: dict[str, Any]) -> Iterator[str]:
         yield (
             f"Similarity: {result['file']}: Spearman {_figure(result['spearman'], 3)} on "
             f"{result['asked']} of {result['total']} pairs (coverage {result['coverage']:.1f}%)"
-            f"{_built(result)}"
+            f"; hits {_figure(result['hits'])}{'%' * (result['hits'] is not None)}{_built(result)}"
         )
+    if result := results.get("steadiness"):
+        yield "Steadiness: how many of a word's ten nearest words are the same in both"
+        for band in result["bands"]:
+            yield f"  words {band['from']:,} to {band['to']:,}: {_figure(band['shared'])}"
     if result := results.get("completion"):
         yield (
             f"Completion: {result['file']}: {result['accuracy']:.1f}% ({result['correct']} of "
@@ -81,10 +86,12 @@ def _evaluate(argv: Sequence[str]) -> None:
 
 
 def _evaluate_with(parser: shell.Parser, args: argparse.Namespace) -> None:
-    if not (tests := [*args.analogies, *args.similarity, *(args.completion or ())]):
-        parser.error("choose a test: --analogies, --similarity or --completion")
+    tests = [*args.analogies, *args.similarity, *(args.completion or ())]
+    if not (tests or args.steadiness):
+        parser.error("choose a test: --analogies, --similarity, --steadiness or --completion")
     integer(0)("--restrict", args.restrict)
-    resolve(tests)  # a missing file is named before the vectors are loaded
+    if tests:
+        resolve(tests)  # a missing file is named before the vectors are loaded
     subject = open_subject(args.subject, args.vectors)
     results = {
         "analogies": [
@@ -94,6 +101,8 @@ def _evaluate_with(parser: shell.Parser, args: argparse.Namespace) -> None:
             evaluate.similarity(subject, name, column=args.rating_column)
             for name in args.similarity
         ],
+        "steadiness": args.steadiness
+        and evaluate.steadiness(subject, args.steadiness, kind=args.vectors),
         "completion": args.completion and evaluate.completion(subject, *args.completion),
     }
     results = {test: result for test, result in results.items() if result}

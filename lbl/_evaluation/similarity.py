@@ -1,4 +1,4 @@
-"""Spearman's correlation between cosines and people's ratings."""
+"""Cosines and neighbours against people's ratings."""
 
 from __future__ import annotations
 
@@ -8,14 +8,30 @@ import numpy as np
 
 from lbl._base.arrays import Floats
 from lbl._evaluation.ratings import Ratings
+from lbl._evaluation.steadiness import NEAREST
 from lbl._evaluation.subject import Subject
-from lbl._model.neighbours import normalized
+from lbl._model.neighbours import Neighbours, normalized
 
 
 def _ranks(values: Any) -> Any:
     """Equal values share the mean of their ranks."""
     _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
     return (np.cumsum(sizes) - (sizes - 1) / 2)[group]
+
+
+def _hits(subject: Subject, forms: dict[str, list[int]], ratings: Ratings) -> float | None:
+    """The best-rated quarter of the pairs, asked both ways: how often one word is among the
+    other's ten nearest."""
+    pairs = [
+        (forms.get(subject.fold(a), []), forms.get(subject.fold(b), []), r) for a, b, r in ratings
+    ]
+    known = sorted((pair for pair in pairs if pair[0] and pair[1]), key=lambda pair: -pair[2])
+    asked = [way for a, b, _ in known[: len(known) // 4] for way in ((a, b), (b, a))]
+    if not asked:
+        return None
+    lists = Neighbours(subject.vectors).around(np.array([word[0] for word, _ in asked]), NEAREST)
+    found = (not set(other).isdisjoint(near) for (_, other), near in zip(asked, lists, strict=True))
+    return 100 * sum(found) / len(asked)
 
 
 def score(subject: Subject, ratings: Ratings) -> dict[str, Any]:
@@ -38,6 +54,7 @@ def score(subject: Subject, ratings: Ratings) -> dict[str, Any]:
     coverage = 100 * len(known) / len(ratings)
     result = {
         "spearman": spearman,
+        "hits": _hits(subject, rows, ratings),
         "asked": len(known),
         "total": len(ratings),
         "coverage": coverage,

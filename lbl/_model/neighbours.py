@@ -6,9 +6,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from lbl._base.arrays import Floats
+from lbl._base.arrays import Counts, Floats
+from lbl._base.threads import slices
 
 _MOST_TO_COPY = 1 << 29  # bytes
+_MOST_COSINES = 1 << 24  # at once
 
 
 def lengths(rows: Floats) -> Floats:
@@ -39,8 +41,22 @@ class Neighbours:
         """Row numbers and cosines, best first, from `among` the first rows."""
         if not (count and vector.any()):
             return [], []
-        cosines = self.rows[:among] @ normalized(vector[None])[0]
-        cosines *= self._scales[:among]
+        return self._best(self.rows[:among] @ normalized(vector[None])[0], count, but)
+
+    def around(self, rows: Counts, count: int) -> list[list[int]]:
+        """For each of these rows, the other rows that are nearest to it."""
+        found = []
+        for some in slices(len(rows), max(_MOST_COSINES // len(self.rows), 1)):
+            products = normalized(self.rows[rows[some]]) @ self.rows.T
+            for row, own in zip(rows[some], products, strict=True):
+                found.append(self._best(own, count, [row])[0] if self.rows[row].any() else [])
+        return found
+
+    def _best(
+        self, cosines: Floats, count: int, but: Iterable[int]
+    ) -> tuple[list[int], list[float]]:
+        """Takes the products of a unit vector with the first rows, and overwrites them."""
+        cosines *= self._scales[: len(cosines)]
         cosines[self._zeros[self._zeros < len(cosines)]] = -3
         cosines[[row for row in but if row < len(cosines)]] = -3
         # A sample's best few set a bar that the whole's best pass, and few others do.
