@@ -15,6 +15,7 @@ from corpora import Corpora
 from measure import Table
 
 MODULES = {
+    "neighbours": ["neighbours", "lists"],
     "speed": ["speed", "wide", "windows"],
     "scaling": ["threads", "workers", "ranks"],
     "phases": ["phases"],

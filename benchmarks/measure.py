@@ -93,7 +93,7 @@ def kept(name: str, measure: Callable[[], dict]) -> dict:
     """A slow peer's result, which does not change with lbl. Delete its entry to measure again."""
     results = json.loads(_KEPT.read_text())
     if name not in results:
-        result = {key: round(value, 2) for key, value in measure().items()}
+        result = json.loads(json.dumps(measure()), parse_float=lambda text: round(float(text), 2))
         results = json.loads(_KEPT.read_text()) | {name: result}
         lines = (f"  {json.dumps(key)}: {json.dumps(results[key])}" for key in sorted(results))
         _KEPT.write_text("{\n" + ",\n".join(lines) + "\n}\n")

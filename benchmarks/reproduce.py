@@ -9,7 +9,7 @@ from measure import REFERENCE, SCORES, Table, means, scores, seconds
 
 from lbl import Corpus, PreparedCorpus, Trainer, evaluate
 
-PAPERS_FORM = {"share_positions": False}  # a weight vector for each place in the window
+PAPERS_FORM = {"share_positions": False, "refine": False}
 
 
 @functools.cache

@@ -36,7 +36,7 @@ def threads(corpora: Corpora, seeds: range) -> Table:
 def _interleaved(corpora: Corpora, model: str, seed: int) -> float:
     epoch = Epoch(Workbench(corpora.wiki, 1), model, WORKERS, seed=seed)
     epoch.interleave()
-    return accuracy(epoch.model, corpora.data)
+    return accuracy(epoch.refined(), corpora.data)
 
 
 def workers(corpora: Corpora, seeds: range) -> Table:

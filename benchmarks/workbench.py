@@ -14,7 +14,10 @@ from lbl._engine._worker import Worker
 from lbl._engine.parameters import Parameters
 from lbl._engine.plan import Plan
 from lbl._engine.recipes import tune
+from lbl._fit.ending import Ending
+from lbl._fit.refine import refine
 from lbl._fit.request import make_request
+from lbl._fit.team import Team
 from lbl._fit.training import begin
 
 
@@ -38,8 +41,12 @@ class Epoch:
         self._totals = np.zeros((workers, 16))
         self.workers = [Worker(self.plan, self.parameters, bench.tokens, t) for t in self._totals]
         changed = {"settings": self.settings, "recipe": recipe, "parameters": self.parameters}
-        self.model = Model(dataclasses.replace(bench.state, **changed))
+        self._state, self._tokens = dataclasses.replace(bench.state, **changed), bench.tokens
         self.next_chunk = 0
+
+    def refined(self) -> Model:
+        ending = Ending(self._tokens, self.parameters.documents, Team().add_up, False, True)
+        return Model(refine(self._state, ending))
 
     def advance(self, chunks: int) -> float:
         """Train on so many more chunks with a thread for each worker, and return the seconds."""

@@ -101,7 +101,6 @@ class Trainer:
         )
         with transport(transport_params):
             if self._comm is None:
-                return training.train(request()).finished(self.progress)
+                return training.train(request()).model
             with launcher.join(self._comm) as cluster:  # in which one rank's error reaches all
-                result = cluster.train(request(), whole_model=True)
-            return result.finished(self.progress if cluster.leads else False)
+                return cluster.train(request(), whole_model=True).model

@@ -6,6 +6,7 @@ import argparse
 import itertools
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 
 from lbl._base.progress import tell
@@ -159,6 +160,7 @@ def _train_with(
         corpus,
         vocabulary=args.read_vocab,
         words_only=not (args.save_model or args.checkpoint or args.document_vectors),
+        keeping=lambda model: keeping(Result(model, None)) if leads else nullcontext(),
         callbacks=[log] if log else [],
         **{name: value for name, value in passed.items() if value is not None},
     )
@@ -175,7 +177,6 @@ def _train_with(
     if not leads:
         return
     with keeping(result):
-        result = Result(result.finished(not args.quiet), result.checkpoint)
         summary = _export(result, args, log, plot)
     if not args.quiet:
         tell(summary)

@@ -39,7 +39,6 @@ cdef class Chunk(Arena):
         self.keep = <const uint32_t*>self.borrow(plan.keep, "uint32")
         self.last_keep = len(plan.keep) - 1
         self.margin = plan.margin
-        self.first_document = plan.first_document
         self.low, self.high = 0, len(tokens)
         self.subsamples = True
         size = plan.strip_size + 2 * plan.margin + 2

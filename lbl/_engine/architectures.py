@@ -21,6 +21,10 @@ class ModelKind:
     position_weights: bool = True
     window: int = 5  # for a large vocabulary
     window_weights: str = "flat"
+    # For refining: the share of a usual word's vector that comes from its mean context after one
+    # epoch, and how far rare words are set apart.
+    context_share: float = 0.38
+    rarity: float = 1.0
 
     @property
     def share_positions(self) -> bool:
@@ -50,7 +54,14 @@ MODELS = {
     kind.name: kind
     for kind in (
         ModelKind(
-            "vlbl", True, False, default_vectors="target", optimizer="sgd", position_weights=False
+            "vlbl",
+            True,
+            False,
+            default_vectors="target",
+            optimizer="sgd",
+            position_weights=False,
+            context_share=0.22,
+            rarity=1.3,
         ),
         ModelKind(
             "ivlbl",
@@ -58,9 +69,11 @@ MODELS = {
             False,
             position_weights=False,
             window_weights="linear",
+            context_share=0.18,
+            rarity=1.4,
         ),
         ModelKind("cbow-lbl", True, True, window=15),
-        ModelKind("skip-lbl", False, True, window_weights="linear"),
+        ModelKind("skip-lbl", False, True, window_weights="linear", context_share=0.14),
         ModelKind("d-cbow", True, True, has_documents=True, window=15),
     )
 }

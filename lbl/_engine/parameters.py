@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -36,7 +37,7 @@ def zero_rows(rows: int, stride: int) -> Floats:
 
 
 def blocks_of(matrix: Floats) -> list[Floats]:
-    step = (1 << 17) // matrix.shape[1]
+    step = (1 << 17) // math.prod(matrix.shape[1:])
     return [matrix[at : at + step] for at in range(0, len(matrix), step)]
 
 

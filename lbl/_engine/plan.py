@@ -63,8 +63,7 @@ def starting_steps(settings: TunedSettings, recipe: Recipe, counts: Counts) -> D
 
 
 class Plan:
-    """In a `frozen` plan only documents learn, at a steady rate. `first_document` is the row of
-    the corpus's first."""
+    """In a `frozen` plan only documents learn, at a steady rate."""
 
     def __init__(
         self,
@@ -73,7 +72,6 @@ class Plan:
         counts: Counts,
         n_tokens: int,
         frozen: bool = False,
-        first_document: int = 0,
     ) -> None:
         self.instruction_set = instruction_set()
         self.model = settings.kind
@@ -92,7 +90,6 @@ class Plan:
         if frozen:
             self.rates = Rates(0, 0, 0, 0, self.rates.document)
         self.frozen, self.decay = frozen, recipe.decay
-        self.first_document = first_document
 
         self.noise = settings.noise
         self.alias_table = noise.alias_table(noise.noise_distribution(counts, settings.noise_power))

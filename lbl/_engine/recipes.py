@@ -128,7 +128,13 @@ _RECIPES = {
 
 _NARROW = 5  # words on each side
 # Defaults for baskets and events.
-FOR_ITEMS: dict[str, Any] = {"min_count": 1, "noise_power": 0.0, "epochs": 15, "window": _NARROW}
+FOR_ITEMS: dict[str, Any] = {
+    "min_count": 1,
+    "noise_power": 0.0,
+    "epochs": 15,
+    "window": _NARROW,
+    "refine": False,
+}
 
 
 def for_items(settings: Settings, named: Set[str]) -> Settings:
@@ -246,5 +252,6 @@ def tune(
         "lr": settings.lr or recipe.lr * share_for_repeats(settings, repeats),
         "sample": default_sample(counts) if settings.sample is None else settings.sample,
         "threads": threads,
+        "refine": settings.refine is not False,
     }
     return TunedSettings(**{**settings, **tuned}), recipe

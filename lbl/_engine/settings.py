@@ -127,6 +127,9 @@ class Settings(Record):
     work_dir: str | None = option(
         None, path, "folder for the token cache, 4 bytes a word; by default, the temporary one"
     )
+    refine: bool | None = option(
+        None, switch, "steady the vectors in a last pass over the text; off for items", bool
+    )
     subwords: tuple[int, int] | None = option(
         None,
         _check_subwords,
@@ -160,6 +163,7 @@ class TunedSettings(Settings):
     position_weights: bool = field(kw_only=True)
     share_positions: bool = field(kw_only=True)
     optimizer: str = field(kw_only=True)
+    refine: bool = field(kw_only=True)
     lr: float = field(kw_only=True)
     sample: float = field(kw_only=True)
     threads: int = field(kw_only=True)

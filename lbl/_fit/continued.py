@@ -8,9 +8,10 @@ import math
 
 import numpy as np
 
-from lbl._base.arrays import Counts
+from lbl._base.arrays import Counts, Flags
 from lbl._base.errors import UsageError, warn
 from lbl._base.options import path
+from lbl._base.threads import slices
 from lbl._corpus.documents import DocumentIds
 from lbl._corpus.vocabulary import VocabularyRule
 from lbl._engine._kernels import OFFSET, PACE
@@ -24,6 +25,7 @@ from lbl._fit.summary import Summary
 from lbl._model import model_file
 from lbl._model.anchor import Anchor
 from lbl._model.model import Model
+from lbl._model.refined import Inherited
 from lbl._model.state import State
 from lbl._text.options import CorpusOptions
 
@@ -50,6 +52,11 @@ class Continued:
                     f"{name} is {settings[name]!r}, but the model to continue has "
                     f"{old.settings[name]!r}; leave {name} out"
                 )
+        if request.freeze and settings.refine not in (None, old.settings.refine):
+            raise UsageError(
+                f"refine is {settings.refine}, but the model whose words are frozen has "
+                f"{old.settings.refine}; leave refine out"
+            )
         if "max_vocab" in named and (settings.max_vocab or 0) < len(old.vocabulary):
             warn(
                 f"max_vocab is {settings.max_vocab:,}, but all {len(old.vocabulary):,} words "
@@ -89,6 +96,23 @@ class Continued:
             after.positions[:] = before.positions
         return places
 
+    def _inherited(self, new: State, places: Counts, is_seen: Flags) -> Inherited | None:
+        """The old text is gone, so what it did in refining stands in for it."""
+        old, counts = self._old, new.vocabulary.counts
+        if not old.settings.refine or (not old.refined and not self._request.freeze):
+            return None
+        shares = np.ones(len(counts), np.float32)
+        shares[places] = 1 - old.vocabulary.counts / counts[places]
+        shares[places] *= is_seen[places] & (not self._request.freeze)
+        rows, dim = np.zeros((len(counts), old.settings.dim), np.float32), old.settings.dim
+        given = old.unspelled_vectors()[old.settings.kind.default_vectors]
+        for some in slices(len(places), _ROWS_AT_ONCE):
+            moves = shares[places[some], None] > 0
+            rows[places[some]] = given[some] - moves * old.default_matrix()[some, :dim]
+        return Inherited(
+            shares, rows, old.refined.axis if old.refined else np.zeros(dim, np.float32)
+        )
+
     def starting_state(self, corpus: Summary, threads: int) -> tuple[State, RunInfo]:
         old, request = self._old, self._request
         corpus.check_learnable(self.settings.kind)
@@ -115,6 +139,9 @@ class Continued:
         state = dataclasses.replace(
             state, topics=carried_topics(old, places, len(state.vocabulary))
         )
+        if settings.refine:
+            inherited = self._inherited(state, places, corpus.is_seen)
+            state = dataclasses.replace(state, inherited=inherited)
         if request.freeze:
             frozen = np.zeros((len(parameters.word_matrices()), len(state.vocabulary)), bool)
             frozen[:, places] = True

@@ -14,7 +14,7 @@ from lbl._base.arrays import Counts, Doubles, Floats
 from lbl._base.threads import each_on_threads, map_on_threads, slices
 from lbl._corpus.stream import TokenStream
 from lbl._engine._kernels import VECTOR_SUM
-from lbl._engine.parameters import Parameters
+from lbl._fit.ending import Ending
 from lbl._model._bags import Bags
 from lbl._model.embedding import Embedder
 from lbl._model.inference import Inferrer
@@ -149,7 +149,14 @@ def _merged(state: State, old: Topics, tokens: TokenStream, threads: int, add_up
     return topics._replace(whitening=whitening_of(moments, floor=0))
 
 
-def learn_topics(state: State, tokens: TokenStream, threads: int, add_up: AddUp) -> Topics | None:
+def learn_topics(state: State, ending: Ending) -> State:
+    if ending.words_only:
+        return state
+    topics = _topics(state, ending.tokens, ending.tokens.threads, ending.add_up)
+    return dataclasses.replace(state, topics=topics)
+
+
+def _topics(state: State, tokens: TokenStream, threads: int, add_up: AddUp) -> Topics | None:
     """None if the text cannot tell them."""
     if state.topics:
         return _merged(state, state.topics, tokens, threads, add_up)
@@ -177,23 +184,21 @@ def carried_topics(old: State, places: Counts, n_words: int) -> Topics | None:
     return old.topics._replace(rows=rows)
 
 
-def refit_documents(
-    state: State, parameters: Parameters, tokens: TokenStream, threads: int, progress: bool | None
-) -> None:
+def refit_documents(state: State, ending: Ending) -> State:
     """A document's vector adds up steps towards word vectors that have moved since, and the first
     steps, when words meant little, were the longest. So it is inferred again. Its features then
-    make up for the noise of so few passes. The documents of `tokens` are the last of `parameters`.
-    """
-    documents = parameters.documents[len(parameters.documents) - tokens.n_documents :]
-    documents[:, : parameters.dim], documents[:, VECTOR_SUM] = 0, state.recipe.document_sum_start
-    own, starts = (
-        dataclasses.replace(parameters, documents=documents),
-        tokens.document_starts,
-    )
-    Inferrer(state).fit(own, tokens, starts, min(state.settings.epochs, _PASSES), threads, progress)
+    make up for the noise of so few passes."""
+    if ending.words_only or not state.settings.kind.has_documents:
+        return state
+    tokens, documents, dim = ending.tokens, ending.documents, state.settings.dim
+    documents[:, :dim], documents[:, VECTOR_SUM] = 0, state.recipe.document_sum_start
+    own, starts = dataclasses.replace(state.parameters, documents=documents), tokens.document_starts
+    passes, threads = min(state.settings.epochs, _PASSES), tokens.threads
+    Inferrer(state).fit(own, tokens, starts, passes, threads, ending.progress)
     embedder, step = Embedder(state), 1 << 15
     tail = embedder.all_other_words(threads)
     for at in range(0, len(documents), step):
-        vectors = documents[at : at + step, : parameters.dim]
+        vectors = documents[at : at + step, :dim]
         features = embedder.of_stream(tokens, tail, starts[at : at + step + 1], threads)
         vectors += _FEATURES * lengths(vectors)[:, None] * features
+    return state

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import logging
 import warnings
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,12 @@ from lbl._base.signals import HeldSignals
 from lbl._engine.epochs import EpochLoop, Report
 from lbl._engine.health import DivergenceError, Health
 from lbl._engine.validation import Validation
-from lbl._fit.checkpoint import RunInfo
+from lbl._fit.checkpoint import Checkpoint, RunInfo
 from lbl._fit.documents import learn_topics, refit_documents
+from lbl._fit.ending import Ending
+from lbl._fit.refine import refine
 from lbl._fit.request import Request
+from lbl._fit.team import Team
 from lbl._model.model import Model
 from lbl._model.state import State
 
@@ -29,11 +32,19 @@ class Result(NamedTuple):
     model: Model
     checkpoint: str | None  # a file that holds the finished run
 
-    def finished(self, progress: bool | None) -> Model:
-        """With its subwords fitted, if it is to have any."""
-        state = self.model._state
-        fitted = state.with_subwords(state.settings.threads, progress)
-        return self.model if fitted is state else Model(fitted)
+
+def pull_back(state: State, _: Ending) -> State:
+    """A continued model's old words."""
+    if state.anchor:
+        state.anchor.pull_back(state.parameters)
+    return dataclasses.replace(state, anchor=None)
+
+
+def fit_subwords(state: State, ending: Ending) -> State:
+    return state.with_subwords(ending.tokens.threads, ending.progress)
+
+
+LAST_STEPS = (pull_back, refine, fit_subwords, learn_topics, refit_documents)
 
 
 class Fit:
@@ -48,7 +59,9 @@ class Fit:
         loop: EpochLoop,
         validation: Validation | None,
         absent: Flags | None,
+        team: Team,
     ) -> None:
+        self._team = team
         self._request, self._checkpoint = request, request.checkpoint
         self._state, self._info, self._loop = state, info, loop
         self._validation, self._held = validation, state.frozen
@@ -104,7 +117,10 @@ class Fit:
         return bool(self._checkpoint and (self._signals.pending or self._checkpoint.is_due))
 
     def _must_save(self) -> bool:
-        return self._wants_pause()
+        if not self._team.maximum(self._wants_pause()):
+            return False
+        self._signals.adopt(self._team.maximum(self._signals.pending or 0))
+        return True
 
     def _advance(self, bar: Progress) -> bool:
         """Train until the next pause or the epoch's end. Returns whether the run is over."""
@@ -122,37 +138,27 @@ class Fit:
         self._health.check_parameters(loop.parameters, state.settings.threads)
         if not epoch_ended:
             return False
-        report = loop.end_epoch()
+        state.history.append(dataclasses.replace(loop.end_epoch(), epoch=len(state.history) + 1))
         if is_last := loop.epoch == state.settings.epochs:
             self._conclude()
-        state.history.append(self._completed(report))
+        state.history[-1] = self._team.from_leader(lambda: self._validated(state.history[-1]))
         if (is_stopped := self._call_back(is_last)) and not is_last:
             self._conclude()
         return is_stopped or is_last
 
     def _conclude(self) -> None:
-        self._pull_back()
-        if self._request.words_only:
-            return
-        loop, threads = self._loop, self._state.settings.threads
-        topics = learn_topics(self._state, loop.tokens, threads, self._add_up)
-        self._state = state = dataclasses.replace(self._state, topics=topics)
-        self._model = Model(state)
-        if state.settings.kind.has_documents:
-            refit_documents(state, loop.parameters, loop.tokens, threads, self._request.progress)
-
-    def _add_up(self, array: Any) -> Any:
-        return array
-
-    def _pull_back(self) -> None:
-        """A continued model's old words."""
-        if anchor := self._state.anchor:
-            anchor.pull_back(self._state.parameters)
-            self._state = dataclasses.replace(self._state, anchor=None)
+        request, tokens, documents = (
+            self._request,
+            self._loop.tokens,
+            self._loop.parameters.documents,
+        )
+        ending = Ending(tokens, documents, self._team.add_up, request.progress, request.words_only)
+        for step in LAST_STEPS:
+            with request.keeping(self._model):
+                self._state = step(self._state, ending)
             self._model = Model(self._state)
 
-    def _completed(self, report: Report) -> Report:
-        report = dataclasses.replace(report, epoch=len(self._state.history) + 1)
+    def _validated(self, report: Report) -> Report:
         if not self._validation:
             return report
         loss = self._validation.loss(self._state.parameters, self._state.settings.threads)
@@ -171,16 +177,25 @@ class Fit:
 
     def _call_back(self, is_last: bool) -> bool:
         """Returns whether a callback stops the run."""
+        team = self._team
+        team.collect_documents(for_callbacks=bool(self._request.callbacks))
         failure, stop = self._answers()
-        if failure:
+        if team.maximum(failure is not None):
             self._save(finished=is_last)
+        if failure:
             raise failure
-        return stop
+        return bool(team.maximum(stop))
 
     def _save(self, finished: bool = False) -> bool:
-        """A checkpoint that cannot be written does not end the run, which may still be exported."""
         if not (checkpoint := self._checkpoint):
             return False
+        self._team.collect_documents()
+        is_saved = self._team.from_leader(lambda: self._write(checkpoint, finished))
+        checkpoint.restart_timer()
+        return is_saved
+
+    def _write(self, checkpoint: Checkpoint, finished: bool) -> bool:
+        """A checkpoint that cannot be written does not end the run, which may still be exported."""
         problem = None if self._health.is_worth_keeping else "the loss is too high to be trusted"
         if not problem:
             info = dataclasses.replace(self._info, place=self._loop.cursor, finished=finished)
@@ -188,10 +203,9 @@ class Fit:
                 checkpoint.save(self._state, info)
             except FileError as error:
                 problem = str(error)
-        checkpoint.restart_timer()
         if problem:
             kept = "; the one before it is kept" if checkpoint.is_ours else ""
-            warnings.warn(f"no checkpoint was saved: {problem}{kept}", RuntimeWarning, stacklevel=5)
+            warnings.warn(f"no checkpoint was saved: {problem}{kept}", RuntimeWarning, stacklevel=8)
         elif self._signals.pending and not finished:
             logger.info(f"saved {checkpoint.name} at {self._where()}; resume (--resume) goes on")
         return not problem

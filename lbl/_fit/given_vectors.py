@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from lbl._base import options
-from lbl._base.arrays import Floats
+from lbl._base.arrays import Counts, Floats
 from lbl._base.errors import DataError, UsageError
 from lbl._engine.health import LARGEST
 from lbl._engine.settings import Settings, check_settings
@@ -19,10 +19,12 @@ from lbl._io.blocks import peek
 from lbl._io.locations import shown
 from lbl._model import model_file
 from lbl._model.model import Model
+from lbl._model.refined import Inherited
 from lbl._model.state import State
 from lbl._model.word2vec_reader import read_vectors
 
 logger = logging.getLogger("lbl")
+_GIVEN_COUNT = 1000  # occurrences that a given vector is taken to be worth, in refining
 _TUNED_SQUARE = 4  # the squared length of a trained vector, for which the rates are tuned
 
 
@@ -81,7 +83,7 @@ class GivenVectors:
                 f"none of the {len(self._keys):,} words in {self._name}, such as "
                 f"{self._keys[0][:50]!r}, is in the corpus's vocabulary"
             )
-        matrix = parameters.target if kind.default_vectors == "target" else parameters.context
+        matrix = state.default_matrix()
         for word, row in found.items():
             matrix[word, : parameters.dim] = self._vectors[row]
         share = counts[list(found)].sum() / counts.sum()
@@ -101,4 +103,18 @@ class GivenVectors:
         matrices = parameters.word_matrices()
         frozen = np.zeros((len(matrices), len(counts)), bool)
         frozen[[other is matrix for other in matrices].index(True), list(found)] = True
-        return dataclasses.replace(state, recipe=recipe, frozen=frozen if freeze else None)
+        inherited = (
+            _inherited(state, np.array(list(found)), freeze) if state.settings.refine else None
+        )
+        frozen_words = frozen if freeze else None
+        return dataclasses.replace(state, recipe=recipe, frozen=frozen_words, inherited=inherited)
+
+
+def _inherited(state: State, given: Counts, freeze: bool) -> Inherited:
+    """Given vectors may rest on far more text than this, and their space has no axis for rarity."""
+    counts, dim = state.vocabulary.counts, state.settings.dim
+    shares, rows = np.ones(len(counts), np.float32), np.zeros((len(counts), dim), np.float32)
+    shares[given] = 0 if freeze else counts[given] / (counts[given] + _GIVEN_COUNT)
+    if freeze:
+        rows[given] = state.default_matrix()[given, :dim]
+    return Inherited(shares, rows, np.zeros(dim, np.float32))

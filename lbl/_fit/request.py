@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,6 +38,8 @@ class Request:
     init_vectors: Any
     freeze: bool
     words_only: bool  # nothing but word vectors will be kept, so the steps for documents can go
+    # Is entered around each step after the last epoch, to save the model if that is cut short.
+    keeping: Callable[[Model], AbstractContextManager[object]]
 
     def held_out(self, options: CorpusOptions) -> Text | None:
         """The validation text, for a corpus that was read with these options."""
@@ -63,6 +66,7 @@ def make_request(
     init_vectors: Any = None,
     freeze: bool = False,
     words_only: bool = False,
+    keeping: Callable[[Model], AbstractContextManager[object]] = nullcontext,
 ) -> Request:
     text = text_of(data)
     calls: list[Any] = list(callbacks) if isinstance(callbacks, Iterable) else [None]
@@ -89,4 +93,5 @@ def make_request(
         init_vectors,
         switch("freeze", freeze),
         words_only,
+        keeping,
     )

@@ -1,4 +1,4 @@
-"""From a request to a model, on one machine."""
+"""From a request to a model."""
 
 from __future__ import annotations
 
@@ -16,7 +16,6 @@ from lbl._corpus.reader import read_corpus
 from lbl._corpus.stream import TokenStream, encode
 from lbl._corpus.tokenized import Tokenized
 from lbl._corpus.vocabulary import Vocabulary, choose_vocabulary
-from lbl._engine.epochs import EpochLoop
 from lbl._engine.plan import Plan
 from lbl._engine.recipes import Recipe
 from lbl._engine.validation import Validation
@@ -25,6 +24,7 @@ from lbl._fit.fit import Fit, Result
 from lbl._fit.request import Request
 from lbl._fit.start import starting_point
 from lbl._fit.summary import StreamFacts, summarize
+from lbl._fit.team import Team
 from lbl._model.model import Model
 from lbl._model.state import State
 from lbl._subwords.subwords import refuse_too_large
@@ -32,6 +32,7 @@ from lbl._text.options import CorpusOptions
 from lbl._tokens.rules import Rules
 
 logger = logging.getLogger("lbl")
+ALONE = Team()
 
 
 def show(beginning: Tokenized, whole: Tokenized) -> None:
@@ -43,21 +44,33 @@ def show(beginning: Tokenized, whole: Tokenized) -> None:
         logger.info("most frequent: %s", ", ".join(frequent))
 
 
-def begin(request: Request) -> tuple[State, RunInfo, TokenStream, CorpusOptions]:
+def begin(
+    request: Request, team: Team = ALONE
+) -> tuple[State, RunInfo, TokenStream, CorpusOptions]:
     """All that comes before the first epoch. What the run starts from is freed on return."""
-    threads = request.settings.threads or usable_cpus()
-    start = starting_point(request)
-    cache, kind = TokenCache(request.settings.work_dir, threads), start.settings.kind
+    threads, state = team.threads(request.settings.threads), None
+    if team.leads:
+        start = starting_point(request)
+    options, fixed, kind = team.from_leader(
+        lambda: (start.text.options, start.text.fixed, start.settings.kind)
+    )
+    text = dataclasses.replace(request.text, options=options, fixed=fixed)
+    cache = TokenCache(request.settings.work_dir, threads)
 
-    corpus = read_corpus(start.text, cache, threads, request.progress, kind.has_documents)
-    show(corpus, corpus)
-    choice = choose_vocabulary(corpus.counts, start.vocabulary_rule(corpus.options))
-    tokens = encode(corpus, choice.places, cache, threads)
-    facts = StreamFacts.of(tokens, with_digest=request.checkpoint is not None)
-    summary = summarize(corpus, choice, facts, kind)
-    del corpus, choice  # they have an entry for every distinct token
-    return_freed_memory()
-    return *start.starting_state(summary, threads), tokens, summary.options
+    own, whole = team.read(text, cache, threads, request.progress, kind.has_documents)
+    if whole:
+        show(own, whole)
+        choice = choose_vocabulary(whole.counts, start.vocabulary_rule(options := whole.options))
+    words = team.from_leader(lambda: choice.vocabulary)
+    places = choice.places if own is whole else words.places_of(own.counts)
+    tokens = encode(own, places, cache, threads)
+    facts = team.joined(StreamFacts.of(tokens, with_digest=request.checkpoint is not None))
+    if whole:
+        summary = summarize(whole, choice, facts, kind)
+        own = whole = choice = places = None  # type: ignore[assignment]  # each token is in them
+        return_freed_memory()
+        state, info = start.starting_state(summary, threads)
+    return team.replicated(state, threads), team.from_leader(lambda: info), tokens, options
 
 
 def count(request: Request) -> tuple[Vocabulary, Rules]:
@@ -70,34 +83,28 @@ def count(request: Request) -> tuple[Vocabulary, Rules]:
     return choice.vocabulary, corpus.options.rules
 
 
-def train(request: Request) -> Result:
-    with claimed(request.checkpoint):
-        return _train(request)
-
-
-def _train(request: Request) -> Result:
-    state, info, tokens, options = begin(request)
-    if info.finished:
-        return concluded(already_finished(request, state), info)
-    threads, counts = state.settings.threads, state.vocabulary.counts
-    validation = validation_for(request, options, state)
-    check_room_for_subwords(state)
-    if not info.place.epoch and has_short_documents(state):
-        warn_of_lone_words(
-            state,
-            tokens.lone_words(len(counts)) & ~tokens.absent_words(len(counts)),
+def train(request: Request, team: Team = ALONE) -> Result:
+    with claimed(request.checkpoint if team.leads else None):
+        state, info, tokens, options = begin(request, team)
+        if info.finished:
+            return concluded(already_finished(request, state), info)
+        validation = validation_for(request, options, state) if team.leads else None
+        check_room_for_subwords(state)
+        counts, absent = state.vocabulary.counts, None
+        looks_for_lone_words = not info.place.epoch and has_short_documents(state)
+        if info.continued or looks_for_lone_words:
+            absent = ~team.add_up(~tokens.absent_words(len(counts)))
+            if looks_for_lone_words:
+                is_paired = team.add_up(~tokens.lone_words(len(counts)))
+                warn_of_lone_words(state, ~absent & ~is_paired & team.leads)
+        recipe = recipe_in_force(state, info)
+        loop = team.loop(
+            state, info, tokens, lambda settings: Plan(settings, recipe, counts, len(tokens))
         )
-    plan = Plan(
-        state.settings,
-        recipe_in_force(state, info),
-        counts,
-        len(tokens),
-        False,
-        info.first_document,
-    )
-    loop = EpochLoop(plan, state.parameters, tokens, threads, info.place)
-    absent = tokens.absent_words(len(counts)) if info.continued else None
-    return concluded(Fit(request, state, info, loop, validation, absent).run(), info)
+        held = absent if info.continued else None
+        result = Fit(request, state, info, loop, validation, held, team).run()
+        team.collect_documents()
+        return concluded(result, info)
 
 
 def has_short_documents(state: State) -> bool:

@@ -6,6 +6,7 @@ from libc.stdint cimport int64_t, uint32_t
 from libc.string cimport memset
 
 from lbl._base._arena cimport Arena
+from lbl._base._prefetch cimport prefetch
 from lbl._tokens._sentinels cimport END_DOCUMENT, END_RECORD
 
 import numpy as np
@@ -17,7 +18,6 @@ cdef extern from * nogil:
     }
     """
     void add_row "lbl_add_row"(float* to, const float* row, float by, int n)
-    void __builtin_prefetch(const void*)
 
 cdef enum:
     AHEAD = 6  # rows
@@ -31,10 +31,10 @@ cdef inline float length(const float* row, int n) noexcept nogil:
     return sqrtf(squares)
 
 
-cdef inline void prefetch(const float* row, int n) noexcept nogil:
+cdef inline void send_for(const float* row, int n) noexcept nogil:
     cdef int line
     for line in range(min((n + 15) // 16, 8)):
-        __builtin_prefetch(row + 16 * line)
+        prefetch(row + 16 * line)
 
 
 cdef void multiply(float* out, const float* row, const float* matrix, int n) noexcept nogil:
@@ -134,7 +134,7 @@ cdef class Bags(Arena):
         for i in range(self.n_words):
             word = self.words[i + AHEAD]
             table = self._table(&word)
-            prefetch(table.rows + word * table.stride, self.dim)
+            send_for(table.rows + word * table.stride, self.dim)
             word = self.words[i]
             count, self.counts[word] = self.counts[word], 0
             table = self._table(&word)
@@ -146,7 +146,7 @@ cdef class Bags(Arena):
         multiply(out, self.total + self.dim, NULL, self.dim)
         for i in range(self.n_words if self.n_summed else 0):
             if self.words[i + AHEAD] < self.n_summed:
-                prefetch(&self.sums[self.words[i + AHEAD], 0], self.dim)
+                send_for(&self.sums[self.words[i + AHEAD], 0], self.dim)
             word = self.words[i]
             if word < self.own_sums.shape[0]:
                 add_row(&self.own_sums[word, 0], out, self.amounts[i], self.dim)

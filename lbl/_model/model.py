@@ -152,7 +152,7 @@ class Model:
     def _rows(self, kind: str | None, rows: slice) -> Floats:
         if subwords := self._finished.subwords:
             return self._of_kind(kind, lambda kind: subwords.of(kind).words[rows])
-        return self._of_kind(kind, lambda kind: self._state.trained_vectors()[kind][rows])
+        return self._of_kind(kind, lambda kind: self._state.unspelled_vectors()[kind][rows])
 
     def vectors(self, kind: str | None = None) -> Floats:
         """A read-only matrix with a row for each of `words`.

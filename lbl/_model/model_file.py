@@ -36,6 +36,7 @@ from lbl._io.locations import shown
 from lbl._io.output import write
 from lbl._io.reading import open_seekable
 from lbl._model.anchor import Anchor
+from lbl._model.refined import Inherited, Refined
 from lbl._model.soundness import UnsoundError, checked_state
 from lbl._model.state import State, Tally
 from lbl._model.topics import MOST_WORDS, Topics
@@ -115,8 +116,13 @@ def _arrays(state: State, run: dict[str, Any] | None) -> dict[str, NDArray[Any]]
     }
     for kind, fitted in state.subwords.fitted.items() if state.subwords else ():
         arrays |= {f"{kind}_improved": fitted.words, f"{kind}_ngrams": fitted.buckets}
-    if state.topics:
-        arrays |= {f"topic_{key}": array for key, array in state.topics._asdict().items()}
+    inherited = None if run is None else state.inherited
+    for name, part in {
+        "topic": state.topics,
+        "refined": state.refined,
+        "inherited": inherited,
+    }.items():
+        arrays |= {f"{name}_{key}": array for key, array in part._asdict().items()} if part else {}
     if frozen is not None:
         arrays["frozen"] = frozen.view(np.uint8)
     if anchor:
@@ -130,7 +136,9 @@ def begins_one(head: bytes) -> bool:
 
 
 def load(name: str, work_dir: str | None = None) -> State:
-    return dataclasses.replace(load_with_run(name, work_dir)[0], frozen=None, anchor=None)
+    return dataclasses.replace(
+        load_with_run(name, work_dir)[0], frozen=None, anchor=None, inherited=None
+    )
 
 
 def load_with_run(name: str, work_dir: str | None) -> tuple[State, dict[str, Any] | None]:
@@ -183,7 +191,7 @@ def read(file: IO[bytes], name: str) -> tuple[State, dict[str, Any] | None]:
 def _upgraded(header: dict[str, Any]) -> dict[str, Any]:
     """Changes an earlier version's header into the present one's."""
     if header["format_version"] < 3:
-        header["settings"]["share_positions"] = False
+        header["settings"] |= {"share_positions": False, "refine": False}
         header["recipe"]["lanes"] = header["recipe"].pop("strips")
         if "run" in header and (asked := header["run"]["asked"]).get("window") == [5, 5]:
             asked["window"] = None  # that was the default
@@ -221,13 +229,13 @@ def _subwords(
     return Subwords(vocabulary.words, settings.subwords, fitted)
 
 
-def _topics(archive: zipfile.ZipFile, n_words: int, dim: int) -> Topics | None:
-    if "topic_rows.npy" not in archive.namelist():
+def _part(archive: zipfile.ZipFile, name: str, kind: Any, *shapes: tuple[int, ...]) -> Any:
+    """A named tuple of arrays, or None if the file lacks it."""
+    keys = [f"{name}_{field}" for field in kind._fields]
+    if f"{keys[0]}.npy" not in archive.namelist():
         return None
-    sizes = zip(Topics._fields, (min(n_words, MOST_WORDS), dim, dim), strict=True)
-    return Topics(
-        *(read_array(archive, f"topic_{k}", np.empty((n, dim), np.float32)) for k, n in sizes)
-    )
+    empty = (np.empty(shape, np.float32) for shape in shapes)
+    return kind(*(read_array(archive, key, into) for key, into in zip(keys, empty, strict=True)))
 
 
 def _anchor(archive: zipfile.ZipFile, parameters: Parameters) -> Anchor | None:
@@ -271,6 +279,7 @@ def _state(archive: zipfile.ZipFile, header: dict[str, Any]) -> State:
         raise UnsoundError("its far places do not share their position weights")
     offsets = read_array(archive, "bias") - log_noise(settings, vocabulary.counts)
     parameters.target[:, OFFSET] = offsets
+    n_words, dim = len(vocabulary), settings.dim
     return State(
         settings,
         checked_recipe(header["recipe"]),
@@ -284,5 +293,7 @@ def _state(archive: zipfile.ZipFile, header: dict[str, Any]) -> State:
         _subwords(archive, settings, vocabulary),
         read_array(archive, "frozen") != 0 if "frozen.npy" in archive.namelist() else None,
         _anchor(archive, parameters),
-        _topics(archive, len(vocabulary), settings.dim),
+        _part(archive, "topic", Topics, (min(n_words, MOST_WORDS), dim), (dim, dim), (dim, dim)),
+        _part(archive, "refined", Refined, (n_words, dim), (dim,)),
+        _part(archive, "inherited", Inherited, (n_words,), (n_words, dim), (dim,)),
     )

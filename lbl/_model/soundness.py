@@ -29,7 +29,7 @@ def checked_state(state: State) -> State:
             real(0)(name, report[name])
     fitted: list[Any] = [
         *(state.subwords.fitted.values() if state.subwords else ()),
-        state.topics or (),
+        *filter(None, (state.topics, state.refined, state.inherited)),
     ]
     for matrix in (*parameters.matrices(), *(matrix for pair in fitted for matrix in pair)):
         if not all(np.isfinite(block).all() for block in blocks_of(matrix)):

@@ -13,6 +13,7 @@ from lbl._engine.parameters import Parameters
 from lbl._engine.recipes import Recipe
 from lbl._engine.settings import TunedSettings
 from lbl._model.anchor import Anchor
+from lbl._model.refined import Inherited, Refined
 from lbl._model.topics import Topics
 from lbl._subwords.subwords import Subwords
 from lbl._tokens.counts import TokenCounts
@@ -61,20 +62,32 @@ class State:
     frozen: Flags | None = None  # words that this run must not change, for each matrix of words
     anchor: Anchor | None = None  # until a continued run ends
     topics: Topics | None = None  # once a run on enough documents has ended
+    refined: Refined | None = None  # once a run with `refine` has ended
+    inherited: Inherited | None = None  # until then, if it started from a model or from vectors
 
     def trained_vectors(self) -> dict[str, Floats]:
         """By kind. A tied model has only "context"."""
         matrices = zip(("context", "target"), self.parameters.word_matrices(), strict=False)
         return {kind: matrix[:, : self.settings.dim] for kind, matrix in matrices}
 
+    def default_matrix(self) -> Floats:
+        """The padded rows, as trained, of the kind of vectors that the model gives out unasked."""
+        is_target = self.settings.kind.default_vectors == "target"
+        return self.parameters.target if is_target else self.parameters.context
+
+    def unspelled_vectors(self) -> dict[str, Floats]:
+        """By kind, as they are before any subwords."""
+        refined = {self.settings.kind.default_vectors: self.refined.vectors} if self.refined else {}
+        return self.trained_vectors() | refined
+
     def default_vectors(self) -> Floats:
         kind = self.settings.kind.default_vectors
-        return self.subwords.of(kind).words if self.subwords else self.trained_vectors()[kind]
+        return self.subwords.of(kind).words if self.subwords else self.unspelled_vectors()[kind]
 
     def with_subwords(self, threads: int, progress: bool | None = False) -> State:
         """Fitted to the parameters as they are now, if the settings ask for them."""
         if self.subwords or not (lengths := self.settings.subwords):
             return self
         words, counts = self.vocabulary.words, self.vocabulary.counts
-        subwords = Subwords.fit(words, counts, lengths, self.trained_vectors(), threads, progress)
+        subwords = Subwords.fit(words, counts, lengths, self.unspelled_vectors(), threads, progress)
         return replace(self, subwords=subwords)

@@ -1,67 +1,43 @@
-"""The steps of `lbl._fit.training` on several ranks.
-
-Each rank reads and trains on its share of the text. Rank 0 takes the steps that concern the whole
-corpus, and sends the others what they need. All ranks make the same calls in the same order.
-"""
+"""The ranks as a team for `lbl._fit.training`. Each reads and trains on its share of the text."""
 
 from __future__ import annotations
 
 import dataclasses
 import hashlib
 import logging
-from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeVar, cast
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
-from lbl._base.arrays import Counts
 from lbl._base.errors import OutOfMemoryError, UsageError, quoted
 from lbl._base.system import free_memory, size_text
 from lbl._corpus.cache import TokenCache
 from lbl._corpus.documents import DocumentIds
-from lbl._corpus.stream import TokenStream, encode
-from lbl._corpus.vocabulary import choose_vocabulary
-from lbl._engine.epochs import Cursor
+from lbl._corpus.stream import TokenStream
+from lbl._corpus.text import Text
+from lbl._corpus.tokenized import Tokenized
+from lbl._engine.epochs import Cursor, EpochLoop
 from lbl._engine.parameters import Parameters
 from lbl._engine.plan import Plan
-from lbl._fit.checkpoint import Checkpoint, RunInfo, asked_of, claimed
+from lbl._engine.settings import TunedSettings
+from lbl._fit import training
+from lbl._fit.checkpoint import Checkpoint, RunInfo, asked_of
 from lbl._fit.fit import Result
 from lbl._fit.request import Request
-from lbl._fit.start import starting_point
-from lbl._fit.summary import StreamFacts, summarize
-from lbl._fit.training import (
-    already_finished,
-    check_room_for_subwords,
-    concluded,
-    has_short_documents,
-    recipe_in_force,
-    show,
-    validation_for,
-    warn_of_lone_words,
-)
+from lbl._fit.summary import StreamFacts
+from lbl._fit.team import Team
 from lbl._model.model import Model
 from lbl._model.state import State
 from lbl._mpi import cpus
 from lbl._mpi.documents import Documents
 from lbl._mpi.epochs import SharedLoop
-from lbl._mpi.fit import SharedFit
 from lbl._mpi.reading import read_share
 from lbl._mpi.wire import Wire
-from lbl._text.options import CorpusOptions
 from lbl._tokens.counts import TokenCounts
 
 T = TypeVar("T")
 logger = logging.getLogger("lbl")
 _SEED_STEP = 0x9E3779B97F4A7C15  # between one rank's seed and the next's
-
-
-class _Share(NamedTuple):
-    tokens: TokenStream
-    document_rows: Counts  # where its documents stand among all
-    most_words: int  # in any rank's share
-
-
-def _on_rank_0(value: T | None) -> T:
-    """For code that only rank 0 runs."""
-    return cast(T, value)
+_ON_RANK_0 = ("parameters", "rare_tokens", "document_ids")  # of a state; the rest is sent as it is
 
 
 def _refuse_differences(request: Request, wire: Wire) -> None:
@@ -77,19 +53,6 @@ def _refuse_differences(request: Request, wire: Wire) -> None:
             )
 
 
-def _joined(facts: Sequence[StreamFacts]) -> StreamFacts:
-    words, documents, neighbours, repeats, digests = zip(*facts, strict=True)
-    if (share := max(words) / max(sum(words), 1)) > 1.5 / len(facts):
-        logger.info(
-            f"one of {len(facts)} ranks has {share:.0%} of the text, and the others will wait for "
-            "it; more files, or plain ones, share out better"
-        )
-    digest = int.from_bytes(hashlib.sha256(repr(digests).encode()).digest()[:8], "big")
-    return StreamFacts(
-        sum(words), sum(documents), any(neighbours), max(repeats), digests[0] and digest
-    )
-
-
 def _refuse_too_large(size: int, hosts: Sequence[str], wire: Wire) -> None:
     """Each rank has the words' matrices, and their copy from the last merge."""
     here = hosts.count(wire.host)
@@ -103,104 +66,93 @@ def _refuse_too_large(size: int, hosts: Sequence[str], wire: Wire) -> None:
     wire.maximum(0)  # none takes its memory before all have looked
 
 
-def _replicated(state: State | None, threads: int, hosts: Sequence[str], wire: Wire) -> State:
-    """Rank 0's state on every rank, without the documents and the rare tokens."""
+class Ranks(Team):
+    """With `whole_model`, rank 0's callbacks see every rank's documents."""
 
-    def outline() -> tuple[dict[str, Any], int]:
-        size = sum(matrix.nbytes for matrix in _on_rank_0(state).parameters.word_matrices())
-        light = (
-            "settings",
-            "recipe",
-            "rules",
-            "vocabulary",
-            "tally",
-            "history",
-            "frozen",
-            "topics",
+    def __init__(self, wire: Wire, whole_model: bool) -> None:
+        self._wire, self._whole_model, self.leads = wire, whole_model, wire.rank == 0
+
+    def add_up(self, array: Any) -> Any:
+        return self._wire.add_up(array)
+
+    def maximum(self, number: int) -> int:
+        return self._wire.maximum(number)
+
+    def from_leader(self, make: Callable[[], T]) -> T:
+        return self._wire.broadcast(make)
+
+    def threads(self, asked: int | None) -> int:
+        seats = self._wire.take_seats(asked)
+        self._hosts = [seat.host for seat in seats]
+        if self.leads:
+            cpus.warn_of_idle_cpus(seats)
+            logger.info(f"{len(seats)} ranks on {len(set(self._hosts))} machine(s)")
+        return cpus.threads_of(seats[self._wire.rank], seats)
+
+    def read(
+        self, text: Text, cache: TokenCache, threads: int, progress: bool | None, keep_ids: bool
+    ) -> tuple[Tokenized, Tokenized | None]:
+        own, whole, self._rows = read_share(text, cache, threads, progress, keep_ids, self._wire)
+        return own, whole
+
+    def joined(self, facts: StreamFacts) -> StreamFacts:
+        words, documents, neighbours, repeats, digests = zip(
+            *self._wire.exchange(facts), strict=True
         )
-        return {name: getattr(state, name) for name in light}, size
-
-    fields, size = wire.broadcast(outline)
-    _refuse_too_large(size, hosts, wire)
-    if state is None:
-        settings = dataclasses.replace(fields.pop("settings"), threads=threads)
-        parameters = Parameters.zeros(settings, len(fields["vocabulary"]), 0)
-        parameters.touch(threads)
-        fields |= {"rare_tokens": TokenCounts.empty(), "document_ids": DocumentIds()}
-        state = State(settings, parameters=parameters, **fields)
-    for matrix in (*state.parameters.word_matrices(), state.parameters.positions):
-        wire.spread(matrix)
-    return state
-
-
-def _begin(request: Request, wire: Wire) -> tuple[State, RunInfo, _Share, CorpusOptions]:
-    seats, leads = wire.take_seats(request.settings.threads), wire.rank == 0
-    threads, hosts = cpus.threads_of(seats[wire.rank], seats), [seat.host for seat in seats]
-    if leads:
-        cpus.warn_of_idle_cpus(seats)
-        logger.info(f"{wire.size} ranks on {len(set(hosts))} machine(s)")
-    start = _on_rank_0(starting_point(request) if leads else None)
-    options, fixed, kind = wire.broadcast(
-        lambda: (start.text.options, start.text.fixed, start.settings.kind)
-    )
-    text = dataclasses.replace(request.text, options=options, fixed=fixed)
-    cache = TokenCache(request.settings.work_dir, threads)
-
-    own, whole, rows = read_share(text, cache, threads, request.progress, kind.has_documents, wire)
-    if whole:
-        show(own, whole)
-        rule = start.vocabulary_rule(whole.options)
-        choice = choose_vocabulary(whole.counts, rule)
-    vocabulary = wire.broadcast(lambda: choice.vocabulary)
-    tokens = encode(own, vocabulary.places_of(own.counts), cache, threads)
-    facts = wire.exchange(StreamFacts.of(tokens, request.checkpoint is not None))
-    state = None
-    if whole:
-        summary = summarize(whole, choice, _joined(facts), kind)
-        state, info = start.starting_state(summary, threads)
-        options = whole.options
-    info = wire.broadcast(lambda: info)
-    share = _Share(tokens, rows + info.first_document, max(part.words for part in facts))
-    return _replicated(state, threads, hosts, wire), info, share, options
-
-
-def _fit(
-    request: Request,
-    state: State,
-    info: RunInfo,
-    share: _Share,
-    options: CorpusOptions,
-    wire: Wire,
-    whole_model: bool,
-) -> Result:
-    validation = None if wire.rank else validation_for(request, options, state)
-    if whole_model or not wire.rank:
-        check_room_for_subwords(state)
-    tokens, rows, counts = share.tokens, share.document_rows, state.vocabulary.counts
-    if not info.place.epoch and has_short_documents(state):
-        seen, paired = (
-            wire.add_up(~find(len(counts))) for find in (tokens.absent_words, tokens.lone_words)
+        self._most_words = max(words)
+        if (share := max(words) / max(sum(words), 1)) > 1.5 / len(words):
+            logger.info(
+                f"one of {len(words)} ranks has {share:.0%} of the text, and the others will wait "
+                "for it; more files, or plain ones, share out better"
+            )
+        digest = int.from_bytes(hashlib.sha256(repr(digests).encode()).digest()[:8], "big")
+        return StreamFacts(
+            sum(words), sum(documents), any(neighbours), max(repeats), digests[0] and digest
         )
-        warn_of_lone_words(state, seen & ~paired & (wire.rank == 0))
-    parameters = state.parameters.with_new_documents(len(rows), state.recipe)
-    documents = Documents(parameters.documents, rows, state.parameters.documents, wire)
-    if info.place != Cursor():
-        documents.deal_out()
-    seed = (state.settings.seed + wire.rank * _SEED_STEP) % 2**64
-    plan = Plan(
-        dataclasses.replace(state.settings, seed=seed),
-        recipe_in_force(state, info),
-        counts,
-        len(tokens),
-    )
-    threads, absent = state.settings.threads, None
-    loop = SharedLoop(plan, parameters, tokens, threads, info.place, share.most_words, wire)
-    if info.continued:
-        absent = ~wire.add_up(~tokens.absent_words(len(counts)))
-    fit = request, state, info, loop, validation, absent
-    result = SharedFit(*fit, wire=wire, documents=documents, whole_model=whole_model).run()
-    documents.collect()
-    return result
+
+    def replicated(self, state: State | None, threads: int) -> State:
+        """Without the documents and the rare tokens."""
+
+        def outline() -> tuple[dict[str, Any], int]:
+            assert state is not None
+            fields = {name: value for name, value in vars(state).items() if name not in _ON_RANK_0}
+            return fields, sum(matrix.nbytes for matrix in state.parameters.word_matrices())
+
+        fields, size = self._wire.broadcast(outline)
+        _refuse_too_large(size, self._hosts, self._wire)
+        if state is None:
+            settings = dataclasses.replace(fields.pop("settings"), threads=threads)
+            parameters = Parameters.zeros(settings, len(fields["vocabulary"]), 0)
+            parameters.touch(threads)
+            fields |= {"rare_tokens": TokenCounts.empty(), "document_ids": DocumentIds()}
+            state = State(settings, parameters=parameters, **fields)
+        for matrix in (*state.parameters.word_matrices(), state.parameters.positions):
+            self._wire.spread(matrix)
+        return state
+
+    def loop(
+        self,
+        state: State,
+        info: RunInfo,
+        tokens: TokenStream,
+        plan: Callable[[TunedSettings], Plan],
+    ) -> EpochLoop:
+        wire, rows = self._wire, self._rows + info.first_document
+        parameters = state.parameters.with_new_documents(len(rows), state.recipe)
+        self._documents = Documents(parameters.documents, rows, state.parameters.documents, wire)
+        if info.place != Cursor():
+            self._documents.deal_out()
+        seed = (state.settings.seed + wire.rank * _SEED_STEP) % 2**64
+        own = plan(dataclasses.replace(state.settings, seed=seed))
+        return SharedLoop(
+            own, parameters, tokens, tokens.threads, info.place, self._most_words, wire
+        )
+
+    def collect_documents(self, for_callbacks: bool | None = None) -> None:
+        if for_callbacks is None or (
+            self._whole_model and self.maximum(for_callbacks and self.leads)
+        ):
+            self._documents.collect()
 
 
 def _handed_out(result: Result, wire: Wire) -> Result:
@@ -225,10 +177,5 @@ def train(request: Request, wire: Wire, whole_model: bool) -> Result:
     )
     progress = False if wire.rank else request.progress
     request = dataclasses.replace(request, checkpoint=shared, progress=progress)
-    with claimed(None if wire.rank else shared):
-        state, info, share, options = _begin(request, wire)
-        if info.finished:
-            result = already_finished(request, state)
-        else:
-            result = _fit(request, state, info, share, options, wire, whole_model)
-    return concluded(_handed_out(result, wire) if whole_model else result, info)
+    result = training.train(request, Ranks(wire, whole_model))
+    return _handed_out(result, wire) if whole_model else result

@@ -11,16 +11,10 @@ from posix.mman cimport MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_
 
 from cpython.exc cimport PyErr_CheckSignals
 
+from lbl._base._prefetch cimport prefetch
 from lbl._tokens._sentinels cimport DROPPED
 
 import numpy as np
-
-cdef extern from * nogil:
-    """
-    /* GCC deletes the call of a function that does nothing but prefetch. */
-    #define lbl_prefetch(address) do { __builtin_prefetch(address); __asm__ volatile(""); } while (0)
-    """
-    void prefetch "lbl_prefetch"(const void*)
 
 cdef enum:
     SHARDS = 64  # each has its own lock, and grows by itself; an id is entry * SHARDS + shard

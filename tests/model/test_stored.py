@@ -34,3 +34,17 @@ def test_a_checkpoint_resumes():
     shutil.copy(STORED / "v2-checkpoint.lbl", "c")
     model = trainer("d-cbow", dim=2).train(MORE, checkpoint="c", resume=True)
     assert (len(model.history), len(model.document_ids)) == (4, 45) and "horse" in model
+
+
+def test_version_3_opens_with_its_refined_vectors_and_resumes():
+    expected = json.loads((STORED / "v3-expected.json").read_text(encoding="utf-8"))
+    model = Model.load(STORED / "v3-refined.lbl")
+    assert (
+        model["7"].tolist()
+        == expected["7"]
+        != model._state.default_matrix()[model.words.index("7"), :4].tolist()
+    )
+    assert model.position_weights.tolist() == expected["position_weights"]
+    shutil.copy(STORED / "v3-checkpoint.lbl", "c")
+    resumed = trainer(dim=4).train([[1, 2, 3, 99]] * 9, checkpoint="c", resume=True)
+    assert len(resumed.history) == 4 and resumed["7"].tolist() == expected["7"]

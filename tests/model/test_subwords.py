@@ -30,7 +30,7 @@ def test_an_unknown_word_lands_beside_its_relatives(name):
     assert model.settings.subwords == (3, 6) and "horses" not in model
     for word, topic in (("horses", 0), ("smørrebrøds", 1), ("москвы", 2)):
         assert model.most_similar(word, topn=1)[0][0] in TOPICS[topic]
-    for a, b in zip(*(m._state.parameters.matrices() for m in (plain, model)), strict=True):
+    for a, b in zip(*(m._state.parameters.word_matrices() for m in (plain, model)), strict=True):
         assert np.array_equal(a, b)
     assert not np.array_equal(plain.vectors(), model.vectors())
     scores = dict(model.complete("horses goats _____ sheeps", ["horsey", "москвы", "qqq"]))

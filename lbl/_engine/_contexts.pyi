@@ -1,0 +1,15 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lbl._base.arrays import Floats, Ids
+
+REACH: int
+WORD: np.dtype[Any]
+
+class ContextAdder:
+    def __init__(
+        self, table: NDArray[np.int8], words: NDArray[Any], windows: Floats, neighbours: Floats
+    ) -> None: ...
+    def add(self, ids: Ids, start: int, stop: int, place: int) -> None: ...
