@@ -69,17 +69,17 @@ class TokenStream:
         return absent
 
     def repeats(self) -> float:
-        """The share of words that are the same as the one before, beyond what chance would give.
-        It is taken from a few hundred places."""
-        step = max(len(self) // 256, 256)
-        places = range(0, len(self) - 1, step)
-        pairs = [np.stack([(ids := self.read(at, at + 257))[:-1], ids[1:]]) for at in places]
-        first, second = np.concatenate([np.empty((2, 0), np.uint32), *pairs], axis=1)
-        first, second = (ids[np.maximum(first, second) < END_RECORD] for ids in (first, second))
-        if len(first) < 256:
+        """The share of words that are the same as the one before, or as the one before that,
+        whichever is more, beyond what chance would give. It is taken from a few hundred places."""
+        places = range(0, len(self), max(len(self) // 256, 256))
+        gap = np.full(2, END_RECORD, np.uint32)
+        ids = np.concatenate([gap, *(np.append(self.read(at, at + 256), gap) for at in places)])
+        threes = np.stack([ids[:-2], ids[1:-1], ids[2:]])
+        threes = threes[:, threes.max(axis=0) < END_RECORD]
+        if threes.shape[1] < 256:
             return 0
-        chance = np.square(np.unique(first, return_counts=True)[1] / len(first)).sum()
-        return float((first == second).mean() - chance)
+        chance = np.square(np.unique(threes[0], return_counts=True)[1] / threes.shape[1]).sum()
+        return float((threes[1:] == threes[0]).mean(axis=1).max() - chance)
 
     def lone_words(self, n_words: int) -> Flags:
         """Those that never stand beside another word."""

@@ -24,6 +24,7 @@ cdef class NceStep:
         self.sampler = NoiseSampler(plan.alias_table)
         self.rule.adagrad = plan.adagrad
         self.group_size, self.noise = size, plan.noise
+        # Enough for a block: near and far predictions may each end in a group that is not full.
         self.stock = (most // size + 2) * plan.group_noise + (plan.block // size + 1) * (
             m - plan.group_noise)
         self.noise_words = <uint32_t*>space.zeros(self.stock, sizeof(uint32_t))
@@ -58,7 +59,8 @@ cdef class NceStep:
 
     cdef void step(self, const int* members, int count, int m) noexcept nogil:
         """Step so many predictions in groups of m noise words, and set their `d_predictions`.
-        `members` has their numbers, or is NULL for the first ones."""
+        `members` has their numbers, or is NULL for the first ones, as it must be where each has its
+        own observed word."""
         cdef Group* group = &self.group
         cdef int g, i, at, n, groups = (count + self.group_size - 1) // self.group_size
         cdef float share = self.noise / m

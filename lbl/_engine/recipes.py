@@ -133,7 +133,6 @@ FOR_ITEMS: dict[str, Any] = {
     "noise_power": 0.0,
     "epochs": 15,
     "window": _NARROW,
-    "refine": False,
 }
 
 
@@ -212,9 +211,9 @@ def _for_window(recipe: Recipe, settings: Settings) -> Recipe:
 
 
 def share_for_repeats(settings: Settings, repeats: float) -> float:
-    """Of the default rate, where this share of the words come straight after themselves, beyond
-    chance. In sorted text one row fills whole windows, and takes all their steps at once. In a
-    tied model it is its own target too, and the steps feed on each other."""
+    """Of the default rate, where this share of the words come again at once, beyond chance. In
+    sorted text, or on a walk to and fro, one row fills whole windows and takes all their steps at
+    once. In a tied model it is its own target too, and the steps feed on each other."""
     return 1 / (1 + (12 if settings.kind.tied else 3) * max(repeats - 0.15, 0) ** 2)
 
 
@@ -248,6 +247,9 @@ def tune(
     settings = replace(settings, window=settings.window or _default_window(settings, len(counts)))
     settings = settings.with_the_models_defaults()
     recipe = _recipe_for(settings, counts)
+    # Such a row would also take a step for each of its places in a run, from one stale prediction.
+    shorter = round(recipe.run / (1 + (max(repeats - 0.03, 0) / 0.05) ** 2))
+    recipe = replace(recipe, run=max(shorter, 4))
     tuned = {
         "lr": settings.lr or recipe.lr * share_for_repeats(settings, repeats),
         "sample": default_sample(counts) if settings.sample is None else settings.sample,

@@ -128,7 +128,7 @@ class Settings(Record):
         None, path, "folder for the token cache, 4 bytes a word; by default, the temporary one"
     )
     refine: bool | None = option(
-        None, switch, "steady the vectors in a last pass over the text; off for items", bool
+        None, switch, "steady the vectors in a last pass over the text", bool
     )
     subwords: tuple[int, int] | None = option(
         None,
@@ -190,9 +190,7 @@ def check_settings(given: Mapping[str, Any]) -> Settings:
             "roles apart; vlbl and ivlbl train without them"
         )
     if settings.share_positions and not settings.with_the_models_defaults().position_weights:
-        raise UsageError(
-            f"share_positions needs position_weights, which {settings.model} lacks by default"
-        )
+        raise UsageError("share_positions needs position_weights (--position-weights) to be on")
     if not settings.kind.tied and settings.prior != "noise":
         raise UsageError(f"prior is for the tied models; {settings.model} learns a bias instead")
     return settings

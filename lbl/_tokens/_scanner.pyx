@@ -5,7 +5,7 @@ from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memmove, memset
 
 from lbl._base._arena cimport Arena
-from lbl._tokens._table cimport Request, TokenTable, stir
+from lbl._tokens._table cimport Request, TokenTable, hash_of_key, stir
 from lbl._tokens._sentinels cimport END_DOCUMENT, END_RECORD
 
 import numpy as np
@@ -163,7 +163,7 @@ cdef class Scanner(Arena):
     cdef int carried
     cdef Recent* recent
     cdef int recent_bits
-    cdef Pending pending[BATCH + 32]
+    cdef Pending pending[BATCH + 32]  # 64 bytes may add 32 tokens to a batch
     cdef Request* requests
     cdef Miss* misses  # one for each request
     cdef uint16_t* order
@@ -177,6 +177,7 @@ cdef class Scanner(Arena):
         self.text = <uint8_t*>self.zeros(PIECE + 2 * LONGEST, 1)
         self.recent_bits = cache_bits
         self.recent = <Recent*>self.zeros(2 << cache_bits, sizeof(Recent))
+        # A batch may overshoot, but asking the table leaves no more requests than it found.
         self.requests = <Request*>self.zeros(2 * MISSES, sizeof(Request))
         self.misses = <Miss*>self.zeros(2 * MISSES, sizeof(Miss))
         self.order = <uint16_t*>self.zeros(2 * MISSES, sizeof(uint16_t))
@@ -352,10 +353,7 @@ cdef class Scanner(Arena):
         for i in range(3):
             request.key[i] = key[i]
             length += (71 - __builtin_clzll(key[i] | 1)) // 8 * (key[i] != 0)
-        cdef uint64_t state = stir(length, key[0])  # as `hash_of`
-        state = stir(state, key[1]) if length > 8 else state
-        state = stir(state, key[2]) if length > 16 else state
-        request.hash, request.length, request.count = stir(state, 0), length, count
+        request.hash, request.length, request.count = hash_of_key(key, length), length, count
         self.misses[self.n_misses] = miss
         self.n_misses += 1
 

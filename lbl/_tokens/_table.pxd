@@ -68,3 +68,11 @@ cdef inline uint64_t hash_of(const char* token, size_t length) noexcept nogil:
         memcpy(&part, token + at, min(length - at, <size_t>8))
         state = stir(state, part)
     return stir(state, 0)
+
+
+cdef inline uint64_t hash_of_key(const uint64_t* key, size_t length) noexcept nogil:
+    """The same, for a `Request`'s key, which needs no copying."""
+    cdef uint64_t state = stir(length, key[0])
+    state = stir(state, key[1]) if length > 8 else state
+    state = stir(state, key[2]) if length > 16 else state
+    return stir(state, 0)

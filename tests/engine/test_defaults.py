@@ -76,6 +76,14 @@ def test_three_words_that_fill_a_wide_window_do_not_diverge(model):
     assert Trainer(model, threads=1, epochs=1, window=15).train([tokens]).history[-1].loss < 3.5
 
 
+@pytest.mark.parametrize(("parts", "size"), [(200, 2), (1000, 2), (200, 3)])
+@pytest.mark.parametrize("model", MODELS)
+def test_walks_in_tiny_components_do_not_diverge(model, parts, size):
+    steps = np.random.default_rng(0).integers(1, size, (2 * parts, 80)).cumsum(axis=1) % size
+    paths = steps + size * (np.arange(2 * parts) % parts)[:, None]
+    assert Trainer(model, threads=1, dim=64).train(paths).history[-1].loss < 3.3
+
+
 def test_training_takes_subnormal_numbers_for_zero_and_its_caller_does_not():
     model = Trainer("vlbl", threads=1, min_count=1).train(["a b"] * 9)
     for matrix in model._state.parameters.word_matrices():
