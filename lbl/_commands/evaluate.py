@@ -93,6 +93,7 @@ def _evaluate_with(parser: shell.Parser, args: argparse.Namespace) -> None:
     if tests:
         resolve(tests)  # a missing file is named before the vectors are loaded
     subject = open_subject(args.subject, args.vectors)
+    other = args.steadiness and open_subject(args.steadiness, args.vectors)
     results = {
         "analogies": [
             evaluate.analogies(subject, f, restrict=args.restrict) for f in args.analogies
@@ -101,8 +102,7 @@ def _evaluate_with(parser: shell.Parser, args: argparse.Namespace) -> None:
             evaluate.similarity(subject, name, column=args.rating_column)
             for name in args.similarity
         ],
-        "steadiness": args.steadiness
-        and evaluate.steadiness(subject, args.steadiness, kind=args.vectors),
+        "steadiness": other and evaluate.steadiness(subject, other),
         "completion": args.completion and evaluate.completion(subject, *args.completion),
     }
     results = {test: result for test, result in results.items() if result}

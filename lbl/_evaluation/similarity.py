@@ -25,7 +25,9 @@ def _hits(subject: Subject, forms: dict[str, list[int]], ratings: Ratings) -> fl
     pairs = [
         (forms.get(subject.fold(a), []), forms.get(subject.fold(b), []), r) for a, b, r in ratings
     ]
-    known = sorted((pair for pair in pairs if pair[0] and pair[1]), key=lambda pair: -pair[2])
+    known = sorted(
+        (pair for pair in pairs if pair[0] and pair[1]), key=lambda pair: (-pair[2], *pair[:2])
+    )
     asked = [way for a, b, _ in known[: len(known) // 4] for way in ((a, b), (b, a))]
     if not asked:
         return None

@@ -96,7 +96,9 @@ def open_subject(given: Any, kind: str | None = None) -> Subject:
     if isinstance(given, Model):
         return Subject(given.words, given.vectors(kind), given._state.rules, given, kind)
     if kind is not None:
-        raise UsageError("only a saved model has kinds of vectors to choose from")
+        raise UsageError(
+            f"only a saved model has kinds of vectors to choose from, not {quoted(given)}"
+        )
     if hasattr(given, "index_to_key"):
         return Subject(list(map(str, given.index_to_key)), given.vectors, Rules())
     raise UsageTypeError(f"expected a Model, a KeyedVectors or a path, not {type(given).__name__}")

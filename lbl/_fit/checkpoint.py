@@ -62,7 +62,7 @@ def asked_of(settings: Settings, options: CorpusOptions) -> dict[str, Any]:
 def _checked(info: RunInfo, state: State) -> RunInfo:
     """The compiled loops trust these numbers."""
     place = info.place
-    integer(0, state.settings.epochs - (not info.finished))("its epoch", place.epoch)
+    integer(0, state.settings.epochs)("its epoch", place.epoch)
     integer(0, integer(1, 2**62)("its number of chunks", place.n_chunks))("its chunk", place.chunk)
     integer(0, len(state.document_ids))("first_document", info.first_document)
     integer(0, len(state.history))("first_epoch", info.first_epoch)

@@ -41,7 +41,7 @@ class Continued:
         settings, named, earlier = request.settings, request.named, request.continue_from
         self._request = request
         if isinstance(earlier, Model):
-            self._old = old = earlier._state
+            self._old = old = earlier._state.without_run()
         else:
             self._old = old = model_file.load(path("continue_from", earlier), settings.work_dir)
         # Where a window's words are weighed by learned position weights, these only started them.

@@ -110,8 +110,10 @@ class Fit:
         return self._loop.epoch * self._n_words + self._loop.words
 
     def _where(self) -> str:
-        share = self._loop.words / self._n_words
-        return f"{share:.0%} of epoch {self._loop.epoch + 1}/{self._state.settings.epochs}"
+        share, epochs = self._loop.words / self._n_words, self._state.settings.epochs
+        if self._loop.epoch == epochs:
+            return "the end of the last epoch"
+        return f"{share:.0%} of epoch {self._loop.epoch + 1}/{epochs}"
 
     def _wants_pause(self) -> bool:
         return bool(self._checkpoint and (self._signals.pending or self._checkpoint.is_due))
@@ -132,13 +134,18 @@ class Fit:
             bar.update(self._words_done(), title, loop.loss, epoch_ended)
             return self._wants_pause()
 
-        with state.parameters.holding_still(self._held):
-            epoch_ended = loop.advance(watch)
-        watch(epoch_ended)
-        self._health.check_parameters(loop.parameters, state.settings.threads)
-        if not epoch_ended:
-            return False
-        state.history.append(dataclasses.replace(loop.end_epoch(), epoch=len(state.history) + 1))
+        if loop.epoch < state.settings.epochs:  # or else a resumed run has only its last steps left
+            with state.parameters.holding_still(self._held):
+                epoch_ended = loop.advance(watch)
+            watch(epoch_ended)
+            self._health.check_parameters(loop.parameters, state.settings.threads)
+            if not epoch_ended:
+                return False
+            state.history.append(
+                dataclasses.replace(loop.end_epoch(), epoch=len(state.history) + 1)
+            )
+            if loop.epoch == state.settings.epochs:
+                self._save()  # the last steps need the most memory, and may fail
         if is_last := loop.epoch == state.settings.epochs:
             self._conclude()
         state.history[-1] = self._team.from_leader(lambda: self._validated(state.history[-1]))
@@ -178,7 +185,7 @@ class Fit:
     def _call_back(self, is_last: bool) -> bool:
         """Returns whether a callback stops the run."""
         team = self._team
-        team.collect_documents(for_callbacks=bool(self._request.callbacks))
+        team.prepare_for_callbacks(bool(self._request.callbacks))
         failure, stop = self._answers()
         if team.maximum(failure is not None):
             self._save(finished=is_last)

@@ -44,7 +44,7 @@ class Fresh:
             warn(
                 f"the text lacks {len(lacking):,} of the {len(corpus.vocabulary):,} words of "
                 "the given "
-                f"vocabulary, such as {quoted(lacking[0])}; they keep their starting values"
+                f"vocabulary, such as {quoted(lacking[0])}; nothing is learned about them"
             )
         counts, ids = corpus.vocabulary.counts, corpus.document_ids
         settings, recipe = tune(self._settings_for(corpus.options), counts, threads, corpus.repeats)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import logging
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -18,8 +19,9 @@ from lbl._model.neighbours import lengths, normalized
 from lbl._model.refined import Inherited, Refined
 from lbl._model.state import State
 
+logger = logging.getLogger("lbl")
 _ROWS = 1024  # in a task
-_ALL_OF = 40  # occurrences of a word are all used. Of more, the root of their number times this
+_ALL_OF = 40  # a word with n occurrences, if they are more, has only sqrt(40 n) summed
 _MOST_FITTED = 30_000  # words that the map and the axis rest on
 _RIDGE = 1e-4  # relative to the mean variance of the contexts
 _RAREST_SHARE = 0.7  # of its mean context, in the vector of the rarest word
@@ -83,7 +85,7 @@ def _shares_of_contexts(state: State, n_fitted: int) -> Floats:
     """A vector takes more from its contexts the rarer its word, and the fewer its epochs."""
     counts, settings = state.vocabulary.counts, state.settings
     usual = settings.kind.context_share * settings.epochs**-0.2
-    shares = usual * (0.8 + 0.2 * _rarity(counts, 110, 1))
+    shares: Floats = usual * (0.8 + 0.2 * _rarity(counts, 110, 1))
     shares += (_RAREST_SHARE - shares) * _rarity(counts, 1.3, 1.5)
     shares *= np.float32(_enough(n_fitted, settings.dim))
     return shares
@@ -118,14 +120,14 @@ def _mixed(state: State, trained: Floats, sums: Sums, threads: int) -> Floats:
 
 
 def _least_used_direction(units: Floats, centre: Floats, threads: int) -> Floats:
-    spread = _moments(lambda some: units[some] - centre, *units.shape, threads)
+    spread = _moments(lambda some: units[some] - centre, len(units), len(centre), threads)
     axis: Floats = np.linalg.eigh(spread)[1][:, 0].astype(np.float32)
     return axis if axis[np.abs(axis).argmax()] > 0 else -axis
 
 
 def _with_inherited(fresh: Floats, trained: Floats, inherited: Inherited, some: slice) -> Floats:
-    shares, old = inherited.shares[some, None], inherited.rows[some]
-    return np.where(shares > 0, shares * fresh + (1 - shares) * (trained + old), old)
+    shares, old = inherited.shares[some, None], inherited.applied(trained, some)
+    return np.where(shares > 0, old + shares * (fresh - old), old)
 
 
 def refine(state: State, ending: Ending) -> State:
@@ -140,11 +142,12 @@ def refine(state: State, ending: Ending) -> State:
     elif inherited:
         vectors = normalized(trained)
     else:
+        logger.info("the vocabulary is too small to refine; the vectors are as trained")
         return state
     frequent = vectors[:_MOST_FITTED]
     centre = strength * _CENTRING * frequent.mean(axis=0)
     axis = inherited.axis if inherited else _least_used_direction(frequent, centre, threads)
-    centre *= axis.any()
+    centre *= axis.any()  # somebody else's space stays where it is
     size = settings.kind.rarity
     rarity = size * _rarity(counts, size, 2)
 

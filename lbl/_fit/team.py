@@ -69,6 +69,8 @@ class Team:
         parameters = dataclasses.replace(state.parameters, documents=own)
         return EpochLoop(plan(state.settings), parameters, tokens, tokens.threads, info.place)
 
-    def collect_documents(self, for_callbacks: bool | None = None) -> None:
-        """Bring all members' document vectors to the leader. If it is `for_callbacks`, that says
-        whether this member has any."""
+    def collect_documents(self) -> None:
+        """Bring all members' document vectors to the leader."""
+
+    def prepare_for_callbacks(self, has_any: bool) -> None:
+        """`has_any` is of this member."""

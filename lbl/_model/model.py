@@ -112,7 +112,7 @@ class Model:
         """The same trained model with this setting of `subwords`, which needs no more training."""
         lengths = check_settings({"subwords": subwords}).subwords
         settings = dataclasses.replace(self.settings, subwords=lengths)
-        state = dataclasses.replace(self._state, settings=settings, subwords=None)
+        state = dataclasses.replace(self._state.without_run(), settings=settings, subwords=None)
         return Model(state.with_subwords(usable_cpus()))
 
     def tokenize(self, text: str) -> list[str]:
@@ -122,7 +122,9 @@ class Model:
     @property
     def _finished(self) -> State:
         """With its subwords, which a checkpoint or a model in a callback does not have yet."""
-        return self._kept("subwords", lambda: self._state.with_subwords(usable_cpus()))
+        return self._kept(
+            "subwords", lambda: self._state.without_run().with_subwords(usable_cpus())
+        )
 
     def _vector(self, word: str | int, kind: str | None = None) -> Floats:
         if (row := self._state.vocabulary.find(word, self._state.rules)) is not None:
@@ -152,7 +154,7 @@ class Model:
     def _rows(self, kind: str | None, rows: slice) -> Floats:
         if subwords := self._finished.subwords:
             return self._of_kind(kind, lambda kind: subwords.of(kind).words[rows])
-        return self._of_kind(kind, lambda kind: self._state.unspelled_vectors()[kind][rows])
+        return self._of_kind(kind, lambda kind: self._finished.unspelled_vectors()[kind][rows])
 
     def vectors(self, kind: str | None = None) -> Floats:
         """A read-only matrix with a row for each of `words`.

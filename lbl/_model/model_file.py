@@ -90,7 +90,8 @@ def to_bytes(state: State) -> bytes:
 
 
 def _arrays(state: State, run: dict[str, Any] | None) -> dict[str, NDArray[Any]]:
-    frozen, anchor = (None, None) if run is None else (state.frozen, state.anchor)
+    state = state.without_run() if run is None else state
+    frozen, anchor = state.frozen, state.anchor
     header = {
         "format_version": FORMAT_VERSION,
         "written_by": VERSION,
@@ -116,11 +117,10 @@ def _arrays(state: State, run: dict[str, Any] | None) -> dict[str, NDArray[Any]]
     }
     for kind, fitted in state.subwords.fitted.items() if state.subwords else ():
         arrays |= {f"{kind}_improved": fitted.words, f"{kind}_ngrams": fitted.buckets}
-    inherited = None if run is None else state.inherited
     for name, part in {
         "topic": state.topics,
         "refined": state.refined,
-        "inherited": inherited,
+        "inherited": state.inherited,
     }.items():
         arrays |= {f"{name}_{key}": array for key, array in part._asdict().items()} if part else {}
     if frozen is not None:
@@ -136,9 +136,7 @@ def begins_one(head: bytes) -> bool:
 
 
 def load(name: str, work_dir: str | None = None) -> State:
-    return dataclasses.replace(
-        load_with_run(name, work_dir)[0], frozen=None, anchor=None, inherited=None
-    )
+    return load_with_run(name, work_dir)[0].without_run()
 
 
 def load_with_run(name: str, work_dir: str | None) -> tuple[State, dict[str, Any] | None]:

@@ -84,6 +84,14 @@ class State:
         kind = self.settings.kind.default_vectors
         return self.subwords.of(kind).words if self.subwords else self.unspelled_vectors()[kind]
 
+    def without_run(self) -> State:
+        """As a model, even if its run has not ended."""
+        refined = self.refined
+        if inherited := self.inherited:
+            trained = self.default_matrix()[:, : self.settings.dim]
+            refined = Refined(inherited.applied(trained), inherited.axis)
+        return replace(self, frozen=None, anchor=None, inherited=None, refined=refined)
+
     def with_subwords(self, threads: int, progress: bool | None = False) -> State:
         """Fitted to the parameters as they are now, if the settings ask for them."""
         if self.subwords or not (lengths := self.settings.subwords):

@@ -148,10 +148,11 @@ class Ranks(Team):
             own, parameters, tokens, tokens.threads, info.place, self._most_words, wire
         )
 
-    def collect_documents(self, for_callbacks: bool | None = None) -> None:
-        if for_callbacks is None or (
-            self._whole_model and self.maximum(for_callbacks and self.leads)
-        ):
+    def collect_documents(self) -> None:
+        self._documents.collect()
+
+    def prepare_for_callbacks(self, has_any: bool) -> None:
+        if self._whole_model and self.maximum(has_any and self.leads):
             self._documents.collect()
 
 

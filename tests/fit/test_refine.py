@@ -109,9 +109,9 @@ def test_continuing_keeps_what_refining_did(articles):
         quick(refine=False).train(articles[200:], continue_from=old, freeze=True)
 
 
-def test_it_is_off_for_items_and_for_stored_models():
+def test_it_is_on_but_not_for_stored_models():
     assert trainer().train(topic_sentences(30)).settings.refine
-    assert not trainer().train(Corpus(topic_sentences(30), separator=" ")).settings.refine
+    assert trainer().train(Corpus(topic_sentences(30), separator=" ")).settings.refine
     shutil.copy(STORED / "v1-cbow-lbl.lbl", "old")
     settings = Trainer().train(topic_sentences(30), continue_from="old").settings
     assert not settings.refine and not settings.share_positions
@@ -135,3 +135,31 @@ def test_a_signal_in_the_last_steps_does_not_cost_the_training(monkeypatch, caps
     assert main(["a", "-o", "v", "--work-dir", ".", "--dim", "8"]) == 130
     (rescued,) = Path().glob("lbl-rescued-*")
     assert str(rescued) in capsys.readouterr().err and len(Model.load(rescued).history) == 5
+
+
+def test_frozen_words_are_the_old_ones_before_the_run_has_ended_too(articles):
+    def stop(model, _):
+        model.save("live")
+        raise KeyError
+
+    old = quick().train(articles[:100])
+    with pytest.raises(KeyError):
+        quick().train(
+            articles[100:], continue_from=old, freeze=True, checkpoint="c", callbacks=[stop]
+        )
+    for model in map(Model.load, ("live", "c")):
+        assert all(np.array_equal(model[word], old[word]) for word in old.words)
+
+
+def test_a_run_whose_last_steps_fail_resumes_with_those_steps(articles, monkeypatch):
+    def fail(*_):
+        raise MemoryError
+
+    with monkeypatch.context() as patch, pytest.raises(MemoryError):
+        patch.setattr(contexts.ContextPass, "add", fail)
+        quick(model="d-cbow").train(articles[:100], checkpoint="c")
+    assert len(Model.load("c").history) == 2
+    resumed = quick(model="d-cbow").train(articles[:100], checkpoint="c", resume=True)
+    whole = quick(model="d-cbow").train(articles[:100])
+    assert np.array_equal(resumed.vectors(), whole.vectors()) and len(resumed.history) == 2
+    assert np.array_equal(resumed.document_vectors, whole.document_vectors)

@@ -53,7 +53,7 @@ def test_a_wrong_number_in_an_array(key, value):
         Model.load(rewritten(lambda _, arrays: arrays[key].put(0, value)))
 
 
-@pytest.mark.parametrize("change", [{"n_chunks": 0}, {"epoch": 2}, {"chunk": -1}, {"totals": []}])
+@pytest.mark.parametrize("change", [{"n_chunks": 0}, {"epoch": 3}, {"chunk": -1}, {"totals": []}])
 def test_a_wrong_place_in_a_checkpoint(change):
     rewritten(lambda header, _: header["run"]["place"].update(change))
     with pytest.raises(LBLError, match="cannot resume: c is damaged"):
