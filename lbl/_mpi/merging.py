@@ -12,7 +12,7 @@ from lbl._mpi import _changes
 from lbl._mpi.wire import Wire
 
 # The curvature along a row's change, as a multiple of the mean over all directions.
-_STIFFNESS = {True: 3.0, False: 2.0}  # with AdaGrad, and with SGD
+_STIFFNESS = {True: 2.0, False: 1.5}  # with AdaGrad, and with SGD
 _BLOCK = 1 << 20  # bytes that a thread packs at a time, and still has in its cache afterwards
 
 

@@ -8,7 +8,8 @@ twice as often, its most frequent third twice as often again, and so on.
 from __future__ import annotations
 
 _LEVELS = 4  # a cycle has 2^_LEVELS rounds
-_CYCLES_IN_RUN, _CYCLES_IN_EPOCH = 4, 2  # at least
+_CYCLES_IN_RUN, _CYCLES_IN_EPOCH = 20, 2  # at least; fewer cost accuracy
+_SHORTEST_CYCLE, _FEWEST_CYCLES = 1 << 19, 4  # words of one rank; and in a run that is too short
 _NARROWING = 3  # of the words, for each doubling of the merges
 _LONGEST_ROUND = 1 << 26  # words of one rank; a checkpoint waits for a round's end
 _ALWAYS_MERGED = 1024  # words
@@ -16,7 +17,8 @@ _ALWAYS_MERGED = 1024  # words
 
 def rounds_in_epoch(words_of_rank: int, epochs: int) -> int:
     for_length = -(-words_of_rank // (_LONGEST_ROUND << _LEVELS))
-    return max(_CYCLES_IN_EPOCH, -(-_CYCLES_IN_RUN // epochs), for_length) << _LEVELS
+    in_run = max(min(words_of_rank * epochs // _SHORTEST_CYCLE, _CYCLES_IN_RUN), _FEWEST_CYCLES)
+    return max(_CYCLES_IN_EPOCH, -(-in_run // epochs), for_length) << _LEVELS
 
 
 def words_merged(rounds_done: int, n_words: int) -> int:
