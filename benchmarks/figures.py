@@ -55,14 +55,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that docs/reproduction.md describes")
     parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES), metavar="TABLE")
-    parser.add_argument("--seeds", type=int, default=3, help="and rounds; the manual's have 3")
+    parser.add_argument("--seeds", type=int, help="and rounds; by default as in the manual")
     work = Path(tempfile.gettempdir(), "lbl-benchmarks")
     parser.add_argument("--work", type=Path, default=work, help="keeps the unpacked corpora")
     args = parser.parse_args()
     if not (args.data / "eval").is_dir():
         parser.error(f"{args.data} has no eval/; see docs/reproduction.md")
-    corpora, seeds = Corpora(args.data, args.work), range(1, args.seeds + 1)
+    corpora = Corpora(args.data, args.work)
     for name in args.only:
+        seeds = range(1, 1 + (args.seeds or (3 if name in ("speed", "neighbours") else 2)))
         table = markdown(getattr(importlib.import_module(TABLES[name]), name)(corpora, seeds))
         print(f"{name}\n{table}", flush=True)
         put(name, table)
