@@ -21,9 +21,9 @@ class ModelKind:
     position_weights: bool = True
     window: int = 5  # for a large vocabulary
     window_weights: str = "flat"
-    # For refining: the share of a usual word's vector that comes from its mean context after one
-    # epoch, and how far rare words are set apart.
-    context_share: float = 0.38
+    # For refining: the share of a usual word's vector that comes from its mean context, and
+    # how far rare words are set apart.
+    context_share: float = 0.28
     rarity: float = 1.0
 
     @property
@@ -60,7 +60,7 @@ MODELS = {
             default_vectors="target",
             optimizer="sgd",
             position_weights=False,
-            context_share=0.22,
+            context_share=0.16,
             rarity=1.3,
         ),
         ModelKind(
@@ -69,11 +69,11 @@ MODELS = {
             False,
             position_weights=False,
             window_weights="linear",
-            context_share=0.18,
+            context_share=0.13,
             rarity=1.4,
         ),
         ModelKind("cbow-lbl", True, True, window=15),
-        ModelKind("skip-lbl", False, True, window_weights="linear", context_share=0.14),
+        ModelKind("skip-lbl", False, True, window_weights="linear", context_share=0.1),
         ModelKind("d-cbow", True, True, has_documents=True, window=15),
     )
 }
