@@ -4,13 +4,25 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 SOURCES := pyproject.toml setup.py $(wildcard csrc/*) $(shell find lbl -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: demo test test-kernels lint clean
+.PHONY: demo test test-floors test-kernels lint clean
 
 demo: $(VENV)/.built
 	$(BIN)/lbl-train --demo
 
 test: $(VENV)/.built $(VENV)/.test test-kernels
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+# The tests again, built and run with the oldest release of each dependency that is declared.
+test-floors: FLOORS := build/floors
+test-floors:
+	rm -rf $(FLOORS)
+	$(PYTHON) -m venv $(FLOORS)/venv
+	git ls-files -z | xargs -0 cp --parents -t $(FLOORS)
+	grep -oE '"[A-Za-z_-]+(\[[a-z]+\])?>=[0-9.]+"' pyproject.toml | grep -v import-linter \
+	    | sed -E 's/"//g; s/\[.*\]//; s/>=/==/' | sort -u > $(FLOORS)/floors.txt
+	cd $(FLOORS) && venv/bin/pip install --quiet -c floors.txt setuptools Cython wheel \
+	    && venv/bin/pip install --quiet -c floors.txt --no-build-isolation --editable '.[test]' \
+	    && venv/bin/pytest --numprocesses auto --maxprocesses 4
 
 # For another CPU, set CC to a cross compiler and EMULATOR to what runs its programs.
 test-kernels:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 import os
 from collections.abc import Iterable, Mapping, Set
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -46,12 +47,12 @@ def _documents(X: Any, has_fields: bool) -> Any:
         or hasattr(X, "nnz")
     ):
         raise UsageTypeError(f"X must be a list of texts or of token lists, not {quoted(X)}")
-    if hasattr(X, "columns"):
+    if hasattr(type(X), "columns"):
         if has_fields:
             return X
-        if len(X.columns) != 1:
+        if (width := len(cast(Any, X).columns)) != 1:
             raise UsageError(
-                f"X has {len(X.columns)} columns; give the text's alone, or name it in text_field"
+                f"X has {width} columns; give the text's alone, or name it in text_field"
             )
         return [row[0] for row in np.asarray(X, object)]
     if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[1] == 1:
@@ -86,6 +87,14 @@ class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         tags.non_deterministic = vars(self)["threads"] != 1
         tags.requires_fit = not isinstance(self.model, Model)
         return tags
+
+    def __sklearn_clone__(self) -> TextEmbedder:
+        """Nothing changes a parameter, and a segmenter's method cannot be copied."""
+        twin = type(self)(**self.get_params(deep=False))
+        twin.__dict__.update(
+            {n: copy.deepcopy(v) for n, v in vars(self).items() if n.startswith("_sklearn")}
+        )
+        return twin
 
     def _changed(self, defaults: Mapping[str, Any]) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in defaults}
@@ -134,7 +143,7 @@ class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         self.model_ = model
 
     def _note_column(self, X: Any) -> None:
-        self._columns = list(X.columns) if hasattr(X, "columns") else None
+        self._columns = list(X.columns) if hasattr(type(X), "columns") else None
 
     def _fitted(self) -> Model:
         if not hasattr(self, "model_") and isinstance(self.model, Model):
@@ -158,7 +167,7 @@ class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def _features(self, documents: Any) -> Floats:
         model, options = self._fitted(), self._changed(_OPTIONS)
         if self._trains:  # the model has its rules, and needs no file of them again
-            options = {name: value for name, value in options.items() if name not in RULES}
+            options = {n: v for n, v in options.items() if n not in RULES or n == "tokenizer"}
         where = {name: getattr(self, name) for name in ("threads", "work_dir")}
         features = model.embed(self._corpus(documents, options), **where)
         if len(features) != len(documents):

@@ -25,8 +25,8 @@ def printable(text: str) -> str:
 
 def quoted(value: object) -> str:
     """`repr`, cut short."""
-    if isinstance(value, str) and "://" in value:  # all but the scheme may be a secret
-        value = value.partition("://")[0] + "://..."
+    if isinstance(value, str) and "://" in value:  # a login and a query may be secrets
+        value = re.sub(r"(?s)(?<=://).*@|(?<=[?#]).+", "...", value)
     text = _brief.repr(value)
     return text if len(text) <= 120 else f"{text[:117]}..."
 

@@ -14,6 +14,7 @@ from lbl._commands import shell
 from lbl._evaluation.subject import open_subject
 from lbl._io.locations import transport
 from lbl._io.sources import resolve
+from lbl._text.options import decoding
 
 
 def _parser() -> shell.Parser:
@@ -34,6 +35,7 @@ def _parser() -> shell.Parser:
     )
     add("--vectors", choices=("context", "target", "both"), help="which of a model's vectors")
     add("--json", action="store_true", help="print JSON in place of a table")
+    parser.add_decoding()
     parser.add_transport()
     return parser
 
@@ -92,18 +94,19 @@ def _evaluate_with(parser: shell.Parser, args: argparse.Namespace) -> None:
     integer(0)("--restrict", args.restrict)
     if tests:
         resolve(tests)  # a missing file is named before the vectors are loaded
-    subject = open_subject(args.subject, args.vectors)
-    other = args.steadiness and open_subject(args.steadiness, args.vectors)
+    how = {"encoding": args.encoding, "errors": args.errors}
+    subject = open_subject(args.subject, args.vectors, decoding(**how))
+    other = args.steadiness and open_subject(args.steadiness, args.vectors, decoding(**how))
     results = {
         "analogies": [
-            evaluate.analogies(subject, f, restrict=args.restrict) for f in args.analogies
+            evaluate.analogies(subject, f, restrict=args.restrict, **how) for f in args.analogies
         ],
         "similarity": [
-            evaluate.similarity(subject, name, column=args.rating_column)
+            evaluate.similarity(subject, name, column=args.rating_column, **how)
             for name in args.similarity
         ],
         "steadiness": other and evaluate.steadiness(subject, other),
-        "completion": args.completion and evaluate.completion(subject, *args.completion),
+        "completion": args.completion and evaluate.completion(subject, *args.completion, **how),
     }
     results = {test: result for test, result in results.items() if result}
     print(

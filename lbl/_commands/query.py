@@ -19,6 +19,7 @@ from lbl._evaluation.subject import open_subject
 from lbl._io.locations import transport
 from lbl._io.output import check_outputs
 from lbl._model.queries import WordSpace
+from lbl._text.options import decoding
 
 Terms = list[tuple[str, int]]  # words with their signs
 _ANALOGY = re.compile(r"(.+?)\s*:\s*(.+?)\s*::\s*(.+?)(?:\s*:\s*\??)?")
@@ -39,6 +40,7 @@ def _parser() -> shell.Parser:
     add("--vectors", choices=("context", "target", "both"), help="which of a model's vectors")
     add("--json", action="store_true", help="print a line of JSON for each query")
     add("--plot", metavar="F", help="draw the words on a plane; needs the extra lbl[plot]")
+    parser.add_decoding()
     parser.add_transport()
     return parser
 
@@ -103,7 +105,7 @@ def _query_with(args: argparse.Namespace) -> None:
         raise UsageError("give the queries as arguments, as standard input cannot bring them")
     picture = args.plot and Picture(args.plot)
     check_outputs({"--plot": args.plot}, [args.subject] if args.plot else [])
-    space = open_subject(args.subject, args.vectors).space()
+    space = open_subject(args.subject, args.vectors, decoding(args.encoding, args.errors)).space()
     is_one = len(args.queries) > 2 and {"+", "-", "::"} & set(args.queries)  # typed without quotes
     queries = [" ".join(args.queries)] if is_one else args.queries or _typed_queries()
     groups, failures = [], 0

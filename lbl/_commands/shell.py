@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import functools
+import io
 import json
 import logging
 import os
@@ -89,6 +90,12 @@ class Parser(argparse.ArgumentParser):
     def add_transport(self) -> None:
         help = "smart_open's transport_params for URLs, as a JSON object"
         self.add_argument("--transport-params", type=_transport_params, metavar="JSON", help=help)
+
+    def add_decoding(self) -> None:
+        """For a command that reads other people's vectors or ratings."""
+        self.add_argument("--encoding", help="of files without a byte order mark (default: UTF-8)")
+        help = "repair replaces bytes that do not fit the encoding"
+        self.add_argument("--errors", choices=("strict", "repair"), default="strict", help=help)
 
     def add_reading(self) -> None:
         """For a command that reads text, and has no settings."""
@@ -195,6 +202,8 @@ def _ending(error: BaseException | None) -> tuple[int, str | None]:
 
 def run(name: str, command: Callable[[Sequence[str]], None], argv: Sequence[str] | None) -> int:
     """Returns the exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the words' letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     previous = signal.signal(signal.SIGTERM, _terminate)
     try:
         with warnings.catch_warnings():

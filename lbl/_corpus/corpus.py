@@ -11,7 +11,6 @@ from lbl._base.system import usable_cpus
 from lbl._corpus.cache import TokenCache
 from lbl._corpus.prepared import PreparedCorpus
 from lbl._corpus.reader import read_corpus
-from lbl._corpus.refining import warn_of_unusable_entries
 from lbl._corpus.text import Text
 from lbl._io.locations import Transport, shown, transport
 from lbl._io.sources import check_source
@@ -40,7 +39,8 @@ class Corpus:
         delimiter: what stands between a table's fields, where that is in doubt.
         leading_id: the first token of a line is its id.
         tokenizer: `"whitespace"`; `"words"`, which also splits off punctuation; `"terms"`, which
-            drops it; or `"none"`, which takes the items of a list as they stand.
+            drops it; `"none"`, which takes the items of a list as they stand; or a function from a
+            string to its tokens.
         lowercase: put words in lower case.
         stop_words: a file or an iterable of tokens to drop.
         phrases, phrase_threshold: so many passes that join pairs with a higher score than that.
@@ -49,7 +49,7 @@ class Corpus:
         events, time_field, time_format: each record is one token, and those with one id are a
             document, in order of time.
         encoding: of files without a byte order mark; by default UTF-8.
-        errors: `"repair"` stray bytes, stop at them (`"strict"`), or also `"skip"` what is broken.
+        errors: `"strict"`; `"repair"` replaces bad bytes; `"skip"` also skips what is broken.
         transport_params: smart_open's, for sources that are URLs.
     """
 
@@ -65,7 +65,6 @@ class Corpus:
             self._transport_params = transport_params
             given = with_lists_read(options)
         self.options = check_options(given)
-        warn_of_unusable_entries(self.options.rules)
         self._named = frozenset(name for name, value in given.items() if value is not None)
 
     def __repr__(self) -> str:

@@ -22,7 +22,8 @@ from lbl._corpus.cache import Extent
 from lbl._corpus.tokenized import Tokenized
 from lbl._tokens._sentinels import DROPPED, END_RECORD
 from lbl._tokens.counts import TokenCounts
-from lbl._tokens.phrases import Phrases, can_join, is_open_at
+from lbl._tokens.phrases import JOINT, Phrases, is_open_at
+from lbl._tokens.tokenizer import LONGEST_TOKEN
 
 T = TypeVar("T")
 MEMORY = 10**9  # bytes: half for the rough counts, and half for the exact ones
@@ -119,4 +120,5 @@ def find_phrases(corpus: Tokenized, own_words: int, threads: int, readers: Reade
     firsts, seconds = (keys >> 32).astype(np.int64), (keys & 0xFFFFFFFF).astype(np.int64)
     passes = (together - DISCOUNT) * words > threshold * counts[firsts] * counts[seconds]
     runs = zip(firsts[passes].tolist(), seconds[passes].tolist(), strict=True)
-    return Phrases(tuple(filter(can_join, ((tokens[a], tokens[b]) for a, b in runs))))
+    spelled = ((tokens[a], tokens[b]) for a, b in runs if is_open[a, 0] and is_open[b, 1])
+    return Phrases(tuple(r for r in spelled if len(JOINT.join(r).encode()) <= LONGEST_TOKEN))

@@ -3,27 +3,44 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
+import logging
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from typing import Any
 
 from lbl._base.arrays import Ids
-from lbl._base.errors import DataError
+from lbl._base.errors import DataError, UsageError, printable, warn
 from lbl._base.progress import Progress
 from lbl._base.threads import map_on_threads, run_threads
 from lbl._corpus.cache import Store, TokenCache
 from lbl._corpus.documents import DocumentIds
-from lbl._corpus.jobs import Job
+from lbl._corpus.events import sorted_events
+from lbl._corpus.jobs import Job, jobs_of
+from lbl._corpus.pieces import Prepared, Scanned, record_pieces
 from lbl._corpus.refining import refined
-from lbl._corpus.scanning import Helpers
-from lbl._corpus.sink import Sink
+from lbl._corpus.scanning import Scanners
+from lbl._corpus.storing import Part, inspected, stored
 from lbl._corpus.text import Text
 from lbl._corpus.tokenized import Tokenized, Totals
-from lbl._text.notes import Notes
 from lbl._text.options import CorpusOptions
+from lbl._text.remarks import (
+    BROKEN_FILE,
+    BROKEN_RECORD,
+    EMPTY_FIELD,
+    FIELDS,
+    PLAIN,
+    Remark,
+    Remarks,
+)
 from lbl._tokens._scanner import Scanner
-from lbl._tokens.counts import TokenCounts, new_table, refuse_overflow, through
+from lbl._tokens._sentinels import END_DOCUMENT
+from lbl._tokens.counts import TokenCounts, refuse_overflow, through
 from lbl._tokens.tokenizer import LONGEST_TOKEN
+
+logger = logging.getLogger("lbl")
 
 
 class _Cancelled(Exception):
@@ -31,184 +48,159 @@ class _Cancelled(Exception):
 
 
 class Reader:
-    """For one corpus. `on_progress` gets the number of tokens so far, on the calling thread."""
+    """For one corpus."""
 
     def __init__(
-        self,
-        options: CorpusOptions,
-        cache: TokenCache,
-        keep_ids: bool,
-        on_progress: Callable[[int], None] = lambda _: None,
+        self, options: CorpusOptions, cache: TokenCache, keep_ids: bool, threads: int
     ) -> None:
-        self._options, self._cache = options, cache
-        self._keep_ids, self._on_progress = keep_ids, on_progress
-        self._table = new_table()
-        self._scanners: list[Scanner] = []
-        self._cancelled = threading.Event()
+        self._options, self._cache, self._threads = options, cache, threads
+        self._keep_ids = keep_ids or options.events
+        self._scanners, self._logged = Scanners(threads), {""}
 
-    def read(self, jobs: Sequence[Job], threads: int) -> tuple[Tokenized, Notes]:
+    def steps(
+        self, job: Job, threads: int = 1, check: Callable[[], None] = lambda: None
+    ) -> Iterator[Any]:
+        """The whole way from a job's source to its ids."""
+        options, steps = self._options, job.steps(threads)
+        if options.events:
+            steps = sorted_events(steps, self._scanners.own, options, self._cache.folder)
+        pieces = inspected(record_pieces(steps, options, self._keep_ids), options)
+        for step in self._scanners.scanned(pieces, check):
+            refuse_overflow(self._scanners.table)
+            if isinstance(step, Remark) and step.how not in self._logged:
+                self._logged.add(step.how)
+                logger.info("reading %s as %s", printable(step.subject), step.how)
+            yield step
+
+    def read(self, jobs: Sequence[Job], on_progress: Callable[[int], None]) -> list[Part]:
+        """`on_progress` gets the number of tokens so far, on the calling thread."""
+        parts, cancelled = [Part()] * len(jobs), threading.Event()
+        own, shared = (
+            deque(n for n, job in enumerate(jobs) if job.needs_calling_thread == is_own)
+            for is_own in (True, False)
+        )
+
+        def tick() -> None:
+            on_progress(sum(scanner.tokens for scanner in self._scanners.all))
+
+        def work_off(waiting: deque[int]) -> None:
+            def check() -> None:
+                if cancelled.is_set():
+                    raise _Cancelled
+                if waiting is own:
+                    tick()
+
+            with suppress(_Cancelled):
+                while (number := waiting.popleft()) >= 0:
+                    steps = self.steps(jobs[number], -(-self._threads // len(jobs)), check)
+                    parts[number] = stored(steps, self._cache, self._keep_ids)
+
+        workers = min(self._threads, len(shared))
+        own.append(-1)
+        shared.extend([-1] * workers)  # for each thread, the sign to stop
         try:
-            return self._joined(self._run(jobs, threads))
+            with closing(self._scanners):
+                run_threads(
+                    lambda _: work_off(shared),
+                    workers,
+                    cancel=cancelled.set,
+                    meanwhile=lambda: work_off(own),
+                    tick=tick,
+                    patience=0.5,
+                )
         except BaseException:
             self._cache.discard()
             raise
+        return parts
 
-    def read_first(self, jobs: Iterable[Job], documents: int) -> tuple[Tokenized, Notes]:
-        """Stops soon after so many documents, which may be in the middle of another."""
-        scanner = self._new_scanner()
-        sinks: list[Sink] = []
-
-        def has_enough() -> bool:
-            prepared = sum(sink.documents for sink in sinks[-1:] if sink.prepared)
-            return scanner.documents + prepared >= documents
-
-        def check() -> None:
-            if has_enough():
-                raise _Cancelled
-
-        with suppress(_Cancelled):
-            for job in jobs:
-                check()
-                sinks.append(Sink(scanner, self._cache, self._options, self._keep_ids, check))
-                try:
-                    job.run(sinks[-1])
-                except DataError:
-                    sinks[-1].end_records()  # the fault may lie beyond what is wanted
-                    raise
-        return self._joined(sinks)
-
-    def _joined(self, sinks: Sequence[Sink]) -> tuple[Tokenized, Notes]:
-        map_on_threads(Scanner.finish, self._scanners, len(self._scanners))
-        notes, rules = Notes(self._options.errors), self._options.rules
-        for sink in sinks:
-            sink.write_out()
-            notes.add(sink.notes)
-        notes.too_long = self._table.fold(rules.normalize, rules.lowercase, LONGEST_TOKEN)
-        notes.too_long += sum(scanner.too_long for scanner in self._scanners)
-        documents = sum(scanner.documents for scanner in self._scanners)
-        skipped = notes.skipped["record"], notes.skipped["file"]
-        own = Totals(documents, self._n_tokens(), notes.too_long, *skipped)
-        prepared = [entry for sink in sinks for entry in sink.prepared]
-        totals = Totals.sum([own, *(corpus.totals for corpus, counted in prepared if counted)])
+    def joined(self, parts: Sequence[Part]) -> Tokenized:
+        scanners, rules = self._scanners.all, self._options.rules
+        map_on_threads(Scanner.finish, scanners, len(scanners))
+        too_long = self._scanners.table.fold(rules.normalize, rules.lowercase, LONGEST_TOKEN)
+        skipped = (
+            sum(p.remarks.counts[kind] for p in parts) for kind in (BROKEN_RECORD, BROKEN_FILE)
+        )
+        prepared = [entry for part in parts for entry in part.prepared]
+        totals = [
+            Totals(0, 0, too_long, *skipped),
+            *(p.corpus.totals for p in prepared if p.is_first),
+        ]
+        totals += [
+            Totals(scanner.documents, scanner.tokens, scanner.too_long) for scanner in scanners
+        ]
         counts, numbers = self._counted(prepared)
-        extents = [extent for sink in sinks for extent in sink.extents]
-        ids = DocumentIds(batch for sink in sinks for batch in sink.batches)
-        return Tokenized(self._options, counts, totals, extents, numbers, lambda: ids), notes
+        extents = [extent for part in parts for extent in part.extents]
+        ids = DocumentIds(batch for part in parts for batch in part.batches)
+        if logs := [p for p in prepared if p.corpus.options.events and p.is_first]:
+            batches = (
+                ids.batches
+                if self._keep_ids
+                else (b for p in logs for b in p.corpus.read_ids().batches)
+            )
+            if logs[1:] or len(scanners):
+                DocumentIds(batches).refuse_repeats("prepare all the events of one log together")
+        return Tokenized(self._options, counts, Totals.sum(totals), extents, numbers, lambda: ids)
 
-    def _counted(
-        self, prepared: Sequence[tuple[Tokenized, bool]]
-    ) -> tuple[TokenCounts, dict[Store, Ids]]:
+    def _counted(self, prepared: Sequence[Prepared]) -> tuple[TokenCounts, dict[Store, Ids]]:
         """All tokens in one list, and the way there from each store's ids."""
-        if len(prepared) == 1 and prepared[0][1] and not len(self._table):
-            corpus, unused = prepared[0][0], self._table.drain()[2]
+        table, table_ids = self._scanners.table, dict[Tokenized, Ids]()
+        if len(prepared) == 1 and prepared[0].is_first and not len(table):
+            corpus, unused = prepared[0].corpus, table.drain()[2]
             return corpus.counts, {**dict.fromkeys(self._cache.files, unused), **corpus.numbers}
-        table_ids: dict[Tokenized, Ids] = {}
-        for corpus, counted in prepared:
-            if counted or corpus not in table_ids:
-                tokens = corpus.counts
-                table_ids[corpus] = self._table.add_lines(tokens.lines, tokens.counts * counted)
-        refuse_overflow(self._table)
-        lines, counts, own = self._table.drain()
+        for entry in prepared:
+            if entry.is_first or entry.corpus not in table_ids:
+                tokens = entry.corpus.counts
+                table_ids[entry.corpus] = table.add_lines(
+                    tokens.lines, tokens.counts * entry.is_first
+                )
+        refuse_overflow(table)
+        lines, counts, own = table.drain()
         numbers: dict[Store, Ids] = dict.fromkeys(self._cache.files, own)
         for corpus, ids in table_ids.items():
             numbers |= corpus.id_maps(through(ids, own))
         return TokenCounts(lines, counts), numbers
 
-    def _new_scanner(self) -> Scanner:
-        self._scanners.append(scanner := Scanner(self._table))
-        return scanner
 
-    def _n_tokens(self) -> int:
-        return sum(scanner.tokens for scanner in self._scanners)
-
-    def _check(self) -> None:
-        refuse_overflow(self._table)
-        if self._cancelled.is_set():
-            raise _Cancelled
-
-    def _run(self, jobs: Sequence[Job], threads: int) -> list[Sink]:
-        sinks: dict[int, Sink] = {}
-        helpers = Helpers(threads, self._new_scanner, self._cache, self._check)
-        own = [number for number, job in enumerate(jobs) if job.needs_calling_thread][::-1]
-        shared = [number for number, job in enumerate(jobs) if not job.needs_calling_thread][::-1]
-
-        def work_off(waiting: list[int], between_blocks: Callable[[], None]) -> None:
-            scanner = self._new_scanner()
-            try:
-                while True:
-                    try:
-                        number = waiting.pop()
-                    except IndexError:
-                        break
-                    sink = Sink(
-                        *(scanner, self._cache, self._options, self._keep_ids, between_blocks),
-                        helpers,
-                        threads=-(-threads // len(jobs)),
-                    )
-                    sinks[number] = sink
-                    with helpers.one_cpu_taken():
-                        jobs[number].run(sink)
-                        sink.write_out()
-            except _Cancelled:
-                pass
-
-        def tick() -> None:
-            self._on_progress(self._n_tokens())
-
-        def check_and_tick() -> None:
-            self._check()
-            tick()
-
-        with closing(helpers):
-            run_threads(
-                lambda _: work_off(shared, self._check),
-                min(threads, len(shared)),
-                cancel=self._cancelled.set,
-                meanwhile=lambda: work_off(own, check_and_tick) if own else None,
-                tick=tick,
-                patience=0.5,
+def concluded(corpus: Tokenized, remarks: Remarks, text: Text, what: str | None) -> Tokenized:
+    """Report the remarks. `what` names a corpus that must not be empty."""
+    totals, options = corpus.totals, text.options
+    for names, kind in ((("text_field", "id_field"), FIELDS), (("documents",), PLAIN)):
+        unused = [n for n in names if n in text.fixed and options[n] != getattr(CorpusOptions, n)]
+        if (
+            unused
+            and options.format == "auto"
+            and remarks.has_text
+            and totals.words_read
+            and not remarks.counts[kind]
+        ):
+            raise UsageError(
+                f"{' and '.join(unused)} cannot apply, as no source holds {kind}; check the "
+                "option, leave it out, or set format (--format)"
             )
-        return [sinks[number] for number in range(len(jobs))]
-
-
-def _refuse_empty(corpus: Tokenized, notes: Notes, what: str | None) -> None:
-    if not what or corpus.totals.words_read > corpus.totals.words_too_long:
-        return
-    if notes.too_long:
-        cause = f"all its {notes.too_long:,} tokens are over {LONGEST_TOKEN:,} bytes long"
-    elif notes.skipped:
-        cause = f"everything was skipped, such as {notes.first_skips[0]}"
-    elif notes.empty_fields:
-        cause = notes.empty_fields[0]
-    elif corpus.totals.documents and (
-        corpus.options.stop_words or corpus.options.tokenizer == "terms"
-    ):
+    if not what or totals.words_read > totals.words_too_long:
+        remarks.warn()
+        if totals.words_too_long and remarks.has_text:
+            warn(f"dropped {totals.words_too_long:,} token(s) of over {LONGEST_TOKEN:,} bytes")
+        return corpus
+    cause = "it has no words (a generator, a pipe or an open file can be read only once)"
+    if totals.words_too_long:
+        cause = f"all its {totals.words_too_long:,} tokens are over {LONGEST_TOKEN:,} bytes long"
+    elif kinds := list(filter(remarks.counts.get, (BROKEN_RECORD, BROKEN_FILE, EMPTY_FIELD))):
+        cause = remarks.message(kinds[0])
+    elif totals.documents and (options.stop_words or options.tokenizer == "terms"):
         cause = "it has no words but stop words and punctuation"
-    else:
-        cause = "it has no words (a generator, a pipe or an open file can be read only once)"
     raise DataError(f"{what} is empty: {cause}")
 
 
-def agreed_options(notes: Notes, text: Text) -> CorpusOptions:
-    """Now that all prepared corpora among the sources are known."""
-    return text.agreeing_with(notes.prepared, notes.has_text, text_is_read=True).options
-
-
-def concluded(corpus: Tokenized, notes: Notes, text: Text, what: str | None) -> Tokenized:
-    """Report the notes. `what` names a corpus that must not be empty."""
-    if notes.empty_fields:  # the error says it all
-        _refuse_empty(corpus, notes, what)
-    notes.warn(text.options)
-    _refuse_empty(corpus, notes, what)
-    return corpus
-
-
 def _finished(
-    corpus: Tokenized, notes: Notes, text: Text, cache: TokenCache, threads: int, what: str | None
+    reader: Reader, parts: list[Part], text: Text, cache: TokenCache, threads: int, what: str | None
 ) -> Tokenized:
-    corpus = dataclasses.replace(corpus, options=agreed_options(notes, text))
+    remarks = Remarks.sum([part.remarks for part in parts])
+    prepared = {p.name: p.corpus.options for part in parts for p in part.prepared}
+    options = text.agreeing_with(prepared, remarks.has_text, text_is_read=True).options
+    corpus = dataclasses.replace(reader.joined(parts), options=options)
     return concluded(
-        refined(corpus, cache, threads) if notes.has_text else corpus, notes, text, what
+        refined(corpus, cache, threads) if remarks.has_text else corpus, remarks, text, what
     )
 
 
@@ -220,18 +212,31 @@ def read_corpus(
     keep_ids: bool = True,
     what: str | None = "the corpus",
 ) -> Tokenized:
-    jobs = text.jobs(cache.folder).of_all(text.found())
+    jobs = list(jobs_of(text.found(), text.options, cache.folder))
+    reader = Reader(text.options, cache, keep_ids, threads)
     with Progress(show_progress, "reading") as progress:
-        corpus, notes = Reader(text.options, cache, keep_ids, progress.update).read(jobs, threads)
-    return _finished(corpus, notes, text, cache, threads, what)
+        parts = reader.read(jobs, progress.update)
+    return _finished(reader, parts, text, cache, threads, what)
 
 
 def read_first(text: Text, cache: TokenCache, documents: int, threads: int) -> Tokenized:
     """At least so many documents, if there are that many. It reads little more, unless the first
-    documents depend on all the text."""
+    documents depend on all the text, and may stop in the middle of a later one."""
     if text.options.events or text.options.rules.must_find_phrases:
         return read_corpus(text, cache, threads, None, what=None)
-    planner = text.jobs(cache.folder)
-    jobs = (job for source in text.found() for job in planner.of(source))
-    corpus, notes = Reader(text.options, cache, True).read_first(jobs, documents)
-    return _finished(corpus, notes, text, cache, 1, None)
+
+    def enough(steps: Iterable[Any], left: int) -> Iterator[Any]:
+        for step in steps:
+            yield step
+            if isinstance(step, Scanned):
+                left -= sum(int((ids == END_DOCUMENT).sum()) for ids in step.ids)
+            if (
+                left := left - (step.corpus.totals.documents if isinstance(step, Prepared) else 0)
+            ) <= 0:
+                return
+
+    reader = Reader(text.options, cache, True, 1)
+    steps = itertools.chain.from_iterable(
+        map(reader.steps, jobs_of(text.found(), text.options, cache.folder))
+    )
+    return _finished(reader, [stored(enough(steps, documents), cache, True)], text, cache, 1, None)

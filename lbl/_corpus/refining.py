@@ -8,16 +8,15 @@ import logging
 import numpy as np
 
 from lbl._base.arrays import Flags
-from lbl._base.errors import quoted, warn
+from lbl._base.errors import quoted
 from lbl._corpus.cache import TokenCache
 from lbl._corpus.finding import Readers, find_phrases
 from lbl._corpus.joining import join_phrases
 from lbl._corpus.tokenized import Tokenized
 from lbl._tokens._sentinels import DROPPED
 from lbl._tokens.counts import TokenCounts
-from lbl._tokens.phrases import can_join
 from lbl._tokens.rules import Rules
-from lbl._tokens.tokenizer import GAP, is_punctuation
+from lbl._tokens.tokenizer import is_punctuation
 
 logger = logging.getLogger("lbl")
 _IS_ALPHANUMERIC = np.array([bytes([byte]).isalnum() for byte in range(256)])
@@ -31,21 +30,6 @@ def _dropped_punctuation(tokens: TokenCounts, rules: Rules) -> Flags:
         doubtful = ~_IS_ALPHANUMERIC[tokens.lines[starts]]
         flags[doubtful] = list(map(is_punctuation, tokens.select(doubtful).tokens()))
     return flags
-
-
-def warn_of_unusable_entries(rules: Rules) -> None:
-    """For a list that a user has just given."""
-    if unusable := [entry for entry in rules.phrase_list if not can_join(rules.listed_run(entry))]:
-        warn(
-            f"{len(unusable):,} of phrase_list's entries, such as "
-            f"{quoted(unusable[0].replace(GAP, ' '))}, are never joined, as no phrase "
-            "crosses punctuation"
-        )
-    if unusable := rules.unusable_stop_words():
-        warn(
-            f"{len(unusable):,} stop word(s), such as {quoted(unusable[0].replace(GAP, ' '))}, "
-            f"are never dropped, as tokenizer={rules.tokenizer!r} cuts them into several tokens"
-        )
 
 
 def refined(

@@ -15,11 +15,11 @@ from typing import Any
 
 from lbl._base.errors import UsageError, quoted
 from lbl._corpus import corpus_file
-from lbl._corpus.jobs import Jobs, Prepared, find_sources
+from lbl._corpus.pieces import Prepared
 from lbl._corpus.prepared import PreparedCorpus
 from lbl._io.archives import is_packed
 from lbl._io.locations import Transport, local_path, transport
-from lbl._io.sources import Source
+from lbl._io.sources import InMemory, Source, is_open_file, resolve
 from lbl._text import parts
 from lbl._text.options import RULES, CorpusOptions
 from lbl._tokens.rules import Rules
@@ -48,7 +48,7 @@ def _spelled(options: Mapping[str, Any], names: Sequence[str]) -> str:
 
 def _may_hide_one(source: Any) -> bool:
     if not isinstance(source, str | os.PathLike):
-        return hasattr(source, "read")
+        return is_open_file(source)
     if not os.path.isfile(path := local_path(os.fsdecode(source))):
         return True
     return is_packed(parts.bytes_at(path, 0))
@@ -62,18 +62,14 @@ class Text:
     transport_params: Transport = None
 
     def found(self, empty: dict[str, Exception] | None = None) -> list[Source | Prepared]:
+        """As `resolve`, which would take a prepared corpus for any other iterable."""
         with transport(self.transport_params):
-            return find_sources(self.sources, empty)
-
-    def jobs(self, work_dir: str) -> Jobs:
-        is_named = bool(self.fixed & {"text_field", "id_field"})
-        has_files = any(
-            isinstance(source, str | os.PathLike | PreparedCorpus)
-            or hasattr(source, "read")
-            or (isinstance(source, list | tuple) and source and isinstance(source[0], os.PathLike))
-            for source in self.sources
-        )
-        return Jobs(self.options, work_dir, fields_must_apply=is_named and not has_files)
+            return [
+                Prepared(s.name.replace("iterable", "prepared corpus"), s.documents._tokenized)
+                if isinstance(s, InMemory) and isinstance(s.documents, PreparedCorpus)
+                else s
+                for s in resolve(self.sources, empty)
+            ]
 
     @property
     def knows_rules(self) -> bool:
@@ -86,6 +82,14 @@ class Text:
 
     def for_model(self, rules: Rules) -> Text:
         """New text must be split as the model's was."""
+        if (
+            rules.outside
+            and not rules.outside.function
+            and (own := self.options.rules.outside)
+            and own.function
+        ):
+            rules = rules.with_function(own.function)
+            return dataclasses.replace(self, fixed=self.fixed - {"tokenizer"}).for_model(rules)
         wanted = self.options.with_rules(rules)
         if self.options.has_items and not rules.keeps_spaces:
             raise UsageError(
@@ -93,8 +97,8 @@ class Text:
                 f'{rules.tokenizer!r}; train it with tokenizer="none", or give lists of tokens'
             )
         for name in _differences(self.options, wanted, self.fixed & RULES):
-            own, theirs = quoted(self.options[name]), quoted(wanted[name])
-            raise UsageError(f"{name} is {own}, but the model's is {theirs}; leave it out")
+            given, theirs = quoted(self.options[name]), quoted(wanted[name])
+            raise UsageError(f"{name} is {given}, but the model's is {theirs}; leave it out")
         for source, options in self._prepared().items():
             if names := _differences(options, wanted, RULES):
                 raise UsageError(
@@ -137,10 +141,10 @@ class Text:
             raise UsageError(
                 f"{source} was prepared with {_spelled(options, names)}, but {theirs}; {mend}"
             )
-        return (
-            self.with_rules(lent.rules)
-            if has_text
-            else dataclasses.replace(self, options=lent, fixed=self.fixed | RULES)
+        outside = self.options.rules.outside
+        rules = lent.rules.with_function(outside.function if outside else None)
+        return dataclasses.replace(self, options=self.options if has_text else lent).with_rules(
+            rules
         )
 
     def settled(self) -> Text:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import functools
 import numbers
+import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,14 +15,17 @@ import numpy as np
 from lbl._base.arrays import Counts, Flags, Ids
 from lbl._base.errors import DataError
 from lbl._base.labels import Labels
+from lbl._text.values import Broken, label
 from lbl._tokens._sentinels import DROPPED
 from lbl._tokens.counts import TokenCounts
 from lbl._tokens.rules import Rules
 
 
 def key_text(key: Any) -> Any:
-    """An integer stands for its decimal string."""
-    return str(int(key)) if isinstance(key, numbers.Integral) else key
+    """A number stands for the item that it is in a corpus."""
+    with suppress(Broken):
+        return label(key) if isinstance(key, numbers.Number | uuid.UUID) else key
+    return key
 
 
 @dataclass(frozen=True)

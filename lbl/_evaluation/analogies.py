@@ -12,6 +12,7 @@ from lbl._base.arrays import Floats
 from lbl._base.errors import DataError
 from lbl._evaluation.subject import Subject
 from lbl._model.neighbours import normalized
+from lbl._text.options import CorpusOptions
 from lbl._text.small_files import read_lines, split_rows
 
 Sections = dict[str, list[list[str]]]
@@ -60,8 +61,10 @@ def _from_lines(lines: list[tuple[str, str]]) -> Sections:
     return sections
 
 
-def read_questions(name: str) -> Sections:
-    lines = [line for line in read_lines(name) if line[1].strip() and line[1].lstrip()[0] != "#"]
+def read_questions(name: str, options: CorpusOptions | None = None) -> Sections:
+    lines = [
+        line for line in read_lines(name, options) if line[1].strip() and line[1].lstrip()[0] != "#"
+    ]
     has_sections = any(line.lstrip()[0] == ":" for _, line in lines)
     is_table = (
         lines and not has_sections and all(max(map(line.count, ",;\t")) >= 3 for _, line in lines)

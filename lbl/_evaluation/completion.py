@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from lbl._base.errors import DataError, UsageError, quoted, warn
 from lbl._evaluation.subject import Subject
 from lbl._model.completion import GAP
+from lbl._text.options import CorpusOptions
 from lbl._text.small_files import read_lines, split_rows
 
 
@@ -18,9 +19,11 @@ class Question(NamedTuple):
     impostors: list[str]
 
 
-def _table(name: str) -> tuple[list[str], dict[str, tuple[str, list[str]]]]:
+def _table(
+    name: str, options: CorpusOptions | None
+) -> tuple[list[str], dict[str, tuple[str, list[str]]]]:
     """The header, if there is one, and each row with its place under its id."""
-    lines = list(read_lines(name))
+    lines = list(read_lines(name, options))
     header: list[str] = []
     rows: dict[str, tuple[str, list[str]]] = {}
     for place, row in split_rows(lines, ",\t;", least_width=2):
@@ -31,8 +34,10 @@ def _table(name: str) -> tuple[list[str], dict[str, tuple[str, list[str]]]]:
     return header, rows
 
 
-def read_questions(questions_name: str, answers_name: str) -> list[Question]:
-    (header, rows), (_, answers) = _table(questions_name), _table(answers_name)
+def read_questions(
+    questions_name: str, answers_name: str, options: CorpusOptions | None = None
+) -> list[Question]:
+    (header, rows), (_, answers) = _table(questions_name, options), _table(answers_name, options)
     questions = []
     for id, (place, row) in rows.items():
         letters = header[2:] or string.ascii_lowercase

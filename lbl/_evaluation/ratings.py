@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from lbl._base.errors import DataError, UsageError, quoted, warn
 from lbl._text.fields import find_field, listed
+from lbl._text.options import CorpusOptions
 from lbl._text.small_files import read_lines, split_rows
 
 Ratings = list[tuple[str, str, float]]
@@ -65,8 +66,12 @@ def _chosen_column(name: str, wanted: str, first_row: list[str]) -> int:
     raise UsageError(f"{name} has no column {quoted(wanted)}; {listed(first_row)}")
 
 
-def read_ratings(name: str, wanted: str | None = None) -> Ratings:
-    lines = [line for line in read_lines(name) if line[1].strip() and line[1].lstrip()[0] != "#"]
+def read_ratings(
+    name: str, wanted: str | None = None, options: CorpusOptions | None = None
+) -> Ratings:
+    lines = [
+        line for line in read_lines(name, options) if line[1].strip() and line[1].lstrip()[0] != "#"
+    ]
     if lines and all(_SPLIT_RATING.fullmatch(line.strip()) for _, line in lines):
         raise DataError(f"{lines[0][0]}: is the last comma a decimal mark? Separate fields by tabs")
     table = list(split_rows(lines, "\t;, ", least_width=3))

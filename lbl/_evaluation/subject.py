@@ -21,7 +21,8 @@ from lbl._io.reading import is_plain_file, spool
 from lbl._model import model_file
 from lbl._model.model import Model
 from lbl._model.queries import WordSpace, nearest_spellings
-from lbl._model.word2vec_reader import read_vectors
+from lbl._model.word2vec_reader import is_numpys, read_vectors
+from lbl._text.options import CorpusOptions
 from lbl._tokens.rules import Rules
 
 
@@ -78,13 +79,15 @@ class Subject:
         return rows
 
 
-def open_subject(given: Any, kind: str | None = None) -> Subject:
+def open_subject(
+    given: Any, kind: str | None = None, options: CorpusOptions | None = None
+) -> Subject:
     if isinstance(given, Subject):
         return given
     if isinstance(given, str | os.PathLike):
         name = path("vectors", given)
-        head, data = peek(one_file(name, model_file.begins_one), 64)
-        if head.startswith(model_file.MAGIC):
+        head, data = peek(one_file(name, is_numpys), 64)
+        if head.startswith(model_file.MAGIC) and model_file.begins_one(head):
             if is_plain_file(name) and not name.lower().endswith(".zip"):
                 given = Model.load(name)
             else:
@@ -92,7 +95,7 @@ def open_subject(given: Any, kind: str | None = None) -> Subject:
                 with spool(wanted, f"a copy of {shown(name)}", default_work_dir()) as file:
                     given = Model(model_file.read(file, shown(name))[0])
         elif kind is None:
-            return Subject(*read_vectors(shown(name), data), Rules())
+            return Subject(*read_vectors(shown(name), data, options), Rules())
     if isinstance(given, Model):
         return Subject(given.words, given.vectors(kind), given._state.rules, given, kind)
     if kind is not None:

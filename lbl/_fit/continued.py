@@ -133,8 +133,9 @@ class Continued:
         # Decay would wear away the old knowledge.
         recipe = dataclasses.replace(old.recipe, decay=1, lr_share=share)
         parameters = Parameters.untrained(settings, recipe, corpus.vocabulary.counts, len(ids))
+        rules = self.text.options.rules  # the old ones, with any outside tokenizer handed back
         words, history = (corpus.vocabulary, corpus.rare_tokens), list(old.history)
-        state = State(settings, recipe, old.rules, *words, ids, parameters, corpus.tally, history)
+        state = State(settings, recipe, rules, *words, ids, parameters, corpus.tally, history)
         places = self._carry_over(state)
         state = dataclasses.replace(
             state, topics=carried_topics(old, places, len(state.vocabulary))

@@ -36,6 +36,9 @@ class Resumed:
         self._state, self._info = state, info = checkpoint.load(request.settings.work_dir)
         self._work_dir, text = request.settings.work_dir, request.text.settled()
         self.settings: Settings = state.settings
+        if (outside := text.options.rules.outside) and state.rules.outside:
+            rules = state.rules.with_function(outside.function)
+            self._state = state = dataclasses.replace(state, rules=rules)
         ruled = text.with_rules(state.rules)
         options = dataclasses.replace(ruled.options, id_field=info.asked.get("id_field"))
         self.text = dataclasses.replace(ruled, options=options)

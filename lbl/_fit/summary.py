@@ -54,7 +54,10 @@ class Summary:
 
     def check_learnable(self, kind: ModelKind) -> None:
         if not self.tally.words_kept:
-            raise DataError("no word of the vocabulary is in the corpus")
+            raise DataError(
+                "no word of the vocabulary is in the corpus; a new word "
+                "needs min_count (--min-count) uses to enter it"
+            )
         if not kind.has_documents and not self.has_neighbours:
             raise DataError(
                 "no document has two words of the vocabulary, so no word has a context; for files "

@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 import io
-import os
 import re
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import Any
+from typing import IO, Any
 
 from lbl._base.errors import DataError, LBLError
 from lbl._io.blocks import BLOCK, BlockFile, Blocks, Damaged, peek
 from lbl._io.compression import compression_of, decompress
 from lbl._io.locations import shown
 from lbl._io.parallel import decompress_on_threads, is_worth_threads
-from lbl._io.reading import open_seekable, read_bytes, spool
-from lbl._io.sources import is_hidden
+from lbl._io.reading import damage_as_error, open_seekable, read_bytes, spool
+from lbl._io.sources import is_hidden, split_member
 
-Members = Iterator[tuple[str, Blocks]]
+Members = Iterator[tuple[str, Blocks | None]]  # a link has no bytes
 _DEEPEST = 8
 
 
@@ -34,10 +32,7 @@ def _is_tar(head: bytes) -> bool:
     try:
         tarfile.TarInfo.frombuf(head[: tarfile.BLOCKSIZE], "utf-8", "replace")
     except tarfile.HeaderError:
-        return head[257:265] in (
-            b"ustar\x0000",
-            b"ustar  \0",
-        )  # with a first header that is cut or damaged
+        return head[257:265] in (b"ustar\x0000", b"ustar  \0")  # its first header is damaged
     return True
 
 
@@ -78,125 +73,111 @@ class _StrictTarInfo(tarfile.TarInfo):
 def one_file(name: str, is_wanted: Callable[[bytes], bool]) -> Blocks:
     """A file's bytes, or those of the only file in a zip archive. If there are several,
     `archive.zip/member` names one. An archive that `is_wanted` as it begins is left packed."""
-    archive, member = name, None
-    if (found := re.fullmatch(r"(?i)(.+?\.zip)/(.+)", name)) and not os.path.isdir(found[1]):
-        archive, member = found.groups()
+    archive, member = split_member(name)
     head, data = peek(read_bytes(archive), 64)
     if not _is_zip(head) or is_wanted(head):
         yield from data
         return
-    with open_seekable(archive, _is_zip, data=data) as file:
-        try:
-            packed = zipfile.ZipFile(file)
-            names = [n for n in packed.namelist() if not n.endswith("/") and not _is_hidden(n)]
-            names = [n for n in names if not re.search(r"(?i)readme|licen[cs]e|meta\.json", n)]
-            if member not in names and (member or len(names) != 1):
-                raise DataError(
-                    f"{shown(archive)} holds {', '.join(names[:10]) or 'no file'}; name one, as in "
-                    f"{shown(archive)}/{names[0] if names else 'FILE'}"
-                )
-            with packed.open(member or names[0]) as content:
-                yield from iter(lambda: content.read(BLOCK), b"")
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-            raise DataError(f"{shown(archive)}: the zip archive cannot be read ({error})") from None
+    with open_seekable(archive, _is_zip, data=data) as file, damage_as_error(shown(archive)):
+        names = [n for n, _ in _zip(file) if not re.search(r"(?i)readme|licen[cs]e|meta\.json", n)]
+        if member not in names and (member or len(names) != 1):
+            raise DataError(
+                f"{shown(archive)} holds {', '.join(names[:10]) or 'no file'}; name one, as in "
+                f"{shown(archive)}/{names[0] if names else 'FILE'}"
+            )
+        for found, content in _zip(file):
+            yield from content or () if found == (member or names[0]) else ()
 
 
-class Unpacker:
-    """`on_damage(place, what)` may raise. If it returns, the rest of that archive is skipped."""
+def _failing(what: str) -> Blocks:
+    raise Damaged(what)
+    yield
 
-    def __init__(
-        self,
-        work_dir: str,
-        on_damage: Callable[[str, str], None],
-        on_link: Callable[[str], None],
-        threads: int = 1,
-    ) -> None:
-        self._threads = threads
-        self._work_dir, self._on_damage, self._on_link = work_dir, on_damage, on_link
 
-    def files(self, name: str, blocks: Blocks, path: str | None = None, depth: int = 0) -> Members:
-        """Each file must be read before the next is asked for. `path` says where the same bytes
-        lie on disk, which spares a zip archive a copy."""
-        head, blocks = peek(blocks, tarfile.BLOCKSIZE)
-        if not is_packed(head):
-            yield name, blocks
-        elif depth == _DEEPEST:
-            self._on_damage(name, f"archives are nested over {_DEEPEST} deep")
-        elif compression := compression_of(head):
-            if path and self._threads > 1 and is_worth_threads(compression, path):
-                blocks = decompress_on_threads(compression, path, self._threads)
-            else:
-                blocks = decompress(compression, blocks)
-            yield from self.files(name, blocks, None, depth + 1)
+def unpack(
+    name: str, blocks: Blocks, path: str | None, work_dir: str, threads: int, depth: int = 0
+) -> Members:
+    """Each file must be read before the next is asked for. Damage to an archive comes as a file
+    that cannot be read. `path` says where the same bytes lie on disk."""
+    head, blocks = peek(blocks, tarfile.BLOCKSIZE)
+    if not is_packed(head):
+        yield name, blocks
+    elif depth == _DEEPEST:
+        yield name, _failing(f"archives are nested over {_DEEPEST} deep")
+    elif compression := compression_of(head):
+        if path and threads > 1 and is_worth_threads(compression, path):
+            blocks = decompress_on_threads(compression, path, threads)
         else:
-            members = self._zip(name, blocks, path) if _is_zip(head) else self._tar(name, blocks)
-            place = name
-            try:
-                for member, content in members:
-                    yield from self.files(f"{name}/{member}", content, None, depth + 1)
-                    place = f"{name}, after the last line of {member}"
-            except Damaged as damage:
-                self._on_damage(place, str(damage))
-
-    def _tar(self, name: str, blocks: Blocks) -> Members:
-        broken = False
-
-        def content(file: Any) -> Blocks:
-            nonlocal broken
-            try:
-                while block := file.read1(1 << 16):
-                    yield block
-            except (tarfile.TarError, Damaged) as error:
-                broken = True  # whoever reads this member reports it
-                raise Damaged(f"the tar archive is cut off or damaged ({error})") from error
-
-        source = io.BufferedReader(BlockFile(blocks))
+            blocks = decompress(compression, blocks)
+        yield from unpack(name, blocks, None, work_dir, 1, depth + 1)
+    else:
+        place = name
         try:
-            with tarfile.open(
-                fileobj=source, mode="r|", tarinfo=_StrictTarInfo, ignore_zeros=True
-            ) as archive:
-                while not broken and (member := archive.next()):
-                    archive.members.clear()  # type: ignore[attr-defined]
-                    if _is_hidden(member.name):
-                        continue
-                    if member.isfile():
-                        yield member.name.removeprefix("./"), content(archive.extractfile(member))
-                    elif member.islnk() or member.issym():
-                        self._on_link(f"{name}/{member.name}")
-        except tarfile.TarError as error:
+            with ExitStack() as stack:
+                if _is_zip(head):  # its table of contents is at the end, so a stream is kept first
+                    members = _zip(
+                        path or stack.enter_context(spool(blocks, "a zip archive", work_dir))
+                    )
+                for member, content in members if _is_zip(head) else _tar(blocks):
+                    inner = f"{name}/{member}"
+                    yield from (
+                        unpack(inner, content, None, work_dir, 1, depth + 1)
+                        if content
+                        else [(inner, None)]
+                    )
+                    place = f"{name}, after the last line of {member}"
+        except Damaged as damage:
+            yield place, _failing(str(damage))
+
+
+def _tar(blocks: Blocks) -> Members:
+    broken = False
+
+    def content(file: Any) -> Blocks:
+        nonlocal broken
+        try:
+            yield from iter(lambda: file.read1(1 << 16), b"")
+        except (tarfile.TarError, Damaged) as error:
+            broken = True  # whoever reads this member reports it
             raise Damaged(f"the tar archive is cut off or damaged ({error})") from error
 
-    def _zip(self, name: str, blocks: Blocks, path: str | None) -> Members:
-        def content(member: zipfile.ZipInfo) -> Blocks:
-            try:
-                with archive.open(member) as file:
-                    while block := file.read(BLOCK):
-                        yield block
-            except (LBLError, MemoryError):
-                raise
-            except Exception as error:  # each compression method has its own
-                reason = "it needs a password" if member.flag_bits & 1 else error
-                raise Damaged(
-                    f"this member of the zip archive cannot be read ({reason})"
-                ) from error
+    source = io.BufferedReader(BlockFile(blocks))
+    try:
+        with tarfile.open(None, "r|", source, tarinfo=_StrictTarInfo, ignore_zeros=True) as archive:
+            while not broken and (member := archive.next()):
+                archive.members.clear()  # type: ignore[attr-defined]
+                if (member.isfile() or member.islnk() or member.issym()) and not _is_hidden(
+                    member.name
+                ):
+                    file = content(archive.extractfile(member)) if member.isfile() else None
+                    yield member.name.removeprefix("./"), file
+    except tarfile.TarError as error:
+        raise Damaged(f"the tar archive is cut off or damaged ({error})") from error
 
-        with ExitStack() as stack:
-            try:
-                # The table of contents is at the end, so a stream must be kept first.
-                source = path or stack.enter_context(spool(blocks, "a zip archive", self._work_dir))
-                archive = stack.enter_context(zipfile.ZipFile(source))
-            except LBLError:
-                raise
-            except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError) as error:
-                raise Damaged(f"the zip archive is cut off or damaged ({error})") from error
-            if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
-                raise Damaged("this is an office document, not text; save it as text or CSV")
-            for member in sorted(archive.infolist(), key=lambda item: item.filename.split("/")):
-                if member.is_dir() or _is_hidden(member.filename):
-                    continue
-                if member.external_attr >> 28 == 0xA:
-                    self._on_link(f"{name}/{member.filename}")
-                else:
-                    yield member.filename, content(member)
-            if _has_other_bytes(archive):
-                raise Damaged("the zip archive has bad trailing bytes, or is several joined")
+
+def _zip(source: str | IO[bytes]) -> Members:
+    def content(member: zipfile.ZipInfo) -> Blocks:
+        try:
+            with archive.open(member) as file:
+                yield from iter(lambda: file.read(BLOCK), b"")
+        except (LBLError, MemoryError):
+            raise
+        except Exception as error:  # each compression method has its own
+            reason = "it needs a password" if member.flag_bits & 1 else error
+            raise Damaged(f"this member of the zip archive cannot be read ({reason})") from error
+
+    try:
+        archive = zipfile.ZipFile(source)
+    except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError) as error:
+        raise Damaged(f"the zip archive is cut off or damaged ({error})") from error
+    with archive:
+        if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+            raise Damaged("this is an office document, not text; save it as text or CSV")
+        for member in sorted(archive.infolist(), key=lambda item: item.filename.split("/")):
+            if not (member.is_dir() or _is_hidden(member.filename)):
+                yield (
+                    member.filename,
+                    None if member.external_attr >> 28 == 0xA else content(member),
+                )
+        if _has_other_bytes(archive):
+            raise Damaged("the zip archive has bad trailing bytes, or is several joined")

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import io
 import math
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from lbl._base.errors import file_errors
+from lbl._base.errors import DataError, file_errors
 from lbl._io.locations import Transport, is_http, open_url, url_errors
 
 BLOCK = 1 << 20
@@ -17,29 +16,35 @@ Blocks = Iterator[bytes]
 
 
 class Damaged(Exception):
-    """The bytes stop short. Whoever knows the line that was reached reports it."""
+    """The rest of a file cannot be read. Whoever knows the file's name reports it."""
+
+    def __init__(self, what: str, line: int = 0) -> None:
+        super().__init__(what)
+        self.line = line
 
 
 @contextmanager
 def read_errors(name: str) -> Iterator[None]:
-    """A file that its owner opened may be decompressing."""
+    """A file that its owner opened may be decompressing or decoding."""
     try:
         with file_errors(f"cannot read {name}"):
             yield
     except Exception as error:
         if isinstance(error, EOFError) or type(error).__module__ in ("zlib", "_lzma"):
             raise Damaged(f"the data is cut off or damaged ({error})") from error
+        if isinstance(error, UnicodeError):
+            raise DataError(f"{name}: {error}; pass its path, or open it as binary") from error
         raise
 
 
-def from_file(name: str, file: IO[bytes], limit: int | None = None) -> Blocks:
+def from_file(name: str, file: IO[Any], limit: int | None = None) -> Blocks:
     # `read` could take a Ctrl-C between two system calls, and then wait on a pipe regardless.
     read = file.read1 if isinstance(file, io.BufferedReader) else file.read
     left = math.inf if limit is None else limit
     parts, size = [], 0
     with read_errors(name):
         while part := read(int(min(BLOCK - size, left))):
-            parts.append(part)
+            parts.append(part.encode(errors="surrogatepass") if isinstance(part, str) else part)
             size, left = size + len(part), left - len(part)
             if size >= BLOCK:
                 yield b"".join(parts)
@@ -55,12 +60,6 @@ def from_path(path: str, start: int = 0, stop: int | None = None) -> Blocks:
         yield from from_file(path, file, None if stop is None else stop - start)
 
 
-def whole_file(path: str, most: int) -> bytes:
-    with file_errors(f"cannot read {path}"), open(path, "rb", buffering=0) as file:
-        data = file.read(most)
-        return data + file.readall() if len(data) != os.fstat(file.fileno()).st_size else data
-
-
 def from_url(address: str, params: Transport) -> Blocks:
     with url_errors(address, "read"), open_url(address, "rb", params) as file:
         size = 0
@@ -74,8 +73,9 @@ def from_url(address: str, params: Transport) -> Blocks:
                 raise OSError(f"it ended after {size:,} of its {whole:,} bytes")
 
 
-def peek(blocks: Blocks, size: int) -> tuple[bytes, Blocks]:
-    """At least `size` bytes, if there are that many, and an iterator that starts with them."""
+def peek(blocks: Blocks, size: int, skip: int = 0) -> tuple[bytes, Blocks]:
+    """At least `size` bytes, if there are that many, and an iterator that starts with them.
+    Neither has the first `skip` of them."""
     parts: list[bytes] = []
     damage = None
     try:
@@ -84,7 +84,7 @@ def peek(blocks: Blocks, size: int) -> tuple[bytes, Blocks]:
             size -= len(block)
     except Damaged as error:
         damage = error
-    head = b"".join(parts)
+    head = b"".join(parts)[skip:]
 
     def again() -> Blocks:
         if head:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import IO
 
 from lbl._base.errors import DataError, file_errors
@@ -15,21 +16,28 @@ from lbl._io.compression import compression_of, decompress
 from lbl._io.locations import is_url, local_path, shown, transport_params
 
 
+@contextmanager
+def damage_as_error(name: str) -> Iterator[None]:
+    """For a file of which nothing can be skipped."""
+    try:
+        yield
+    except blocks.Damaged as damage:
+        raise DataError(
+            f"{name}{f', line {damage.line}' * bool(damage.line)}: {damage}"
+        ) from damage
+
+
 def read_bytes(name: str) -> blocks.Blocks:
     """Decompressed, if need be."""
     if name == "-":
         data = blocks.from_file("standard input", sys.stdin.buffer)
+    elif is_url(name):
+        data = blocks.from_url(name, transport_params())
     else:
-        data = (
-            blocks.from_url(name, transport_params())
-            if is_url(name)
-            else blocks.from_path(local_path(name))
-        )
+        data = blocks.from_path(local_path(name))
     head, data = blocks.peek(data, 16)
-    try:
+    with damage_as_error(shown(name)):
         yield from decompress(kind, data) if (kind := compression_of(head)) else data
-    except blocks.Damaged as damage:
-        raise DataError(f"{shown(name)}: {damage}") from damage
 
 
 def spool(data: blocks.Blocks, what: str, folder: str) -> IO[bytes]:

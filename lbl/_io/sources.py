@@ -44,6 +44,7 @@ class Status(NamedTuple):
 class File:
     name: str
     status: Status
+    member: str = ""  # the only file or folder to read in this archive
 
     @property
     def is_regular(self) -> bool:
@@ -83,7 +84,15 @@ Source = File | Url | OpenFile | InMemory
 
 
 def is_hidden(name: str) -> bool:
-    return name.startswith(".") or name == "__MACOSX"
+    """Spark leaves the last four beside the parts of a table."""
+    others = ("__MACOSX", "_temporary", "_SUCCESS", "_metadata", "_common_metadata")
+    return name.startswith(".") or name in others
+
+
+def split_member(name: str) -> tuple[str, str]:
+    """An archive, and the member that `archive/member` names."""
+    found = re.fullmatch(r"(?i)(.+?\.(?:zip|tgz|tar(?:\.\w+)?))/(.+)", name)
+    return (found[1], found[2]) if found and not os.path.isdir(found[1]) else (name, "")
 
 
 def check_source(source: Any) -> None:
@@ -125,6 +134,11 @@ def _spread(given: Iterable[Any]) -> Iterator[Any]:
             yield source
 
 
+def is_open_file(source: Any) -> bool:
+    """pandas' reader of chunks has tables, and a DataFrame may have a column called `read`."""
+    return callable(getattr(source, "read", None)) and not hasattr(source, "get_chunk")
+
+
 def _is_pattern(name: str) -> bool:
     return not os.path.lexists(name) and re.search(r"[*?[]", name) is not None
 
@@ -141,7 +155,7 @@ def resolve(given: Sequence[Any], empty: dict[str, Exception] | None = None) -> 
                 raise found
             else:
                 empty[path] = found
-        elif hasattr(source, "read") and not hasattr(source, "get_chunk"):  # pandas' has tables
+        elif is_open_file(source):
             name = getattr(source, "name", None)
             name = name if isinstance(name, str) and name else f"the open file (source {number})"
             if getattr(source, "closed", False):
@@ -168,7 +182,9 @@ def _resolve_name(name: str) -> Sequence[Source] | Exception:
         return [OpenFile("standard input", None)]
     if is_url(name):
         return [Url(name, shown(name), transport_params())]
-    name = local_path(name)
+    archive, member = split_member(name := local_path(name))
+    if member and os.path.isfile(archive):
+        return [File(file.name, file.status, member.rstrip("/")) for file in _walk(archive, ())]
     paths = sorted(glob.glob(name, recursive=True)) if _is_pattern(name) else [name]
     if not paths or not os.path.lexists(paths[0]):
         what = "no file matches" if _is_pattern(name) else "there is no file"

@@ -30,6 +30,7 @@ from lbl._model.keyed_vectors import keyed_vectors
 from lbl._model.neighbours import Neighbours, normalized
 from lbl._model.queries import WordSpace, nearest_spellings, one_vector
 from lbl._model.state import State, Tally
+from lbl._text.options import imported_tokenizer
 from lbl._tokens.tokenizer import LONGEST_TOKEN
 
 PathLike = str | os.PathLike[str]
@@ -351,10 +352,15 @@ class Model:
             model_file.save(name, self._finished)
 
     @classmethod
-    def load(cls, path: PathLike, *, transport_params: Transport = None) -> Model:
-        """Read what `save` wrote. No code in the file is ever run."""
+    def load(
+        cls, path: PathLike, *, tokenizer: Any = None, transport_params: Transport = None
+    ) -> Model:
+        """Read what `save` wrote. No code in the file is ever run, so if an outside function
+        split the model's text, `tokenizer` hands it back."""
         with transport(transport_params):
-            return cls(model_file.load(options.path("path", path)))
+            state = model_file.load(options.path("path", path))
+        rules = state.rules.with_function(imported_tokenizer(tokenizer))
+        return cls(dataclasses.replace(state, rules=rules))
 
     def __reduce__(self) -> tuple[Callable[[bytes], Model], tuple[bytes]]:
         """A pickle holds the model file's bytes, so later releases open it too."""

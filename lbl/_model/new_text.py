@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,6 +48,7 @@ class NewText(NamedTuple):
             warn("each of these words is taken as a document; for one token list, pass [tokens]")
         show, threads = optional(switch, "progress", progress), settings.threads or usable_cpus()
         text, cache = text.for_model(rules), TokenCache(settings.work_dir, threads)
+        text = replace(text, options=replace(text.options, _keeps_empty_rows=True))
         return cls(read_corpus(text, cache, threads, show, what=None), cache, settings, threads)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import itertools
 import numbers
+import uuid
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ import numpy as np
 from lbl._base import options
 from lbl._base.arrays import Floats
 from lbl._base.errors import UnknownKeyError, UsageError, UsageTypeError, quoted, warn
+from lbl._corpus.vocabulary import key_text
 from lbl._model.neighbours import Neighbours, normalized
 
 _MOST_SPELLINGS = 300_000  # of the most frequent words, which takes under a second
@@ -46,21 +48,24 @@ def one_vector(given: Any, dim: int, or_else: str) -> Floats:
 
 
 def _is_word(given: Any) -> bool:
-    return isinstance(given, str | numbers.Integral)
+    return isinstance(given, str | numbers.Integral | uuid.UUID)
 
 
 def _has_weight(term: Any) -> bool:
     is_pair = isinstance(term, tuple) and len(term) == 2
-    return is_pair and not isinstance(term[0], numbers.Real) and isinstance(term[1], numbers.Real)
+    is_term = is_pair and (_is_word(term[0]) or not isinstance(term[0], numbers.Real))
+    return is_term and isinstance(term[1], numbers.Real)
 
 
 def _listed(given: Any) -> list[Any]:
     """One word or one vector stands for a list of it."""
     if given is None:
         return []
-    if _is_word(given) or not isinstance(given, Iterable):
-        return [given]
-    if _has_weight(given):
+    if not isinstance(given, Iterable):
+        return [key_text(given)]
+    if _is_word(given) or (
+        _has_weight(given) and not all(isinstance(x, numbers.Integral) for x in given)
+    ):
         return [given]
     items = list(given)
     is_vector = items and all(isinstance(x, numbers.Real) for x in items)
@@ -82,7 +87,7 @@ class WordSpace:
 
     def _direction(self, given: Any) -> Floats:
         """A word counts with unit length, and a vector as it is."""
-        if _is_word(given):
+        if _is_word(given := key_text(given)):
             return normalized(self.vector(given)[None]).ravel()
         return one_vector(given, self._dim, "a word")
 

@@ -7,7 +7,7 @@ import itertools
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,15 +17,14 @@ from lbl._base.progress import Progress
 from lbl._corpus.cache import TokenCache
 from lbl._corpus.documents import Batch, DocumentIds
 from lbl._corpus.finding import Readers
-from lbl._corpus.jobs import Job
-from lbl._corpus.reader import Reader, agreed_options, concluded
+from lbl._corpus.reader import Reader, concluded
 from lbl._corpus.refining import refined
-from lbl._corpus.sink import Sink
+from lbl._corpus.storing import Part
 from lbl._corpus.text import Text
 from lbl._corpus.tokenized import Tokenized, Totals
-from lbl._mpi.shares import Piece, refuse_unequal_iterables, share_out
+from lbl._mpi.shares import Share, refuse_unequal_iterables, share_out
 from lbl._mpi.wire import Wire
-from lbl._text.notes import Notes
+from lbl._text.remarks import Remarks
 from lbl._tokens.counts import TokenCounts
 
 T = TypeVar("T")
@@ -54,25 +53,13 @@ class _Ranks(Readers):
         return self._wire.exchange(value)
 
 
-def _noting_sink(job: Job, sinks: list[Sink]) -> Job:
-    """`sinks` gets the job's, at the place that the job has among its piece's."""
-    place = len(sinks)
-    sinks.append(cast(Sink, None))
-
-    def run(sink: Sink) -> None:
-        sinks[place] = sink
-        job.run(sink)
-
-    return Job(run, job.needs_calling_thread)
-
-
 def _document_rows(
-    pieces: Sequence[Piece], sinks: dict[int, list[Sink]], n_pieces: int, wire: Wire
+    pieces: Sequence[Share], parts: dict[int, list[Part]], n_pieces: int, wire: Wire
 ) -> Counts:
     """Where this rank's documents stand among all."""
     own = np.zeros(n_pieces, np.int64)
-    for number, some in sinks.items():
-        own[number] = sum(sink.documents for sink in some)
+    for number, some in parts.items():
+        own[number] = sum(part.documents for part in some)
     starts = np.concatenate([[0], wire.add_up(own.copy()).cumsum()])
     rows = (starts[p.number] + p.turn + p.turns * np.arange(own[p.number]) for p in pieces)
     return np.concatenate([np.empty(0, np.int64), *rows])
@@ -98,16 +85,7 @@ def _all_ids(batches: dict[int, list[Batch]], wire: Wire) -> DocumentIds:
     return DocumentIds(batch for number in sorted(pieces) for batch in _in_turns(pieces[number]))
 
 
-def _all_notes(own: Notes, wire: Wire) -> Notes:
-    for kind, place in own.first_repairs.items():
-        own.first_repairs[kind] = functools.partial(str, place())  # which can be pickled
-    notes = Notes(own.errors)
-    for theirs in wire.gather(own):
-        notes.add(theirs)
-    return notes
-
-
-def _warn_of_twins(pieces: Sequence[Piece], own: Tokenized, wire: Wire) -> None:
+def _warn_of_twins(pieces: Sequence[Share], own: Tokenized, wire: Wire) -> None:
     """One text under two names, or shuffled in two ways, passes for two but for its counts."""
     mark = None
     if own.totals.words_read >= _LEAST_FOR_TWINS and all(piece.is_private for piece in pieces):
@@ -130,29 +108,31 @@ def read_share(
     """This rank's share; on rank 0, the whole corpus without its extents; and, with `keep_ids`,
     where this rank's documents stand among all."""
     whole_documents = keep_ids or text.options.rules.joins
-    pieces, n_pieces = share_out(text, text.jobs(cache.folder), whole_documents, wire)
-    sinks: dict[int, list[Sink]] = {piece.number: [] for piece in pieces}
-    jobs = [_noting_sink(job, sinks[piece.number]) for piece in pieces for job in piece.jobs]
+    pieces, n_pieces = share_out(text, cache.folder, whole_documents, wire)
+    reader = Reader(text.options, cache, keep_ids, threads)
     with Progress(progress, "reading rank 0's share") as bar:
 
         def tick(n_tokens: int) -> None:
             wire.listen()
             bar.update(n_tokens)
 
-        own, notes = Reader(text.options, cache, keep_ids, tick).read(jobs, threads)
+        read = reader.read([job for piece in pieces for job in piece.jobs], tick)
+    own, in_turn = reader.joined(read), iter(read)
+    parts = {piece.number: [next(in_turn) for _ in piece.jobs] for piece in pieces}
     refuse_unequal_iterables(pieces, wire)
     _warn_of_twins(pieces, own, wire)
     rows, ids = np.empty(0, np.int64), DocumentIds()
     if keep_ids:
-        rows = _document_rows(pieces, sinks, n_pieces, wire)
-        ids = _all_ids({n: [b for s in some for b in s.batches] for n, some in sinks.items()}, wire)
-    notes = _all_notes(notes, wire)
-    options, has_text = wire.broadcast(lambda: (agreed_options(notes, text), notes.has_text))
-    own = replace(own, options=options)
-    if has_text:
+        rows = _document_rows(pieces, parts, n_pieces, wire)
+        ids = _all_ids({n: [b for p in some for b in p.batches] for n, some in parts.items()}, wire)
+    remarks = Remarks.sum(wire.exchange(Remarks.sum([part.remarks for part in read])))
+    found = wire.exchange({p.name: p.corpus.options for part in read for p in part.prepared})
+    prepared = {name: options for theirs in found for name, options in theirs.items()}
+    own = replace(own, options=text.agreeing_with(prepared, remarks.has_text, True).options)
+    if remarks.has_text:
         own = refined(own, cache, threads, _Ranks(wire))
     totals, counts = Totals.sum(wire.gather(own.totals)), _all_counts(own.counts, wire)
     if wire.rank:
         return own, None, rows
     whole = Tokenized(own.options, counts, totals, [], {}, lambda: ids)
-    return own, concluded(whole, notes, text, "the corpus"), rows
+    return own, concluded(whole, remarks, text, "the corpus"), rows

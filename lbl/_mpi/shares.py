@@ -18,16 +18,22 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from lbl._base.errors import DataError, UsageError
-from lbl._corpus.corpus_file import is_one
-from lbl._corpus.jobs import Job, Jobs, Prepared
-from lbl._corpus.sink import Sink
+from lbl._base.errors import DataError, UsageError, file_errors
+from lbl._corpus import corpus_file
+from lbl._corpus.cache import ID_SIZE
+from lbl._corpus.files import is_prose
+from lbl._corpus.jobs import Job, jobs_of, part_job
+from lbl._corpus.pieces import RECORD_END, Piece, Prepared, Steps
 from lbl._corpus.text import Text
 from lbl._io.sources import File, InMemory, OpenFile, Source, Url
 from lbl._mpi.wire import Wire
-from lbl._text import memory, parts
+from lbl._text import parts
+from lbl._text.memory import read_memory
+from lbl._text.options import CorpusOptions
+from lbl._text.records import Columns, Records
+from lbl._text.remarks import Remark
 
 logger = logging.getLogger("lbl")
 
@@ -41,38 +47,36 @@ class _Listed(NamedTuple):
     size: int = 0  # in bytes, where known
 
 
-def _checksum(item: memory.Item, before: int) -> int:
-    return zlib.crc32(f"{item.text}\0".encode(errors="surrogatepass"), before)
-
-
 class Dealt:
     """An iterable. Ranks that have the same one take its documents in turn."""
 
-    def __init__(self, name: str, items: Iterator[memory.Item]) -> None:
-        self.name = name
-        first = list(itertools.islice(items, _FIRST_ITEMS))
-        self.identity = tuple(_checksum(item, 0) for item in first)
-        self._items = itertools.chain(first, items)
-        self.checksum = 0
+    def __init__(self, name: str, steps: Iterator[Records | Remark]) -> None:
+        self.name, self.checksum = name, 0
+        first, texts = list[Records | Remark](), list[bytes]()
+        while len(texts) < _FIRST_ITEMS and (step := next(steps, None)):
+            first.append(step)
+            texts += step.columns.texts if isinstance(step, Records) else ()
+        self.identity = tuple(map(zlib.crc32, texts[:_FIRST_ITEMS]))
+        self._steps = itertools.chain(first, steps)
 
-    def read(self, turn: int, turns: int, sink: Sink) -> None:
-        def own() -> Iterator[memory.Item]:
-            document, last = -1, None
-            for item in self._items:
-                # Neighbours with one id are one document, and a broken item is none.
-                document += not item.fault and (item.id is None or item.id != last)
-                last = last if item.fault else item.id
-                self.checksum = _checksum(item, self.checksum) if turns > 1 else 0
-                if document % turns == turn:
-                    yield item
-                elif not item.fault:
-                    sink.end_document()
-
-        sink.items(self.name, own())
+    def steps(self, turn: int, turns: int, threads: int) -> Steps:
+        begun = 0
+        for step in self._steps:
+            if isinstance(step, Remark) or turns == 1:
+                yield from [step] * (not turn)
+                continue
+            self.checksum = zlib.crc32(b"\0".join([*step.columns.texts, b""]), self.checksum)
+            _, *documents = itertools.accumulate(step.starts, initial=begun - 1)
+            begun, is_own = documents[-1] + 1, [n % turns == turn for n in documents]
+            *columns, starts = (
+                list[Any](itertools.compress(c, is_own)) for c in (*step.columns, step.starts)
+            )
+            if starts:
+                yield step._replace(columns=Columns(*columns), starts=starts)
 
 
 @dataclass
-class Piece:
+class Share:
     """A stretch of the corpus, of which this rank reads every `turns`-th document."""
 
     number: int  # among the pieces of all ranks, in the corpus's order
@@ -95,7 +99,7 @@ def _list_open_file(source: OpenFile) -> _Listed:
         if descriptor == 0:
             return _Listed("standard input")
         if stat.S_ISREG(status.st_mode):
-            ends = parts.checksum_of_open_ends(descriptor, status.st_size)
+            ends = parts.checksum_of_ends(descriptor, status.st_size)
             return _Listed((os.path.normpath(source.name), status.st_size, ends), status.st_size)
     raise UsageError(
         f"cannot tell whether the ranks hold the same text in {source.name}; pass its path or its "
@@ -108,7 +112,7 @@ def _list(source: Source | Prepared | Dealt, wire: Wire, by_content: bool) -> _L
         return _Listed(source.identity)
     if isinstance(source, Prepared):
         opening = next(source.corpus.pieces(), ([], True))[0][:_FIRST_ITEMS]
-        return _Listed((source.corpus.counts.digest(), *opening), source.size)
+        return _Listed((source.corpus.counts.digest(), *opening), ID_SIZE * source.corpus.length)
     if isinstance(source, Url):
         return _Listed(source.address)
     if isinstance(source, OpenFile):
@@ -120,8 +124,13 @@ def _list(source: Source | Prepared | Dealt, wire: Wire, by_content: bool) -> _L
             return _Listed("standard input")
         return _Listed((wire.host, status.st_dev, status.st_ino))
     # On a shared disk the ranks see one inode, and none need open a file that is not its to read.
-    mark = parts.checksum_of_ends(source) if by_content else (status.st_ino, status.st_mtime_ns)
-    return _Listed((os.path.normpath(source.name), status.st_size, mark), status.st_size)
+    mark: Hashable = status.st_ino, status.st_mtime_ns
+    if by_content:
+        with file_errors(f"cannot read {source.name}"), open(source.name, "rb") as file:
+            mark = parts.checksum_of_ends(file.fileno(), status.st_size)
+    return _Listed(
+        (os.path.normpath(source.name), source.member, status.st_size, mark), status.st_size
+    )
 
 
 def _listing(
@@ -170,10 +179,35 @@ def _resolve(text: Text, wire: Wire) -> list[Source | Prepared]:
 
 
 def _is_prepared(source: Source | Prepared) -> bool:
-    return isinstance(source, Prepared) or (isinstance(source, File) and is_one(source.name))
+    return isinstance(source, Prepared) or (
+        isinstance(source, File) and corpus_file.is_one(source.name)
+    )
 
 
-def share_out(text: Text, jobs: Jobs, whole_documents: bool, wire: Wire) -> tuple[list[Piece], int]:
+def _part(
+    source: File | Prepared, share: tuple[int, int, int], whole: bool, options: CorpusOptions
+) -> Job:
+    """`share` is a place, a size and the source's, in bytes. The part stands alone, as its
+    neighbours are read elsewhere, and holds `whole` documents if that is wanted."""
+    at, size, total = share
+
+    def steps(threads: int) -> Steps:
+        if isinstance(source, File):
+            yield from part_job(source, at, size, whole, options).steps(threads)
+        else:
+            corpus, length = source.corpus, source.corpus.length
+            start, stop = (min(-(-place * length // total), length) for place in (at, at + size))
+            if whole and (start := corpus.document_start(start, stop)) < stop:
+                stop = corpus.document_start(stop, length)
+            yield source._replace(part=(start, stop))
+        yield from [] if whole else [Piece(source.name, [RECORD_END])]
+
+    return Job(steps)
+
+
+def share_out(
+    text: Text, work_dir: str, whole_documents: bool, wire: Wire
+) -> tuple[list[Share], int]:
     """This rank's pieces, and the number of all."""
     sources = _resolve(text, wire)
     if text.options.events and not all(map(_is_prepared, sources)):
@@ -181,7 +215,12 @@ def share_out(text: Text, jobs: Jobs, whole_documents: bool, wire: Wire) -> tupl
             "events cannot be read under MPI, as an id's events may be in any rank's share; run "
             "lbl-prepare on them first, and train on the prepared corpus"
         )
-    dealt = [Dealt(s.name, jobs.items(s)) if isinstance(s, InMemory) else s for s in sources]
+    dealt = [
+        Dealt(s.name, read_memory(s.name, s.documents, text.options))
+        if isinstance(s, InMemory)
+        else s
+        for s in sources
+    ]
     holders, own = _holders(dealt, wire)
     private = sum(len(ranks) == 1 for ranks in holders.values())
     logger.info(
@@ -195,8 +234,10 @@ def share_out(text: Text, jobs: Jobs, whole_documents: bool, wire: Wire) -> tupl
         ranks, source = holders[listed], own.get(listed)
         if len(ranks) == 1 or listed.size <= 2 * size or ranks[number % len(ranks)] != wire.rank:
             return False
-        is_file = isinstance(source, File) and jobs.can_cut(source, whole_documents)
-        return is_file or isinstance(source, Prepared)
+        if isinstance(source, File | Prepared) and _is_prepared(source):
+            return True
+        has_ends = not whole_documents or text.options.documents in parts.DOCUMENT_ENDS
+        return has_ends and isinstance(source, File) and is_prose(source, text.options)
 
     found = [listed for number, listed in enumerate(holders) if can_be_cut(number, listed)]
     cut = set(itertools.chain.from_iterable(wire.exchange(found)))
@@ -212,13 +253,18 @@ def share_out(text: Text, jobs: Jobs, whole_documents: bool, wire: Wire) -> tupl
         source, ranks = own.get(listed), holders[listed]
         if isinstance(source, Dealt):
             turn = ranks.index(wire.rank), len(ranks)
-            job = Job(functools.partial(source.read, *turn), needs_calling_thread=True)
-            pieces.append(Piece(number, [job], *turn, source, len(ranks) == 1))
+            job = Job(functools.partial(source.steps, *turn), needs_calling_thread=True)
+            pieces.append(Share(number, [job], *turn, source, len(ranks) == 1))
         elif source is not None and readers[number] == wire.rank:
             if isinstance(source, File | Prepared) and listed in cut:
-                pieces.append(Piece(number, [jobs.part(source, at, size, whole_documents)]))
+                if isinstance(source, File) and _is_prepared(source):
+                    opened = corpus_file.open_path(source.name)
+                    own[listed] = source = Prepared(source.name, opened.corpus())
+                job = _part(source, (at, size, listed.size), whole_documents, text.options)
+                pieces.append(Share(number, [job]))
             else:
-                pieces.append(Piece(number, list(jobs.of(source)), is_private=len(ranks) == 1))
+                jobs = list(jobs_of([source], text.options, work_dir))
+                pieces.append(Share(number, jobs, is_private=len(ranks) == 1))
     return pieces, len(stretches)
 
 
@@ -234,7 +280,7 @@ def _assign(stretches: Sequence[tuple[list[int], int, _Listed]], ranks: int) -> 
     return readers
 
 
-def refuse_unequal_iterables(pieces: Sequence[Piece], wire: Wire) -> None:
+def refuse_unequal_iterables(pieces: Sequence[Share], wire: Wire) -> None:
     own = {p.number: (p.dealt.name, p.dealt.checksum) for p in pieces if p.dealt}
     seen: dict[int, int] = {}
     for rank, iterables in enumerate(wire.gather(own)):

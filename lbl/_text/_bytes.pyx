@@ -1,12 +1,11 @@
 """Quick passes over blocks of bytes, which leave the GIL to other threads."""
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.string cimport memchr, memcpy
-
-import numpy as np
+from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.string cimport memcpy
 
 
-def is_utf8(const uint8_t[::1] data):
+def utf8_length(const uint8_t[::1] data):
+    """How many of the first bytes are valid UTF-8."""
     cdef Py_ssize_t at = 0, n = data.shape[0]
     cdef uint64_t bytes16[2]
     cdef int size = 1
@@ -19,7 +18,7 @@ def is_utf8(const uint8_t[::1] data):
                     continue
             size = character_size(&data[at], n - at)
             at += size
-    return at == n
+    return at
 
 
 cdef inline int character_size(const uint8_t* at, Py_ssize_t left) noexcept nogil:
@@ -56,31 +55,3 @@ def count_line_ends(const uint8_t[::1] data, bint after_cr=False):
             ends += few
             start += 240
     return ends
-
-
-def places_of(const uint8_t[::1] data, uint8_t byte):
-    cdef int64_t[::1] places
-    cdef Py_ssize_t found = 0, n = data.shape[0]
-    cdef const uint8_t* start = &data[0] if n else NULL
-    cdef const uint8_t* at
-    places = np.empty(n + 1, np.int64)  # untouched pages cost nothing
-    with nogil:
-        at = <const uint8_t*>memchr(start, byte, n) if n else NULL
-        while at:
-            places[found] = at - start
-            found += 1
-            at = <const uint8_t*>memchr(at + 1, byte, start + n - at - 1)
-    return places.base[:found]
-
-
-def interleave(const uint8_t[::1] marks, const uint8_t[::1] text, const int32_t[::1] offsets):
-    """The strings between these offsets, each after its mark."""
-    cdef Py_ssize_t i, n = marks.shape[0], used = 0, size
-    cdef uint8_t[::1] out = np.empty(n + offsets[n] - offsets[0], np.uint8)
-    with nogil:
-        for i in range(n):
-            out[used], size = marks[i], offsets[i + 1] - offsets[i]
-            if size:
-                memcpy(&out[used + 1], &text[offsets[i]], size)
-            used += size + 1
-    return out.base

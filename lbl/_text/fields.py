@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
+from lbl._io.blocks import Damaged
 from lbl._text.options import CorpusOptions
+from lbl._text.records import Row
+from lbl._text.remarks import FIELDS, Remark
+from lbl._text.values import Broken
 
 
-class Record(NamedTuple):
-    text: str | bytes
-    id: str | None
-    line: int  # or the number of a row or an item
-    is_split: bool = False  # into tokens, with a GAP between
-    time: Any = None
-
-
-class Broken(Exception):
-    """A record cannot be read. Whoever knows its place reports it."""
+class Unclear(Damaged):
+    """Only the user can say how this is to be read, so it is never skipped."""
 
 
 def plain_name(name: str) -> str:
@@ -31,67 +28,77 @@ def find_field(wanted: str, names: Sequence[str]) -> str | None:
     return next((name for name in names if plain_name(name) == plain_name(wanted)), None)
 
 
-def possible_texts(names: Iterable[str], options: CorpusOptions) -> list[str]:
-    """The fields that are not known to be something else."""
-    taken = {"", "id", "unnamed: 0", "__index_level_0__"}  # the last two are pandas' index
-    taken |= {plain_name(name) for name in (options.id_field, options.time_field) if name}
-    return [name for name in names if plain_name(name) not in taken]
-
-
-def guess_text_field(names: Sequence[str], options: CorpusOptions) -> str | None:
-    """The field called `text`, or else the only one that is not an id or a time."""
-    others = possible_texts(names, options)
-    return find_field("text", names) or (others[0] if len(others) == 1 else None)
-
-
-def choose_columns(names: Sequence[str], options: CorpusOptions) -> list[int]:
-    """Of the text, and then of the id and the time if they are wanted. A `LookupError` says that
-    the user must choose, and `Broken` that the table lacks what was chosen."""
-    if not (text_field := options.text_field or guess_text_field(names, options)):
-        raise LookupError(unclear(names))
-    columns = []
-    for wanted in filter(None, (text_field, options.id_field, options.time_field)):
-        if (found := find_field(wanted, names)) is None:
-            raise Broken(f"the header has no field {wanted!r}; {listed(names)}")
-        if names.count(found) > 1:
-            raise LookupError(f"two columns are called {found!r}; rename one")
-        columns.append(names.index(found))
-    return columns
-
-
 def listed(names: Sequence[str]) -> str:
     shown = ", ".join(repr(name[:40]) for name in names[:40])
     return f"the fields are {shown or 'none'}" + (", ..." if len(names) > 40 else "")
 
 
-def unclear(names: Sequence[str]) -> str:
-    return f"say which field holds the text with text_field (--text-field); {listed(names)}"
+def chosen(field: str, names: Sequence[str], how: str) -> Remark:
+    """Its subject is for the case that the field turns out to be empty."""
+    return Remark(FIELDS, f"{field!r} ({listed(names)})", how and f"{how} in {field!r}")
 
 
-def _is_text(cell: Any) -> bool:
-    return (
-        any(map(str.isalpha, cell))
-        if isinstance(cell, str)
-        else isinstance(cell, list) and bool(cell)
-    )
+def choose_columns(names: Sequence[str], options: CorpusOptions, owner: str) -> list[int]:
+    """Of the text, and then of the id and the time if they are wanted. Unless it is named, the
+    text is the field called `text`, or else the only one that is not an id or a time."""
+    others = [name for name in (options.id_field, options.time_field) if name]
+    if not (text := options.text_field or find_field("text", names)):
+        taken = {"", "id", "unnamed: 0", "__index_level_0__", *map(plain_name, others)}
+        text, *rivals = [name for name in names if plain_name(name) not in taken] or [""]
+        if rivals or not 0 < len(text.split()) < 3:  # a longer name may be a text itself
+            mend = "say which field holds the text with text_field (--text-field)"
+            raise Unclear(f"{mend}; {listed(names)}")
+    columns = []
+    for wanted in (text, *others):
+        if (found := find_field(wanted, names)) is None:
+            raise Broken(f"{owner} has no field {wanted!r}; {listed(names)}")
+        if names.count(found) > 1:
+            raise Unclear(f"two columns are called {found!r}; rename one")
+        columns.append(names.index(found))
+    return columns
 
 
-class EmptyField:
-    """Notices a text field that is empty throughout, while another is not."""
+class Objects:
+    """One source's records that each bring their own field names. Other values pass as texts,
+    unless the source is a file in this `format` that has objects."""
 
-    def __init__(self, options: CorpusOptions) -> None:
-        self.is_empty, self._options = True, options
-        self._others: dict[str, None] = {}
+    def __init__(self, options: CorpusOptions, format: str = "") -> None:
+        self._options, self._format = options, format
+        self._keys, self._text = list[Any](), ""
+        self.fields: list[Any] = []  # as the last record spelled them
 
-    def see(self, has_text: bool, cells: Iterable[tuple[str, Any]]) -> None:
-        if has_text:
-            self.is_empty = False
-        elif self.is_empty and len(self._others) < 40:
-            filled = (name for name, cell in cells if _is_text(cell))
-            self._others |= dict.fromkeys(possible_texts(filled, self._options))
+    @property
+    def is_settled(self) -> bool:
+        """Whether the text goes by its name, whatever other fields a record has."""
+        return bool(self.fields and self._options.text_field)
 
-    def messages(self, name: str, field: str) -> list[str]:
-        others = ", ".join(repr(other[:40]) for other in self._others if other != field)
-        mend = "name the field with the text in text_field (--text-field)"
-        message = f"{field!r} is empty in every row of {name}, and {others} is not; {mend}"
-        return [message] if self.is_empty and others else []
+    def rows(self, values: Iterable[tuple[int, Any]]) -> Iterator[Row | Remark]:
+        for line, value in values:
+            if type(value) is not dict and not isinstance(value, Mapping):
+                if (
+                    self._format
+                    and not isinstance(value, Broken)
+                    and (self.fields or self._options.has_fields)
+                ):
+                    value = Broken("the record is not a JSON object; each must be one")
+                yield line, value
+                continue
+            try:
+                if self._keys != (keys := [*value]) or not keys:
+                    yield from self._choose(keys)
+                yield line, *map(value.__getitem__, self.fields)
+            except Broken as fault:
+                yield line, fault
+            except Unclear as doubt:
+                raise Unclear(str(doubt), line) from None
+
+    def _choose(self, keys: list[Any]) -> Iterator[Remark]:
+        columns = choose_columns(names := list(map(str, keys)), self._options, "the record")
+        self._keys, self.fields, text = keys, [keys[n] for n in columns], names[columns[0]]
+        if self._text and self._text != plain_name(text):
+            raise Unclear(f"say in text_field (--text-field) if it is {self._text!r} or {text!r}")
+        if not self._text:
+            self._text = plain_name(text)
+            yield chosen(text, names, self._format and f"{self._format}, with the text")
+            if self._text == "text":
+                self._options = replace(self._options, text_field="text")

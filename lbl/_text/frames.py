@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sized
 from typing import Any
 
-from lbl._base.errors import UsageError, UsageTypeError
-from lbl._text.fields import Broken, choose_columns, find_field
+from lbl._base.errors import UsageTypeError
+from lbl._text.fields import choose_columns, find_field
 from lbl._text.options import CorpusOptions
 
 _ROWS_AT_ONCE = 1 << 12
@@ -39,10 +39,10 @@ def _named_columns(source: Any, options: CorpusOptions) -> list[tuple[str, Any]]
         return list(zip(source.column_names, source.columns, strict=True))
     if library == "polars" and hasattr(source, "get_columns"):
         return [(column.name, column) for column in source.get_columns()]
-    if library == "pandas" and hasattr(source, "columns"):
+    if library == "pandas" and is_table(source):
         return [(str(name), column) for name, column in source.items()]
-    if library in ("pandas", "polars") and hasattr(source, "to_frame"):  # a Series
-        name = getattr(source, "name", None)
+    if library in ("pandas", "polars") and hasattr(type(source), "to_frame"):  # a Series
+        name = source.name
         return [("text" if name in (None, "") or not options.text_field else str(name), source)]
     if isinstance(source, Mapping) and find_field(
         options.text_field or "text", list(map(str, source))
@@ -61,22 +61,14 @@ def _named_columns(source: Any, options: CorpusOptions) -> list[tuple[str, Any]]
     return None
 
 
-def columns_of(name: str, source: Any, options: CorpusOptions) -> dict[str, Any] | None:
-    """By name: the text, and the id and the time if they are wanted. None if it is no table."""
+def columns_of(source: Any, options: CorpusOptions) -> list[Any]:
+    """The text, and the id and the time if they are wanted. None of them if it is no table."""
     if (columns := _named_columns(source, options)) is None:
-        return None
+        return []
     if _library(source) == "pandas" and hasattr(source, "index"):
-        index, own = source.index, [name for name, _ in columns]
+        index, wanted = source.index, [n for n in (options.id_field, options.time_field) if n]
         levels = [(str(level), index.get_level_values(n)) for n, level in enumerate(index.names)]
         for level, values in [*levels, *[("index", index)] * (len(levels) == 1)]:
-            wanted = filter(None, (options.id_field, options.time_field))
-            if find_field(level, list(wanted)) and not find_field(level, own):
+            if find_field(level, wanted) and not find_field(level, [name for name, _ in columns]):
                 columns.append((level, values))
-                own.append(level)
-    try:
-        chosen = choose_columns([name for name, _ in columns], options)
-    except (Broken, LookupError) as fault:
-        hint = '; id_field="index" takes a pandas index' * bool(options.id_field)
-        raise UsageError(f"{name}: {str(fault).replace('the header', 'it')}{hint}") from None
-    roles = ("text", "id", "time")
-    return {role: columns[column][1] for role, column in zip(roles, chosen, strict=False)}
+    return [columns[n][1] for n in choose_columns([name for name, _ in columns], options, "it")]

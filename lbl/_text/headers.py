@@ -1,106 +1,108 @@
-"""Finds a table's separator and header from its first rows."""
+"""Finds a table's delimiter and header from its first rows."""
 
 from __future__ import annotations
 
-import io
+import importlib.util
 import itertools
 import re
 from collections import Counter
-from typing import NamedTuple
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-from lbl._text import csv_reader
 from lbl._text.decoding import HEAD
-from lbl._text.fields import find_field
+from lbl._text.fields import Unclear, find_field
 from lbl._text.options import CorpusOptions
 
-SEPARATORS = ",\t;|"
+# A second instance of the C module, since `csv.field_size_limit` would hold for the whole process.
+_spec: Any = importlib.util.find_spec("_csv")
+csv: Any = importlib.util.module_from_spec(_spec)
+_spec.loader.exec_module(csv)
+csv.field_size_limit(2**31 - 1)
+
 _MOST_TITLE_ROWS = 20
+_STAND_IN = "\x1e"  # for a delimiter of several characters
 
 
 class Header(NamedTuple):
     separator: str
-    line: int  # the header's last, or 0 if there is none
-    names: list[str]
-    rival: str = ""  # another separator that suits the rows as well
+    line: int = 0  # the header's last, or 0 if there is none
+    names: list[str] = []  # noqa: RUF012
+
+    def spelled(self, lines: list[bytes]) -> Iterable[str]:
+        """As `reader` takes them."""
+        texts = map(bytes.decode, lines)
+        if len(self.separator) == 1 and b"\0" not in b"".join(lines):
+            return texts
+        mark = self.separator if len(self.separator) == 1 else _STAND_IN
+        return (text.replace("\0", " ").replace(self.separator, mark) for text in texts)
+
+    def reader(self, lines: Iterable[str], strict: bool = True) -> Any:
+        mark = self.separator if len(self.separator) == 1 else _STAND_IN
+        return csv.reader(lines, delimiter=mark, skipinitialspace=True, strict=strict)
+
+    def restored(self, cells: list[Any]) -> list[Any]:
+        if len(self.separator) == 1:
+            return cells
+        return [c.replace(_STAND_IN, self.separator) if type(c) is str else c for c in cells]
 
 
-def _width(row: list[str]) -> int:
+def _width(row: Header) -> int:
     """Without the empty cells that spreadsheets pad rows with."""
-    return max((place + 1 for place, cell in enumerate(row) if cell.strip()), default=0)
+    return max((place + 1 for place, cell in enumerate(row.names) if cell.strip()), default=0)
 
 
-def _rows(text: str, separator: str) -> list[Header]:
-    reader = csv_reader.reader(
-        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True
-    )
-    rows = (Header(separator, reader.line_num, row) for row in reader if _width(row))
-    return list(itertools.islice(rows, 60))
+def _rows(lines: list[bytes], table: Header) -> list[Header]:
+    reader, rows = table.reader(table.spelled(lines), strict=False), list[Header]()
+    with suppress(csv.Error):
+        found = (Header(table.separator, reader.line_num, row) for row in reader)
+        rows += itertools.islice(filter(_width, found), 60)
+    return rows
 
 
-def _best(
-    rows: list[Header], options: CorpusOptions, least_width: int
-) -> tuple[tuple[float, ...], Header]:
-    """The header under one separator, and its rank against those under the others."""
+def _best(rows: list[Header], options: CorpusOptions, least: int) -> tuple[Any, Header]:
+    """The header under one delimiter, and its rank against those under the others."""
 
-    def has_text(row: Header) -> bool:
-        return find_field(options.text_field or "text", row.names) is not None
+    def has(row: Header, *names: str | None) -> bool:
+        return all(find_field(name, row.names) is not None for name in names if name)
 
     def evidence(row: Header) -> int:
-        """A cell that says "text" may be data. A name that the user gave, or "text" beside "id",
-        is a header's."""
-        has_id = find_field(options.id_field or "id", row.names) is not None
-        return has_text(row) * (bool(options.text_field) + has_id)
+        """A cell that says "text" may be data, unless the user named it or "id" is beside it."""
+        return has(row, text) * (bool(options.text_field) + has(row, options.id_field or "id"))
 
-    widths = Counter(_width(row.names) for row in rows)
+    text, widths = options.text_field or "text", Counter(map(_width, rows))
     usual = max(widths, key=lambda width: (widths[width], width))
     if not options.header:
-        width = max(len(row.names) for row in rows if _width(row.names) == usual)
-        names = list(map(str, range(1, width + 1)))
-        named = (options.text_field, options.id_field, options.time_field)
-        has_all = all(find_field(name, names) for name in named if name)
-        rank = has_all, usual >= least_width, widths[usual] / len(rows)
-        return rank, Header(rows[0].separator, 0, names)
+        width = max(len(row.names) for row in rows if _width(row) == usual)
+        header = Header(rows[0].separator, 0, list(map(str, range(1, width + 1))))
+        has_all = has(header, options.text_field, options.id_field, options.time_field)
+        return (has_all, usual >= least, widths[usual] / len(rows)), header
     top = rows[:_MOST_TITLE_ROWS]
-    wide = [row for row in top if _width(row.names) >= usual] or top  # a title is narrower
-    header = max(wide, key=evidence)
-    if not has_text(header):
-        near = [row for row in top if row.line < header.line] + top[1:2] * (usual == 1)
-        header = next(filter(has_text, near), header)
-    width = _width(header.names)
-    agreeing = sum(len(r.names) == len(header.names) or _width(r.names) == width for r in rows)
-    return (
-        evidence(header),
-        width >= least_width,
-        agreeing / len(rows),
-        has_text(header),
-        -header.line,
-    ), header
+    header = max([row for row in top if _width(row) >= usual] or top, key=evidence)  # not a title
+    near = [row for row in top if row.line < header.line] + top[1:2] * (usual == 1)
+    header = next((row for row in (header, *near) if has(row, text)), header)
+    alike = sum(len(r.names) == len(header.names) or _width(r) == _width(header) for r in rows)
+    is_wide = _width(header) >= least
+    return (evidence(header), is_wide, alike / len(rows), has(header, text), -header.line), header
 
 
 def find_header(
-    head: bytes, options: CorpusOptions, separators: str = SEPARATORS, least_width: int = 2
+    head: bytes, options: CorpusOptions, marks: str = ",\t;|", least: int = 2
 ) -> Header | None:
-    """Of separators that suit the rows equally well, the first is taken."""
-    text = head[:HEAD].decode(errors="ignore").replace("\0", " ")
-    declared = re.match(r"sep=(.)[\r\n]", text)  # as Excel reads it
-    if not options.header:  # nothing else can settle a tie, and text seldom has a tab
-        separators = "".join(sorted(separators, key=lambda s: (s == options.separator, s != "\t")))
-    separators = options.delimiter or separators + " " * options.events  # which are no prose
-    tables = (_rows(text, s)[bool(declared) :] for s in (declared[1] if declared else separators))
-    choices = [_best(rows, options, least_width) for rows in tables if rows]
-    if not choices:
+    """Of delimiters that suit the rows equally well, the first is taken. Without a header, a tab
+    is, since text seldom has one, and any other tie is an error."""
+    lines = head[:HEAD].decode(errors="ignore").encode().splitlines(keepends=True)
+    declared = re.match(rb"sep=([\t -~])[\r\n]", head)  # as Excel reads it
+    only = declared[1].decode() if declared else options.delimiter
+    tried = [only] if only else [*marks, *" " * options.events]  # events are no prose
+    tables = (_rows(lines, Header(mark))[bool(declared) :] for mark in tried)
+    if not (choices := [_best(rows, options, least) for rows in tables if rows]):
         return None
-    rank, header = max(choices, key=lambda choice: choice[0])
-    ties = [h.separator for r, h in choices if r == rank and len(h.names) > 1 and h != header]
-    ties = [tie for tie in ties if tie not in (" ", options.separator)]
-    is_doubtful = ties and not options.header and header.separator != "\t"
-    return header._replace(
-        rival=ties[0] if is_doubtful else "", line=max(header.line, bool(declared))
-    )
-
-
-def first_cells(head: bytes, header: Header, column: int) -> list[str]:
-    """Of the rows under the header that `head` has whole."""
-    rows = _rows(head[:HEAD].decode(errors="ignore").replace("\0", " "), header.separator)
-    whole = rows[:-1] if len(head) >= HEAD and len(rows) > 2 else rows
-    return [r.names[column] for r in whole if r.line > header.line and column < len(r.names)]
+    best = [header for rank, header in choices if rank == max(rank for rank, _ in choices)]
+    if not options.header:
+        best = [h for h in best if h.separator == "\t"] or best
+        best = [h for h in best if h.separator not in (" ", options.separator)] or best
+        if best[1:] and best[1].names[1:]:
+            rivals = f"{best[0].separator!r} or {best[1].separator!r} may stand between the fields"
+            raise Unclear(f"{rivals}; say which with delimiter (--delimiter)", 1)
+    return best[0]._replace(line=max(best[0].line, bool(declared)))

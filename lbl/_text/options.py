@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import functools
 import numbers
+import pkgutil
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ from typing import Any
 
 from lbl._base.errors import UsageError, UsageTypeError, quoted
 from lbl._base.options import Record, checked, integer, one_of, option, real, string, switch
+from lbl._tokens.outside import Outside
 from lbl._tokens.phrases import Phrases
 from lbl._tokens.rules import Rules
 from lbl._tokens.tokenizer import CONTROL, GAP, TOKENIZERS
@@ -51,10 +53,21 @@ def _separator(name: str, value: Any) -> str:
     return text
 
 
-def _delimiter(name: str, value: Any) -> str:
-    if len(text := _separator(name, value)) != 1:
-        raise UsageError(f"{name} must be one character, not {quoted(value)}")
-    return text
+def _tokenizer(name: str, value: Any) -> str:
+    """Nothing is imported here, since stored options come this way too."""
+    if callable(value):
+        return Outside.of(value)
+    if isinstance(value, str) and ":" in value:
+        return value if isinstance(value, Outside) else Outside(value)
+    return str(one_of(*TOKENIZERS)(name, value))
+
+
+def imported_tokenizer(value: Any) -> Any:
+    """The function that a user names as `module:function`. Any other value stays."""
+    try:
+        return pkgutil.resolve_name(value) if type(value) is str and ":" in value else value
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UsageError(f"cannot import the tokenizer {quoted(value)}: {error}") from error
 
 
 def _time_format(name: str, value: Any) -> str:
@@ -100,23 +113,23 @@ class CorpusOptions(Record):
     id_field: str | None = option(None, _field, "the field or column with the id")
     tokenizer: str = option(
         "whitespace",
-        one_of(*TOKENIZERS),
-        "whitespace; words also splits off punctuation; terms drops it; none splits nothing",
+        _tokenizer,
+        "whitespace; words splits off punctuation; terms drops it; none; or MODULE:FUNCTION",
     )
     lowercase: bool = option(False, switch, "put words in lower case", bool)
     encoding: str | None = option(
         None, _encoding, "of files without a byte order mark; by default, UTF-8"
     )
     errors: str = option(
-        "repair",
-        one_of("repair", "strict", "skip"),
-        "repair stray bytes; stop at them (strict); or also skip broken records and files",
+        "strict",
+        one_of("strict", "repair", "skip"),
+        "strict; repair replaces undecodable bytes; skip also leaves out broken records and files",
     )
     header: bool = option(
         True, switch, "a table names its columns; if not, fields are numbers from 1", bool
     )
     delimiter: str | None = option(
-        None, _delimiter, "what stands between a table's fields; by default it is found by itself"
+        None, _separator, "what stands between a table's fields; by default it is found by itself"
     )
     leading_id: bool = option(False, switch, "the first token of a line is its id", bool)
     separator: str | None = option(None, _separator, "tokens are what stands between these")
@@ -135,6 +148,7 @@ class CorpusOptions(Record):
     phrase_list: tuple[str, ...] = option((), _entries, "a file of phrases to join, one a line")
     # A model's or a finished corpus's, which know more than the options say.
     _rules: Rules | None = field(default=None, repr=False, compare=False)
+    _keeps_empty_rows: bool = False  # of a table, for results that go beside its rows
 
     @functools.cached_property
     def rules(self) -> Rules:
@@ -145,6 +159,10 @@ class CorpusOptions(Record):
         """Whether the tokens are things such as products, and not words."""
         return self.events or self.separator is not None
 
+    @property
+    def has_fields(self) -> bool:
+        return bool(self.text_field or self.id_field)
+
     def with_rules(self, rules: Rules) -> CorpusOptions:
         """How items are cut apart is the text's own affair, if it says."""
         separator = self.separator if self.has_items else rules.separator
@@ -154,6 +172,7 @@ class CorpusOptions(Record):
 
 def check_options(given: Mapping[str, Any]) -> CorpusOptions:
     """Each by itself, and then that each can take effect beside the others."""
+    given = {n: imported_tokenizer(v) if n == "tokenizer" else v for n, v in given.items()}
     options = checked(CorpusOptions, given, _ALIASES)
     cutting = "events" if options.events else "separator"
     names = [name for name in (options.text_field, options.id_field, options.time_field) if name]
@@ -189,6 +208,11 @@ def check_options(given: Mapping[str, Any]) -> CorpusOptions:
     if message := next(filter(conflicts.get, conflicts), None):
         raise UsageError(message)
     return replace(options, tokenizer="none") if options.has_items else options
+
+
+def decoding(encoding: str | None, errors: str) -> CorpusOptions:
+    """The two options that apply to any file."""
+    return checked(CorpusOptions, {"encoding": encoding, "errors": errors})
 
 
 def stored_rules(stored: Mapping[str, Any]) -> Rules:

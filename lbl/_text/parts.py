@@ -6,7 +6,6 @@ import itertools
 import os
 import re
 import zlib
-from collections.abc import Callable
 
 from lbl._io import blocks
 from lbl._io.sources import File
@@ -52,13 +51,7 @@ def lines_before(file: File, stop: int) -> int:
     return sum(count_line_ends(block, before.endswith(b"\r")) for before, block in pairs)
 
 
-def checksum_of_ends(file: File) -> int:
-    return _checksum_of_ends(lambda at: bytes_at(file.name, at), file.status.st_size)
-
-
-def checksum_of_open_ends(descriptor: int, size: int) -> int:
-    return _checksum_of_ends(lambda at: os.pread(descriptor, HEAD, at), size)
-
-
-def _checksum_of_ends(read_at: Callable[[int], bytes], size: int) -> int:
-    return zlib.crc32(read_at(0) + read_at(max(size - HEAD, 0)))
+def checksum_of_ends(descriptor: int, size: int) -> int:
+    return zlib.crc32(
+        os.pread(descriptor, HEAD, 0) + os.pread(descriptor, HEAD, max(size - HEAD, 0))
+    )

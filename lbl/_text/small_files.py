@@ -2,61 +2,56 @@
 
 from __future__ import annotations
 
-import csv
+import itertools
+import re
 from collections.abc import Iterator, Sequence
 
 from lbl._base.errors import DataError
+from lbl._io.blocks import peek
 from lbl._io.locations import shown
-from lbl._io.reading import read_bytes
-from lbl._text import csv_reader
-from lbl._text.decoding import Decoder
-from lbl._text.headers import find_header
-from lbl._text.lines import split_lines
-from lbl._text.notes import Notes
+from lbl._io.reading import damage_as_error, read_bytes
+from lbl._text.decoding import decoded, encoding_of
+from lbl._text.headers import Header, find_header
+from lbl._text.lines import numbered_lines
 from lbl._text.options import CorpusOptions
+from lbl._text.tables import as_rows, cells_of
 
 
-class _NoSkipping(Notes):
-    def problem(self, place: str, what: str, unit: str = "record") -> None:
-        raise DataError(f"{place}: {what.partition(';')[0]}; save it as UTF-8 text")
-
-
-def read_lines(name: str) -> Iterator[tuple[str, str]]:
-    """Each line with its place, in any encoding that a corpus is read in without being told."""
-    notes = _NoSkipping("repair")
-    text = Decoder(shown(name), notes).whole(read_bytes(name), None)
-    for number, line in enumerate(split_lines(text), 1):
-        place = f"{shown(name)}, line {number}"
-        if line is None:
-            raise DataError(f"{place}: the line is too long")
-        yield place, line.decode()
-    notes.warn()
+def read_lines(name: str, options: CorpusOptions | None = None) -> Iterator[tuple[str, str]]:
+    """Each line with its place. Of the options, `encoding` and `errors` count."""
+    head, blocks = peek(read_bytes(name), 4)
+    encoding, mark = encoding_of(head, options.encoding if options else None)
+    text = decoded(
+        shown(name), peek(blocks, 4, mark)[1], encoding, options.errors if options else None
+    )
+    with damage_as_error(shown(name)):
+        for number, line in numbered_lines(text):
+            if "\0" in line:
+                raise DataError(f"{shown(name)}, line {number}: this is no text in {encoding}")
+            yield f"{shown(name)}, line {number}", line
 
 
 def split_rows(
-    lines: Sequence[tuple[str, str]], separators: str, least_width: int
+    lines: Sequence[tuple[str, str]], marks: str, least_width: int
 ) -> Iterator[tuple[str, list[str]]]:
-    """The rows of a table that are not empty, each with its place, and all of one width."""
-    head = "".join(line for _, line in lines[:200]).encode()
-    lines = lines[1:] if head.startswith(b"sep=") else lines  # which Excel writes
-    header = find_header(head, CorpusOptions(), separators, least_width)
-    separator = header.separator if header else separators[0]
-    reader = csv_reader.reader(
-        (line.strip("\r\n ") + "\n" for _, line in lines),
-        delimiter=separator,
-        skipinitialspace=True,
-        strict=True,
-        quoting=csv.QUOTE_NONE if separator == " " else csv.QUOTE_MINIMAL,
-    )
-    width = taken = 0
-    try:
-        for cells in reader:
-            place, row, taken = lines[taken][0], [cell.strip() for cell in cells], reader.line_num
+    """The rows of a table that are not empty, each with its place, and all of one width. Narrower
+    rows above them are a title."""
+    data = b"".join(line.strip("\r\n ").encode() + b"\n" for _, line in lines)
+    header = find_header(data, CorpusOptions(), marks, least_width) or Header(marks[0], 0, [""])
+    above = (line for _, line in lines[: max(header.line - 1, 0)])
+    is_row = re.compile(r"\d\s*$" if header.separator == " " else f"[{header.separator}]\\w")
+    title = len(list(itertools.takewhile(lambda line: not is_row.search(line), above)))
+    title = max(title, data.startswith(b"sep="))
+    table = data.replace(b'"', b"\x1d") if header.separator == " " else data  # nothing is quoted
+    width = 0
+    for numbers, all_cells in cells_of(iter([table]), header._replace(line=title)):
+        for number, cells in zip(numbers, as_rows(all_cells, len(header.names)), strict=True):
+            if not isinstance(cells, list):
+                raise DataError(f"{lines[number - 1][0]}: {cells}")
+            place, row = lines[number - 1][0], [cell.replace("\x1d", '"').strip() for cell in cells]
             while len(row) > width and not row[-1]:
                 row.pop()
             if any(row):
                 if len(row) != (width := width or len(row)):
                     raise DataError(f"{place}: {len(row)} fields, but the first row has {width}")
                 yield place, row
-    except csv_reader.Error as error:
-        raise DataError(f"{lines[taken][0]}: a quote is not closed as it should be") from error

@@ -14,8 +14,7 @@ from typing import Any
 import numpy as np
 
 from lbl._base.errors import DataError, quoted
-from lbl._text.fields import Broken
-from lbl._text.values import is_missing
+from lbl._text.values import Broken, is_missing, label
 
 # `coarse` is a number, or a date in microseconds, and `fine` what a float64 cannot hold of it.
 # A date such as 01/02/2024 is read month first, and is `shift` days later if the day is first.
@@ -26,9 +25,14 @@ Key = tuple[float, float, int]
 _NUMBERS, _DATES, _ZONED = "a number", "a date without a time zone", "a date with a time zone"
 _EPOCH, _NO_YEAR = dt.datetime(1970, 1, 1), dt.datetime(1804, 1, 1)  # a leap year
 _INTEGERS = re.compile(r"(?:\d{1,18}\n)+", re.ASCII)
-_ISO_DATES = re.compile(r"(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?\n)+")
+_ISO_DATES = re.compile(r"(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6}0*)?)?)?\n)+")
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*|,\d\d?|,\d{4,})?|\.\d+)([eE][+-]?\d{1,3})?")
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+_NANOSECONDS = re.compile(r":\d\d\.\d{6}(\d{1,3})")
+# dateutil would turn an offset round after a zone's name, and pass over a name in brackets.
+_NAME_BESIDE_OFFSET = re.compile(
+    r"(?i)(:\d\d[\d.]*\s*(?:[ap]m)?)\s*(?:[a-z]{1,5}\s*)?([+-]\d[\d:]*)(?:\s*\(.*\))?"
+)
 _CLEAR_DATE = re.compile(
     r"(?i)\d\d?:\d\d[\d:.]* ?([ap]m)?$|\d{4}([-/.]\d|\d{4}T)"
     r"|(?=.*(?<![\d:+.])\d{4}\b).*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -53,24 +57,18 @@ class Clock:
     def keys(self, values: Any, place: Callable[[int], str]) -> tuple[Any, dict[int, str]]:
         """And what is wrong with those that are no times, by their numbers."""
         keys, faults = np.zeros(len(values), KEY), {}
-        if (regular := self._regular(values)) is not None:
+        if regular := self._regular(values):
             array, kind = regular
             self._note_kind(kind, lambda: f"{quoted(str(values[0]))} ({place(0)})")
-            if array.dtype.kind == "M":
-                whole = array.astype("M8[us]")
-                keys["fine"] = (array - whole) / np.timedelta64(1, "us")
-                keys["coarse"] = whole.view(np.int64)
-            else:
-                keys["coarse"] = array
-                if array.dtype.kind != "f":
-                    keys["fine"] = array - keys["coarse"].astype(array.dtype)
+            keys["coarse"] = array
+            keys["fine"] = array - keys["coarse"].astype(np.int64)
             return keys, {}
         known: dict[str, Key] = {}
 
         def example() -> str:
             return f"{quoted(str(value))} ({place(number)})"
 
-        for number, value in enumerate(values.tolist() if hasattr(values, "tolist") else values):
+        for number, value in enumerate(values):
             try:
                 if isinstance(value, str):
                     keys[number] = known[value] = known.get(value) or self._key(value, example)
@@ -82,19 +80,14 @@ class Clock:
 
     def _regular(self, values: Sequence[Any]) -> tuple[Any, str] | None:
         """Times that numpy can take all at once."""
-        if isinstance(values, np.ndarray):
-            is_sound = values.dtype.kind in "iufM" and not np.isnan(values).any()
-            return (values, _DATES if values.dtype.kind == "M" else _NUMBERS) if is_sound else None
         with suppress(TypeError, ValueError, OverflowError):
-            if set(map(type, values)) == {int} and not self._format:
-                return np.array(values, np.int64), _NUMBERS
-            text = "" if self._format else "\n".join([*values, ""])
+            text = "" if self._format else "\n".join([*map(str, values), ""])
             if _INTEGERS.fullmatch(text):
-                return np.array(values, np.int64), _NUMBERS
+                return np.fromstring(text, np.int64, sep="\n"), _NUMBERS
             is_zoned = text.count("Z\n") == len(values)
             if _ISO_DATES.fullmatch(text := text.replace("Z\n", "\n") if is_zoned else text):
                 dates = np.array(text.split("\n")[:-1], "M8[us]").reshape(len(values))
-                return dates, _ZONED if is_zoned else _DATES
+                return dates.view(np.int64), _ZONED if is_zoned else _DATES
         return None
 
     def _note_kind(self, kind: str, example: Callable[[], str]) -> None:
@@ -107,9 +100,12 @@ class Clock:
     def _key(self, value: Any, example: Callable[[], str]) -> Key:
         if is_missing(value) or (isinstance(value, str) and not value.strip()):
             raise Broken("the time is empty")
-        shift = 0
-        if isinstance(value, str) or (self._format and isinstance(value, int)):
-            value, shift = self._parsed(str(value).strip(), example)
+        shift, nanoseconds = 0, getattr(value, "nanosecond", 0)
+        if isinstance(value, str) or (self._format and isinstance(value, numbers.Real | Decimal)):
+            nanoseconds = (
+                int(f"{found[1]:0<3}") if (found := _NANOSECONDS.search(str(value))) else 0
+            )
+            value, shift = self._parsed(label(value, "the time").strip(), example)
         elif isinstance(value, dt.timedelta):
             value = value.total_seconds()
         elif isinstance(value, np.datetime64):
@@ -127,11 +123,13 @@ class Clock:
         kind = _DATES if value.tzinfo is None else _ZONED
         self._note_kind("without a year" if value.year == _NO_YEAR.year else kind, example)
         since = dt.datetime.__sub__(value, _EPOCH.replace(tzinfo=value.tzinfo and dt.timezone.utc))
-        return since // dt.timedelta(microseconds=1), getattr(value, "nanosecond", 0) / 1000, shift
+        return since // dt.timedelta(microseconds=1), nanoseconds / 1000, shift
 
     def _parsed(self, text: str, example: Callable[[], str]) -> tuple[Any, int]:
         try:
             if self._format:
+                if found := re.fullmatch(r"(\d+)(\.0)?", text):  # a number has lost its first zero
+                    text = found[1].zfill(len(_EPOCH.strftime(self._format)))
                 return dt.datetime.strptime(text, self._format), 0
             if _NUMBER.fullmatch(text):
                 return Decimal(text.replace(",", ".")), 0
@@ -159,17 +157,18 @@ class Clock:
 
         if not _CLEAR_DATE.match(text):
             raise ValueError
-        text = re.sub(r"(GMT|UTC)(?=[+-])|\s*\(.*\)$", "", text)  # it would turn GMT+2 round
+        text = re.sub("[()]", " ", _NAME_BESIDE_OFFSET.sub(r"\1 \2", text))
         return parser.parse(text, default=_NO_YEAR, tzinfos=_zone)
 
     def _day_and_month(
         self, text: str, found: re.Match[str], example: Callable[[], str]
     ) -> tuple[dt.datetime, int]:
         first, second, year = int(found[1]), int(found[3]), int(found[4])
-        if len(found[4]) == 2:
-            if len(found[0]) == 8 and second <= 12 and 1 <= year <= 31:  # the year may be first
-                self._orders.setdefault("year", example())
-            year += 2000 if year < 69 else 1900
+        if len(found[1]) == len(found[4]) == 2 and second <= 12 and 1 <= year <= 31:
+            self._orders.setdefault("year", example())  # which may be first
+        else:
+            self._orders["not the year"] = ""
+        year += 0 if len(found[4]) == 4 else 2000 if year < 69 else 1900
         readings = {}
         for order, month, day in (("month", first, second), ("day", second, first)):
             with suppress(ValueError):
@@ -178,8 +177,6 @@ class Clock:
             raise ValueError
         date, *other = dict.fromkeys(readings.values())
         order = "either" if other else next(iter(readings)) if len(readings) == 1 else "any"
-        if len(found[0]) < 8 or second > 12 or not 1 <= int(found[4]) <= 31:
-            self._orders.setdefault("not the year", "")
         if order not in self._orders:
             self._orders[order] = example()
         rest = f"{text[: found.start()]} {text[found.end() :]}".strip(" ,T")

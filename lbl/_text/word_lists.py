@@ -1,4 +1,4 @@
-"""The files behind `stop_words` and `phrase_list`."""
+"""The files behind `stop_words` and `phrase_list`. docs/words.md has their grammar."""
 
 from __future__ import annotations
 
@@ -9,35 +9,58 @@ from typing import Any
 
 from lbl._base.errors import DataError, MissingFileError, quoted
 from lbl._base.options import path
+from lbl._text.options import CorpusOptions, decoding
 from lbl._text.small_files import read_lines
 
-_COMMENT = re.compile(r"\s*#\s+\S")  # a lone # and a #tag are entries
-_QUOTED = re.compile(r"""(["'])(.+)\1""")
+_MISFITS = {
+    r"""^(\w+ ?= ?)?[[{]\s*['"]\w|^["'].*["'],$""": "JSON, or a program's list",
+    r"(^|\s)\|\s*\w|\s#\s*\w+\s+\w|\w\s+#\s+\w": "a comment that does not begin with '# '",
+}
+_HEADER = re.compile(r"(?i)[\"']?(stop[ _]?)?(word|term|token|phrase)s?[\"']?")
 
 
-def _entries(name: str, given: Any, several_a_line: bool) -> list[str]:
+def _entries(name: str, given: Any, several_a_line: bool, options: CorpusOptions) -> list[str]:
+    file = path(name, given)
     try:
-        lines = [line.strip() for _, line in read_lines(path(name, given))]
+        lines = {place: line.strip() for place, line in read_lines(file, options)}
     except MissingFileError as error:
         mend = f"{name} is a file or a list, and lbl brings none of its own"
         raise MissingFileError(error.errno, f"{error}; {mend}") from None
-    entries = [line for line in lines if line and not _COMMENT.match(line)]
-    if several_a_line:
-        cut = (re.split(r"""(?<=[\w'"])[,;]+\s*|\s+""", line) for line in entries)
-        entries = [word for words in cut for word in words if word]
-    if not entries:
-        raise DataError(f"{name} is {quoted(os.fspath(given))}, which is empty")
-    return [found[2] if (found := _QUOTED.fullmatch(entry)) else entry for entry in entries]
-
-
-def with_lists_read(options: Mapping[str, Any]) -> dict[str, Any]:
-    """A `Corpus`'s options, with each of the two files replaced by its entries."""
-    has_items = (
-        options.get("events") or options.get("separator") or options.get("tokenizer") == "none"
+    if not (
+        lines := {p: line for p, line in lines.items() if line and not re.match(r"#\s+\S", line)}
+    ):
+        raise DataError(f"{name} is {quoted(file)}, which is empty")
+    found = [
+        (p, what)
+        for p, line in lines.items()
+        for rule, what in _MISFITS.items()
+        if re.search(rule, line)
+    ]
+    cut = r"""(?<=[\w'"])[,;]+\s*|\s+""" if several_a_line else r"[,;](?=\S)|\t|\s(?=\d+$)"
+    rows, (place, first) = (
+        [list(filter(None, re.split(cut, line))) for line in lines.values()],
+        next(iter(lines.items())),
     )
-    read = {
-        name: _entries(name, options[name], name == "stop_words" and not has_items)
-        for name in ("stop_words", "phrase_list")
-        if isinstance(options.get(name), str | os.PathLike)
+    if rows[1:] and {len(row) for row in rows} in ({2}, {3}, {4}):
+        found.append((place, "a table"))
+    if re.search(r"(?i)\.[ct]sv$", file) and _HEADER.fullmatch(rows[0][0] if rows[0] else first):
+        found.append((place, "a header"))
+    for place, what in found:
+        raise DataError(
+            f"{place}: this looks like {what}; {name} needs an entry on each line, or a list"
+        )
+    entries = [entry for row in rows for entry in row] if several_a_line else lines.values()
+    return [re.sub(r"""^(["'])(.+)\1$""", r"\2", entry) for entry in entries]
+
+
+def with_lists_read(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A `Corpus`'s options, with each of the two files replaced by its entries."""
+    files = [
+        n for n in ("stop_words", "phrase_list") if isinstance(given.get(n), str | os.PathLike)
+    ]
+    options = decoding(given.get("encoding"), given.get("errors", "strict"))
+    has_items = given.get("events") or given.get("separator") or given.get("tokenizer") == "none"
+    return {
+        **given,
+        **{n: _entries(n, given[n], n == "stop_words" and not has_items, options) for n in files},
     }
-    return {**options, **read}

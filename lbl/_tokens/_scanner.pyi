@@ -10,10 +10,12 @@ class Kind(IntEnum):
     MARK = 2
     APOSTROPHE = 3
     OTHER = 4
-    SPACE = 5
-    INNER_SPACE = 6
-    LINE_END = 7
-    BOUNDARY = 8
+    PICTURE = 5
+    FLAG = 6
+    SPACE = 7
+    INNER_SPACE = 8
+    LINE_END = 9
+    BOUNDARY = 10
 
 class Lines(IntEnum):
     EACH = 0

@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memmove, memset
+from libc.string cimport memcmp, memcpy, memmove, memset
 
 from lbl._base._arena cimport Arena
 from lbl._tokens._table cimport Request, TokenTable, hash_of_key, stir
@@ -50,9 +50,9 @@ cdef extern from * nogil:
 
 cpdef enum Kind:
     # What a character is to the scanner. A token is a run of letters and marks, with apostrophes
-    # that a letter follows, or else one other character with its marks. An inner space begins no
-    # token and ends none.
-    UNKNOWN, LETTER, MARK, APOSTROPHE, OTHER, SPACE, INNER_SPACE, LINE_END, BOUNDARY
+    # that a letter follows; or else one other character with its marks, pictures with joiners
+    # between, or the two halves of a flag. An inner space begins no token and ends none.
+    UNKNOWN, LETTER, MARK, APOSTROPHE, OTHER, PICTURE, FLAG, SPACE, INNER_SPACE, LINE_END, BOUNDARY
 
 
 cpdef enum Lines:
@@ -132,19 +132,31 @@ cdef class Alphabet(Arena):
 
     cdef inline const uint8_t* token_end(self, const uint8_t* at, int kind) except NULL nogil:
         """Where a token ends, given the place after its first character, and that one's kind."""
-        cdef int size, unused
-        if kind != LETTER and kind != MARK:
-            while self.kind(at, &size) == MARK:
+        cdef int size, unused, first = kind
+        if first > MARK:
+            if first == FLAG and self.kind(at, &size) == FLAG:
                 at += size
-            return at
+            while True:
+                kind = self.kind(at, &size)
+                if kind != MARK and kind != INNER_SPACE and not (
+                        first == PICTURE == kind and memcmp(at - 3, b"\xe2\x80\x8d", 3) == 0):
+                    return at
+                at += size
         while True:
             while self.byte_kinds[at[0]] == LETTER:
                 at += 1
             kind = self.kind(at, &size)
             if kind > MARK and kind != INNER_SPACE and (
                     kind != APOSTROPHE or self.kind(at + size, &unused) != LETTER):
-                return at
+                # Hebrew abbreviates with a quote or gershayim inside, or an apostrophe behind.
+                if kind >= SPACE or at[-1] < 0x80 or not is_hebrew(at - 2) or not (at[0] == b"'" or (
+                        (at[0] == b'"' or (at[0] == 0xD7 and at[1] == 0xB4)) and is_hebrew(at + size))):
+                    return at
             at += size
+
+
+cdef inline bint is_hebrew(const uint8_t* at) noexcept nogil:
+    return 0xD691 <= at[0] << 8 | at[1] <= 0xD7B2  # its points and letters
 
 
 @cython.final

@@ -11,7 +11,7 @@ import numpy as np
 
 from lbl._base.arrays import Counts
 from lbl._tokens.counts import TokenCounts
-from lbl._tokens.tokenizer import LONGEST_TOKEN, is_punctuation
+from lbl._tokens.tokenizer import is_punctuation
 
 JOINT = "_"
 
@@ -20,15 +20,6 @@ def is_open_at(token: str, end: int) -> bool:
     """Whether a phrase may go on past this end of a token: 0 is its start, and -1 its end."""
     return token[end].isalnum() or (
         unicodedata.category(token[end])[0] not in "PS" and not is_punctuation(token)
-    )
-
-
-def can_join(tokens: Sequence[str]) -> bool:
-    """No phrase crosses punctuation, or is longer than a token may be."""
-    return (
-        all(is_open_at(token, -1) for token in tokens[:-1])
-        and all(is_open_at(token, 0) for token in tokens[1:])
-        and len(JOINT.join(tokens).encode()) <= LONGEST_TOKEN
     )
 
 

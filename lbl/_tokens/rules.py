@@ -10,22 +10,14 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
-from lbl._base.errors import UsageTypeError
+from lbl._base.errors import UsageError, UsageTypeError
 from lbl._base.labels import escape
+from lbl._tokens import tokenizer as characters
 from lbl._tokens._scanner import Lines, Scanner
 from lbl._tokens._table import TokenTable
-from lbl._tokens.phrases import JOINT, Phrases, can_join
-from lbl._tokens.tokenizer import (
-    CONTROL,
-    CURLY_APOSTROPHE,
-    GAP,
-    LONGEST_TOKEN,
-    SEPARATOR,
-    SOFT_HYPHEN,
-    alphabet,
-    is_punctuation,
-    with_gaps,
-)
+from lbl._tokens.outside import Function, Outside
+from lbl._tokens.phrases import JOINT, Phrases
+from lbl._tokens.tokenizer import GAP, LONGEST_TOKEN, alphabet, is_punctuation, with_gaps
 
 
 @dataclass(frozen=True)
@@ -44,26 +36,29 @@ class Rules:
     dotted_i: bool = False
 
     def stored(self) -> dict[str, Any]:
-        """For JSON. Rules that format version 1 knows come out as it has them."""
-        values = {
-            field.name: value
-            for field in dataclasses.fields(self)
-            if (value := getattr(self, field.name)) != field.default
-        }
-        values = {"tokenizer": self.tokenizer, "lowercase": self.lowercase, **values}
-        if self.found_phrases:
-            values["found_phrases"] = [found.runs for found in self.found_phrases]
-        if not values.pop("dotted_i", False) and self.lowercase:
-            values["dotted_i"] = False
-        return values
+        """For JSON."""
+        values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return values | {"found_phrases": [found.runs for found in self.found_phrases]}
+
+    @property
+    def outside(self) -> Outside | None:
+        return self.tokenizer if isinstance(self.tokenizer, Outside) else None
+
+    def with_function(self, function: Function | None) -> Rules:
+        """Stored rules, with the outside tokenizer that they name."""
+        if function is None:
+            return self
+        if not self.outside:
+            raise UsageError(f"tokenizer cannot apply, as {self.tokenizer!r} split the text")
+        return dataclasses.replace(self, tokenizer=Outside.of(function, self.outside))
 
     @property
     def keeps_spaces(self) -> bool:
-        return self.tokenizer == "none"
+        return self.tokenizer == "none" or bool(self.outside)
 
     @property
     def joins(self) -> bool:
-        return bool(self.phrases or self.phrase_list)
+        return bool(self.phrases or self.listed_phrases)
 
     @property
     def must_find_phrases(self) -> bool:
@@ -71,15 +66,21 @@ class Rules:
 
     def exported(self, words: Iterable[str]) -> Iterable[str]:
         """As files spell them."""
+        if self.outside:
+            return (escape(word) if word.split() != [word] else word for word in words)
         return map(escape, words) if self.keeps_spaces else words
 
     def imported(self, key: str) -> str:
         """The normal form of a key in such a file."""
-        return self.normalize(unquote(key) if self.keeps_spaces else key)
+        is_escaped = "%20" in key if self.outside else self.keeps_spaces
+        return self.normalize(unquote(key) if is_escaped else key)
 
     def normalize(self, token: str) -> str:
-        if self.tokenizer in ("words", "terms"):
-            token = token.replace(CURLY_APOSTROPHE, "'").replace(SOFT_HYPHEN, "") or token
+        if not token.isascii() and self.tokenizer in ("words", "terms"):
+            bare = token.replace(characters.SOFT_HYPHEN, "").replace(characters.TATWEEL, "")
+            token = (
+                bare.replace(characters.CURLY_APOSTROPHE, "'").strip(characters.JOINERS) or token
+            )
         token = unicodedata.normalize("NFC", token.strip() if self.keeps_spaces else token)
         if not self.lowercase:
             return token
@@ -88,58 +89,53 @@ class Rules:
 
     def key(self, text: str) -> str:
         """The token that a user means by this: its normal form, or for "New York" the phrase."""
-        if not (self.joins or self.stop_words or self.tokenizer == "terms"):
+        if text.isalnum() or not self.joins:  # as nearly all are, which spares the scanner
             return self.normalize(text)
-        if text.isalnum():  # as nearly all are, which spares the scanner
-            return self.normalize(text)
-        if len(tokens := self.split(text)) == 1 and (JOINT in tokens[0] or len(text.split()) == 1):
-            return tokens[0]
-        return self._as_phrase(text)
-
-    def _as_phrase(self, text: str) -> str:
-        tokens = self._scanned(text)
-        return JOINT.join(tokens) if len(tokens) > 1 and can_join(tokens) else self.normalize(text)
+        return JOINT.join(run) if len(run := self._run(text)) > 1 else self.normalize(text)
 
     def token(self, text: str) -> str | None:
         """As `key`, or None if training could never have met it as one token."""
-        if len(text) > 4 * LONGEST_TOKEN:
-            return None
-        if (CONTROL if self.keeps_spaces else SEPARATOR).search(token := self.key(text)):
+        forbidden = characters.CONTROL if self.keeps_spaces else characters.SEPARATOR
+        if len(text) > 4 * LONGEST_TOKEN or forbidden.search(token := self.key(text)):
             return None
         return token if 0 < len(token.encode(errors="replace")) <= LONGEST_TOKEN else None
 
     @functools.cached_property
     def stopped(self) -> frozenset[str]:
-        return frozenset(map(self._as_phrase, self.stop_words))
-
-    def unusable_stop_words(self) -> list[str]:
-        """Those that the tokenizer cuts up, and no phrase can put together again."""
-        cut = {word: tokens for word in self.stop_words if len(tokens := self._scanned(word)) > 1}
-        return [word for word, tokens in cut.items() if not (self.joins and can_join(tokens))]
-
-    def listed_run(self, phrase: str) -> tuple[str, ...]:
-        """The tokens of an entry of `phrase_list`, which may be written as it is once joined."""
-        is_joined = not self.keeps_spaces or len(self._scanned(phrase)) == 1
-        return tuple(self._scanned(phrase.replace(JOINT, GAP) if is_joined else phrase))
+        runs = (JOINT.join(self._run(word)) for word in self.stop_words)
+        return frozenset((*runs, *map(self.normalize, self.stop_words)))
 
     @functools.cached_property
     def listed_phrases(self) -> Phrases:
-        runs = dict.fromkeys(map(self.listed_run, self.phrase_list))
-        return Phrases(tuple(run for run in runs if len(run) > 1 and can_join(run)))
+        """A stop word that is several tokens, as `e.g.` may be, is joined so as to be dropped. An
+        entry of `phrase_list` may be written as it is once joined."""
+        entries = (
+            p if self.tokenizer == "none" and self._run(p)[1:] else p.replace(JOINT, GAP)
+            for p in self.phrase_list
+        )
+        runs = dict.fromkeys(map(self._run, (*entries, *self.stop_words)))
+        return Phrases(
+            tuple(r for r in runs if r[1:] and len(JOINT.join(r).encode()) <= LONGEST_TOKEN)
+        )
 
-    def _scanned(self, text: str) -> list[str]:
+    def _run(self, entry: str) -> tuple[str, ...]:
+        """An outside tokenizer needs context, so its entries have spaces between their tokens."""
+        return tuple(self._scanned(entry, "whitespace" if self.outside else self.tokenizer, False))
+
+    def _scanned(self, text: str, tokenizer: str, is_split: bool) -> list[str]:
         data, table = text.encode(errors="replace"), TokenTable(1 << 62)
         scanner = Scanner(table, cache_bits=1)
-        scanner.begin(alphabet(self.tokenizer), Lines.NEVER)
-        ids = scanner.scan(with_gaps(data, self.separator) if self.separator else data, end=True)
-        tokens = (self.normalize(table.token(id)) for id in ids.tolist())
+        scanner.begin(alphabet(tokenizer), Lines.NEVER)
+        data = with_gaps(data, self.separator) if self.separator and not is_split else data
+        tokens = (self.normalize(table.token(id)) for id in scanner.scan(data, end=True).tolist())
         return [token for token in tokens if len(token.encode()) <= LONGEST_TOKEN]
 
     def split(self, text: str) -> list[str]:
         """One short text's tokens in normal form, exactly as training would read them."""
         if not isinstance(text, str):
             raise UsageTypeError(f"expected one string, not {type(text).__name__}")
-        tokens = self._scanned(text)
+        text = self.outside.cut(text) if self.outside else text
+        tokens = self._scanned(text, self.tokenizer, bool(self.outside))
         for phrases in filter(None, (self.listed_phrases, *self.found_phrases)):
             tokens = phrases.join(tokens)
         if self.tokenizer == "terms":

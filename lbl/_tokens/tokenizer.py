@@ -16,9 +16,12 @@ SEPARATOR = re.compile("[\\s\x00-\x1f\x7f-\x9f\ufeff]")
 CONTROL = re.compile("[\x00-\x08\n-\x1f\x7f-\x9f\ufeff]")
 GAP = "\x1f"  # ends a token under every tokenizer
 
-SOFT_HYPHEN, CURLY_APOSTROPHE = "\xad", "\u2019"
-_JOINERS = "\u200c\u200d\u2060" + SOFT_HYPHEN  # invisible, and inside words
-_SKIN_TONES = "\U0001f3fb\U0001f3fc\U0001f3fd\U0001f3fe\U0001f3ff"
+SOFT_HYPHEN, CURLY_APOSTROPHE, GERESH = "\xad", "\u2019", "\u05f3"
+JOINERS, TATWEEL = "\u200c\u200d\u2060", "\u0640"  # they shape a word, and spell nothing
+_MARKS = re.compile(
+    f"[{SOFT_HYPHEN}\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]"
+)  # skin tones, flags' tags
+_PICTURES = re.compile("[\u2194\u2195\U0001f000-\U0001faff]")  # besides those that are symbols
 _LETTER = re.compile(r"[^\W_]")
 
 
@@ -30,12 +33,16 @@ def _kind_by_whitespace(character: str) -> Kind:
 
 def _kind_by_words(character: str) -> Kind:
     category = unicodedata.category(character)
-    if SEPARATOR.match(character) or category[0] in "LN":
+    if character in JOINERS + TATWEEL:
+        return Kind.INNER_SPACE
+    if SEPARATOR.match(character) or category[0] in "LN" or character == GERESH:
         return _kind_by_whitespace(character)
-    if category[0] == "M" or character in _JOINERS + _SKIN_TONES:
+    if category[0] == "M" or _MARKS.match(character):
         return Kind.MARK
     if category == "Cf":  # zero-width spaces and direction marks
         return Kind.SPACE
+    if category == "So" or _PICTURES.match(character):
+        return Kind.FLAG if "\U0001f1e6" <= character <= "\U0001f1ff" else Kind.PICTURE
     return Kind.APOSTROPHE if character in "'" + CURLY_APOSTROPHE else Kind.OTHER
 
 
@@ -60,7 +67,7 @@ TOKENIZERS = tuple(_KINDS)
 
 @functools.cache
 def alphabet(tokenizer: str) -> Alphabet:
-    return Alphabet(_KINDS[tokenizer])
+    return Alphabet(_KINDS.get(tokenizer, _kind_by_none))  # an outside one has split the text
 
 
 def is_punctuation(token: str) -> bool:
@@ -70,14 +77,19 @@ def is_punctuation(token: str) -> bool:
 
 def with_gaps(text: bytes, separator: str) -> bytes:
     """A GAP in each separator's place. An item may be in quotes, as a spreadsheet writes one that
-    holds the separator. The bytes 0xFE and 0xFF end records."""
-    mark, gap = separator.encode(), GAP.encode()
+    holds the separator, and a basket in brackets. The bytes 0xFE and 0xFF end records."""
+    mark, gap, start = separator.encode(), GAP.encode(), rb"(?<![^\r\n\xfe\xff])"
+    if b"[" in text or b"{" in text:
+        inside = rb"([^][{}\r\n\xfe\xff]*)"
+        text = re.sub(
+            rb"%s(?:\[%s\]|\{%s\})(?![^\r\n\xfe\xff])" % (start, inside, inside), rb"\1\2", text
+        )
     if b'"' not in text:
         return text.replace(mark, gap)
 
     def replaced(found: re.Match[bytes]) -> bytes:
         return gap if found[1] is None else found[1].replace(b'""', b'"')
 
-    start = rb"(?:(?<![^\r\n\xfe\xff])|(?<=%s))" % (either := re.escape(mark))
-    quoted = rb' *"((?:[^"\r\n\xfe\xff]|"")*)" *?(?=%s|[\r\n\xfe\xff]|\Z)' % either
-    return re.sub(start + quoted + b"|" + either, replaced, text)
+    either, spaces = re.escape(mark), b" *" if mark.strip(b" ") else b""
+    quoted = rb'%s"((?:[^"\r\n\xfe\xff]|"")*)" *?(?=%s|[\r\n\xfe\xff]|\Z)' % (spaces, either)
+    return re.sub(rb"(?:%s|(?<=%s))%s|%s" % (start, either, quoted, either), replaced, text)

@@ -46,7 +46,7 @@ def test_a_mistyped_flag(flag, hint, capsys):
 
 def test_names_do_not_steer_the_terminal(capsys):
     put("in/\x1b[2J\nforged", b"caf\xe9 a\n" * 9)
-    assert main(["in", "-o", "\x1b]0;v", *QUICK]) == 0
+    assert main(["in", "-o", "\x1b]0;v", "--errors", "repair", *QUICK]) == 0
     assert main(["in", "-o", "v", "--errors", "strict"]) == 1
     printed = capsys.readouterr().err
     assert "\x1b" not in printed and "\nforged" not in printed and r"\x1b[2J\nforged" in printed

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lbl import Corpus, InputWarning, LBLError
-from lbl._corpus.sink import Sink
+from lbl._corpus import files
 from tests.helpers import put, read, texts, topic_sentences, trainer
 
 CHANGES = {
@@ -21,9 +21,9 @@ CHANGES = {
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_file_that_changes_while_it_is_read(change, part, monkeypatch):
     put("a", "a b\n" * 900_000)
-    waiting, begin = [CHANGES[change]], Sink.begin_file
+    waiting, begin = [CHANGES[change]], files.decoded
     monkeypatch.setattr("lbl._text.parts.PART", part)
-    monkeypatch.setattr(Sink, "begin_file", lambda *a: (waiting and waiting.pop()(), begin(*a)))
+    monkeypatch.setattr(files, "decoded", lambda *a: (waiting and waiting.pop()(), begin(*a))[1])
     with pytest.raises(LBLError, match="a was changed or replaced"):
         texts("a", threads=1, errors="skip")
 
@@ -32,12 +32,12 @@ def test_many_small_files_cost_little_and_one_warning():
     for number in range(3000):
         put(f"in/{number:04}", b"caf\xe9 %d" % (number % 7))
     tracemalloc.start()
-    with pytest.warns(InputWarning, match="3,000 bytes") as caught:
-        prepared = Corpus("in").prepare(threads=1)
+    with pytest.warns(InputWarning, match="in/0024 and more") as caught:
+        prepared = Corpus("in", errors="repair").prepare(threads=1)
     size = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     assert len(caught) == 1 and size < 3000 * 1000
-    assert list(prepared) == [["café", str(number % 7)] for number in range(3000)]
+    assert list(prepared) == [["caf\ufffd", str(number % 7)] for number in range(3000)]
 
 
 def test_an_oversized_doc_is_refused_at_the_line_that_passes_the_limit(monkeypatch):

@@ -11,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lbl import Corpus, InputWarning, LBLError, Model, Trainer
-from lbl._text import batches
 from tests.helpers import MODELS, put, read, trainer
 
 EVENTS = {"events": True, "id_field": "user", "time_field": "time"}
@@ -41,11 +40,17 @@ def test_items_are_what_stands_between_separators(baskets, separator):
 def test_baskets_as_spreadsheets_and_tables_hold_them():
     expected = [["eggs, large", "oat milk"], ['12" pizza']]
     assert (
-        list(read(put("a.csv", '"eggs, large",oat milk\r\n12" pizza,\r\n'), separator=",").values())
+        list(
+            read(
+                put("a.csv", '"eggs, large",oat milk\r\n12" pizza,\r\n'),
+                separator=",",
+                format="text",
+            ).values()
+        )
         == expected
     )
     put("b.csv", 'id,items\n1,"eggs, large;oat milk"\n2,"12"" pizza"\n')
-    assert list(read("b.csv", separator=";").values()) == expected
+    assert list(read("b.csv", separator=";", text_field="items").values()) == expected
     with pytest.raises(LBLError, match="text_field"):
         read(put("d.csv", 'order,items\n1,"a,b"\n2,"c,d,e"\n'), separator=",")
     assert read(put("c.csv", "u1,a b,c\n\nu2\td\n"), separator=",", leading_id=True) == {
@@ -139,15 +144,10 @@ def test_a_time_format_and_skipping():
         assert order(2, "soon", 1, errors="skip") == "ca"
 
 
-@pytest.mark.parametrize("engine", ["numpy", "duckdb"])
-def test_events_from_every_kind_of_source(engine, monkeypatch):
-    monkeypatch.setattr("lbl._corpus.events._AT_ONCE", 64)
-    (
-        monkeypatch.setattr(batches, "WORTH_LOADING", 0),
-        monkeypatch.setattr("lbl._io.blocks.BLOCK", 500),
-    )
-    if engine == "duckdb":
-        monkeypatch.setattr("lbl._corpus.events.IN_MEMORY", 10)
+@pytest.mark.parametrize("at_a_time", [100, 1000, 1 << 20])
+def test_events_from_every_kind_of_source(at_a_time, monkeypatch):
+    monkeypatch.setattr("lbl._io.blocks.BLOCK", 500)
+    monkeypatch.setattr("lbl._corpus.events.IN_MEMORY", at_a_time)
     rng, start = np.random.default_rng(0), dt.datetime(2024, 3, 1)
     rows = [
         {"user": int(user), "item": f"é {item}", "time": start + dt.timedelta(hours=int(hours))}

@@ -5,8 +5,7 @@ import subprocess
 
 import pytest
 
-from lbl import InputWarning
-from tests.helpers import command, put, run, texts, trainer
+from tests.helpers import command, put, run, trainer
 
 
 def limit(kind, size):
@@ -32,17 +31,6 @@ def test_a_huge_record_is_refused_under_a_memory_cap(name, start, filling, monke
     )
     assert done.returncode == 1
     assert f"{name}, line 2: the record is over 256 MiB" in done.stderr.decode()
-
-
-@pytest.mark.parametrize("name", ["a.jsonl", "a.csv"])
-def test_reading_can_go_on_after_a_huge_record(name, monkeypatch):
-    monkeypatch.setattr("lbl._text.lines.LONGEST_RECORD", 2_000_000)
-    monkeypatch.setattr("lbl._text.batches._LONGEST_STRETCH", 500_000)  # which is far below it
-    line = '{{"text": "{}"}}\n' if name == "a.jsonl" else "1,{}\n"
-    header = "" if name == "a.jsonl" else "id,text\n"
-    put(name, header + "".join(map(line.format, ["a", "x " * 2_000_000, "b"])))
-    with pytest.warns(InputWarning, match="skipped 1 broken record"):
-        assert texts(name, errors="skip") == ["a", "b"]
 
 
 def test_too_many_distinct_tokens(monkeypatch):

@@ -46,7 +46,7 @@ def word2phrase(documents, threshold):
 def test_passes_equal_word2phrases(threads, threshold, monkeypatch):
     (
         monkeypatch.setattr("lbl._corpus.scanning.BLOCK", 50),
-        monkeypatch.setattr("lbl._corpus.scanning.FEW_IDS", 0),
+        monkeypatch.setattr("lbl._corpus.storing._FEW_IDS", 0),
     )
     rng = np.random.default_rng(1)
     words = np.array([",", *(f"w{n}" for n in range(60))])
@@ -70,7 +70,7 @@ def test_a_corpus_is_joined_as_one_text_is(documents, listed):
     with pytest.MonkeyPatch.context() as patch:
         (
             patch.setattr("lbl._corpus.scanning.BLOCK", 4),
-            patch.setattr("lbl._corpus.scanning.FEW_IDS", 0),
+            patch.setattr("lbl._corpus.storing._FEW_IDS", 0),
         )
         prepared = corpus.prepare(threads=1)
     assert list(prepared) == list(map(corpus.tokenize, lines))
@@ -86,10 +86,10 @@ def test_terms_lists_and_stop_words():
     text = "The Bank of America, of New York City and New-York: don’t _say_ snake_case 🙂 $5"
     expected = "bank_of_america new_york_city new york don't say snake_case 5"
     assert corpus.tokenize(text) == expected.split()
-    with pytest.warns(InputWarning, match="'St. Louis', are never joined"):
-        assert Corpus([], phrase_list=["St. Louis"]).tokenize("St. Louis") == ["St.", "Louis"]
-    with pytest.warns(InputWarning, match="'e-mail', are never dropped"):
-        Corpus([], tokenizer="terms", stop_words=["e-mail"])
+    for tokenizer, louis in (("whitespace", "St._Louis"), ("terms", "St_._Louis")):
+        options = {"tokenizer": tokenizer, "phrase_list": ["St. Louis"], "stop_words": ["e.g."]}
+        corpus = Corpus([text := "e.g. St. Louis e g"], **options)
+        assert [*corpus.prepare()] == [corpus.tokenize(text)] == [[louis, "e", "g"]]
     assert Corpus([], tokenizer="words", phrase_list=["a_b c"]).tokenize("a b c") == ["a_b_c"]
     with pytest.raises(FileNotFoundError, match="brings none of its own"):
         Corpus([], stop_words="english")
@@ -129,7 +129,7 @@ def test_a_model_keeps_the_rules(name):
         "york",
     ]
     assert np.array_equal(model["New York"], model["new_york"]) and "New, York" not in model
-    assert "New York." in model and "Red!" in model
+    assert "New York" in model and "Red!" not in model
     for word, message in (("Green", "stop words"), ("York", "did you mean 'new_york'")):
         with pytest.raises(KeyError, match=message):
             model[word]

@@ -204,3 +204,9 @@ def test_a_version_1_file_opens():
     assert prepared.document_ids == ["doc é", "empty", "2"]
     assert (prepared.counts["the"], prepared.options.tokenizer) == (3, "words")
     assert read(prepared)["doc é"] == ["the", "café", ",", "|", "the", "end"]
+
+
+def test_a_version_2_file_opens():
+    prepared = PreparedCorpus.load(STORED / "v2.corpus")
+    assert list(prepared) == [["北京", "大学"]] and prepared.document_ids == ["7"]
+    assert (prepared.options.tokenizer, prepared.options.delimiter) == ("jieba:lcut", "::")

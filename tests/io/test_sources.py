@@ -224,7 +224,7 @@ def test_a_large_file_is_read_in_parts_to_the_same_result(documents, part, monke
 
 def test_a_later_part_knows_its_line_numbers(monkeypatch):
     monkeypatch.setattr(parts, "PART", 1000)
-    with pytest.warns(InputWarning, match="a, line 2001"):
+    with pytest.raises(ValueError, match="a, line 2001"):
         texts(put("a", b"a b\r\n" * 2000 + b"caf\xe9\n"))
 
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from lbl import Corpus, InputWarning, Model, PreparedCorpus
 from lbl._corpus.cache import TokenCache
-from lbl._corpus.jobs import Jobs
+from lbl._corpus.jobs import jobs_of, part_job
 from lbl._corpus.reader import Reader
 from lbl._io.sources import resolve
 from lbl._text import parts
@@ -69,7 +69,7 @@ def corpora():
         "one line": Corpus("one-line.txt"),
         "files as documents": Corpus("large.txt", "one-line.txt", documents="file"),
         "uneven shards": Corpus("shards", id_field="id"),
-        "ranks with no text": Corpus("short.txt"),
+        "ranks with no text": Corpus("short.txt", errors="repair"),
         "a prepared file": Corpus("large.corpus"),
         "a compressed prepared file": Corpus("shards.corpus.gz"),
         "a prepared object beside text": Corpus(
@@ -77,7 +77,7 @@ def corpora():
         ),
         "phrases": Corpus("large.txt", texts, phrases=2, phrase_threshold=1, stop_words=["cat"]),
         "records": Corpus([{"id": n // 3, "text": t} for n, t in enumerate(texts)], id_field="id"),
-        "a file twice": Corpus("short.txt", "short.txt"),
+        "a file twice": Corpus("short.txt", "short.txt", errors="repair"),
         "a mix": Corpus(texts, "large.txt", (t.split() for t in texts), io.StringIO(texts[0])),
     }
 
@@ -112,14 +112,14 @@ def test_counts_ids_and_warnings_are_those_of_one_machine():
 
 def tokens_read(comm):
     counts = []
-    read = Reader.read
+    read = Reader.joined
 
     def counting(self, *arguments):
-        corpus, notes = read(self, *arguments)
+        corpus = read(self, *arguments)
         counts.append(corpus.totals.words_read)
-        return corpus, notes
+        return corpus
 
-    Reader.read = counting
+    Reader.joined = counting
     model = trainer("d-cbow", epochs=10, window=1, comm=comm).train("topics.txt")
     return counts[0], topics_of_documents(model)
 
@@ -224,14 +224,14 @@ def test_the_command_writes_the_usual_files_once(corpus):
 def test_parts_of_whole_documents_read_as_the_file_does(pieces, documents, size):
     options = Corpus("unused", documents=documents).options
     (file,) = resolve([put("parts.txt", "word " + "".join(pieces))])
-    planner = Jobs(options, ".")
 
     def tokens(jobs):
-        corpus, _ = Reader(options, TokenCache(".", 1), keep_ids=True).read(list(jobs), 1)
+        reader = Reader(options, TokenCache(".", 1), True, 1)
+        corpus = reader.joined(reader.read(list(jobs), int))
         return list(PreparedCorpus(corpus)), len(corpus.read_ids())
 
-    cut = [planner.part(file, at, size, True) for at in range(0, file.status.st_size, size)]
-    assert tokens(cut) == tokens(planner.of(file))
+    cut = [part_job(file, at, size, True, options) for at in range(0, file.status.st_size, size)]
+    assert tokens(cut) == tokens(jobs_of([file], options, "."))
 
 
 def test_a_communicator_is_checked_at_once():

@@ -66,7 +66,7 @@ def test_the_first_record_does_not_settle_the_text_field():
         texts(CASES / "late-text.jsonl")
     with pytest.raises(LBLError, match=r"item 1.*'title'.*'body'"):
         texts([{"title": "Tides"}, {"title": "Fog", "body": "the ferry waited"}])
-    assert texts([{"body": "a b"}, {"body": "c", "language": "en"}]) == ["a b", "c"]
+    assert texts([{"body": "a b"}, {"id": 1, "Body": "c"}]) == ["a b", "c"]
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet"])
@@ -76,7 +76,7 @@ def test_an_empty_column_names_the_one_that_is_not(name):
     )
     frame.to_csv("a.csv"), frame.to_parquet("a.parquet")
     frame.to_json("a.jsonl", orient="records", lines=True)
-    with pytest.raises(LBLError, match=r"'text' is empty in every row.*'body' is not"):
+    with pytest.raises(LBLError, match=r"'text' .*'body'.* is empty in every row"):
         trainer().train(name)
 
 
@@ -89,12 +89,12 @@ def test_an_empty_column_names_the_one_that_is_not(name):
         ("sign-in.txt", "web page"),
     ],
 )
-def test_what_is_not_prose_gets_a_warning(name, what):
+def test_what_is_not_prose_is_refused(name, what):
     large = put("large", (CASES / name).read_bytes() * 3000)
     for source in (CASES / name, large):
-        with pytest.warns(InputWarning, match=what):
-            warned = texts(source)
-        assert texts(source, format="text") == warned
+        with pytest.raises(LBLError, match=what):
+            texts(source)
+        assert len(texts(source, format="text")) == len(source.read_bytes().splitlines())
 
 
 def test_training_shows_what_was_read():
@@ -176,7 +176,7 @@ def test_a_json_array_is_read_across_blocks(indent, monkeypatch):
         monkeypatch.setattr("lbl._io.blocks.BLOCK", 7),
         monkeypatch.setattr("lbl._text.decoding.HEAD", 1),
     )
-    monkeypatch.setattr("lbl._corpus.jobs.HEAD", 1)
+    monkeypatch.setattr("lbl._corpus.files.HEAD", 1)
     records = [{"id": 10**n, "text": 'é"\\ ' * n, "more": [None, True]} for n in range(30)]
     put("a.json", json.dumps(records, indent=indent))
     assert read("a.json", id_field="id", format="json") == {
@@ -203,7 +203,7 @@ def test_a_broken_json_array(content, message):
     [
         (["\"['a' 'b']\"", "[]", "\"[np.str_('c'), 4]\""], ["a b", "", "c 4"]),
         (['"[""\\u00e9"", ""b""]"'], ["é b"]),
-        (["[1]", "prose"], ["[1]", "prose"]),
+        (["[1]", "prose"], ["1", "prose"]),
         (['"say \\"a\\""', '"a \\", b\\" c\\\\"'], ['say "a"', 'a ", b" c\\']),
         (['"C:\\"', '"a ""b"""'], ["C:\\", 'a "b"']),
     ],
@@ -229,7 +229,7 @@ def test_a_table_without_a_header_is_not_cut_at_its_commas():
 
 def test_an_odd_list_is_a_broken_record():
     with pytest.raises(LBLError, match="line 3: the list"):
-        texts(put("a.csv", "id,text\n1,['x']\n2,\"['a', nan]\"\n"))
+        texts(put("a.csv", "id,text\n1,['x']\n2,\"['a', {}]\"\n"))
 
 
 def test_an_array_of_texts_with_brackets():

@@ -6,8 +6,11 @@ import warnings
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from lbl import InputWarning, LBLError
+from lbl._text.decoding import decoded
 from tests.helpers import put, texts, topic_sentences, trainer
 
 CLEAN = "\n".join([*topic_sentences(20), "", *topic_sentences(20, seed=1)]) + "\n"
@@ -37,42 +40,6 @@ def test_the_same_bits_as_the_clean_file(spelling):
     assert other.words == clean.words
     assert np.array_equal(other.vectors(), clean.vectors())
     assert np.array_equal(other.document_vectors, clean.document_vectors)
-
-
-def test_stray_bytes_are_windows_1252_with_one_warning():
-    put("in/a.txt", "é is fine\r\n\r\n".encode() + b"caf\xe9 \x93so\x94 a\x81b\x8dc\x8fd\x90e\x9df")
-    put("in/b.txt", "clean")
-    put("in/c.txt", b"na\xefve \xc3")
-    with pytest.warns(InputWarning) as caught:
-        assert texts("in")[2:] == ["café “so” a b c d e f", "clean", "naïve Ã"]
-    (warning,) = caught
-    assert "10 bytes" in str(warning.message) and "a.txt, line 3; in in/a.txt, in/c.txt" in str(
-        warning.message
-    )
-    assert warning.filename.endswith("helpers.py")
-    with pytest.raises(ValueError, match=r"a\.txt, line 3: bytes that are not UTF-8"):
-        texts("in/a.txt", errors="strict")
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Où êtes-vous allé cet été, à Noël ?\n",
-        "Þýðið þetta á íslensku, það væri góð æfing\n",
-        "a ———— “…” b\n",
-    ],
-)
-def test_western_text_is_repaired_and_not_refused(text):
-    with pytest.warns(InputWarning):
-        assert texts(put("a", (text * 500).encode("cp1252"))) == [text.strip()] * 500
-
-
-def test_a_lone_surrogate_becomes_the_replacement_character():
-    put("a.jsonl", '{"text": "ok"}\n{"text": "a\\ud83d b \\ud83d\\ude42"}')
-    with pytest.warns(InputWarning, match=r"U\+FFFD, first at a\.jsonl, line 2"):
-        assert texts("a.jsonl") == ["ok", "a\ufffd b 🙂"]
-    with pytest.raises(ValueError, match="line 2"):
-        texts("a.jsonl", errors="strict")
 
 
 @pytest.mark.parametrize(
@@ -114,7 +81,7 @@ def test_another_encoding_is_noticed_deep_in_a_file():
 )
 def test_what_is_not_text_is_refused_or_skipped(data):
     put("in/a.txt", "a b"), put("in/b.dat", data)
-    with pytest.raises(ValueError, match=r"b\.dat.*not text.*--encoding"):
+    with pytest.raises(ValueError, match=r"b\.dat.*not text"):
         texts("in")
     with pytest.warns(InputWarning, match="skipped 1 file"):
         assert texts("in", errors="skip", documents="file") == ["a b"]
@@ -144,13 +111,37 @@ def test_control_characters_in_text_are_separators(gap):
     assert texts(put("a", f"BMW{gap}café b{gap}c\n" * 40)) == ["BMW café b c"] * 40
 
 
-@pytest.mark.parametrize("gap", [b"\0", b"\x02", b"\x1b"])
-def test_a_stray_byte_beside_a_control_character_is_still_repaired(gap):
-    put("a", b"caf\xe9 " + gap + "übrigens fährt die Fähre später\n".encode() * 200)
-    with pytest.warns(InputWarning, match="1 bytes"):
-        assert texts("a")[0].startswith("café übrigens")
-
-
 def test_a_pickle_is_not_text():
     with pytest.raises(ValueError, match="not text"):
         texts(put("a", pickle.dumps([f"word{n} and more".split() for n in range(200)])))
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.jsonl"])
+def test_bytes_that_do_not_fit_are_refused_or_replaced(name):
+    lines = {"a.txt": "\nwoda\nłódź\n", "a.csv": "text\nwoda\nłódź\n"}
+    put(name, lines.get(name, '\n{"text": "woda"}\n{"text": "łódź"}').encode("cp1250"))
+    with pytest.raises(LBLError, match=rf"{name}, line 3: .*--encoding.*--errors repair"):
+        texts(name)
+    assert texts(name, encoding="cp1250")[-1] == "łódź"
+    for errors in ("repair", "skip"):
+        with pytest.warns(InputWarning, match="U\\+FFFD"):
+            assert texts(name, errors=errors)[-1] == "łódź".encode("cp1250").decode(
+                errors="replace"
+            )
+
+
+@given(st.lists(st.binary(max_size=5) | st.text(max_size=3).map(str.encode)), st.integers(1, 5))
+def test_blocks_are_decoded_as_the_whole_would_be(parts, size):
+    data = b"".join(parts)
+    blocks = (data[at : at + size] for at in range(0, len(data), size))
+    assert b"".join(decoded("", blocks, "utf-8", "repair")).decode() == data.decode(
+        errors="replace"
+    )
+
+
+def test_a_lone_surrogate_is_refused_or_replaced():
+    for source in (put("a.jsonl", '{"text": "a \\ud83d"}'), ["a \ud83d"]):
+        with pytest.raises(LBLError, match=r"lone surrogate.*--errors repair"):
+            texts(source)
+        with pytest.warns(InputWarning, match="U\\+FFFD"):
+            assert texts(source, errors="repair") == ["a \ufffd"]

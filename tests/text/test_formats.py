@@ -7,7 +7,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from lbl import Corpus, InputWarning
+from lbl import Corpus, InputWarning, LBLError
 from tests.helpers import put, read, texts, trainer
 
 
@@ -108,9 +108,10 @@ def test_a_doubtful_header_is_not_guessed(content):
         texts(put("a.csv", content))
 
 
-def test_a_field_that_no_source_used_gets_a_warning():
-    with pytest.warns(InputWarning, match="text_field and id_field were not used"):
-        assert texts(put("a", "a b\ntext\nc"), text_field="text") == ["a b", "text", "c"]
+def test_a_field_that_no_source_used_is_refused():
+    with pytest.raises(LBLError, match="text_field cannot apply"):
+        texts(put("a", "a b\ntext\nc"), text_field="text")
+    assert texts("a", text_field="text", format="text") == ["a b", "text", "c"]
     assert texts("a", put("b", "url,text\nu,d"), id_field="url")[-1] == "d"
 
 
@@ -141,14 +142,13 @@ def test_an_unclear_text_field_lists_the_fields(name, content, text_field):
         ("a.jsonl", '{"text": "a"}\n' + "[" * 1_000_000 + '\n{"text": "b"}', 2),
         ("a.csv", 'n,text\n1,"a\n"\n2,"x\n3,b\n', 4),
         ("a.csv", 'n,text\n1,a\n2,"x\n3,"b"\n', 3),
-        ("a.tsv", 'n\ttext\n1\ta\n2\t"x\n3\tb\n', 3),
         ("a.csv", "n,text\n1,a\n2\n3,b\n", 3),
         ("a.csv", "n,text\n1,a\n2,x,y\n3,b\n", 3),
         ("wiki", '<doc id="1">\na\n</doc>\n<doc id="2">\nx\n<doc id="3">\nb\n</doc>', 4),
         ("wiki", '<doc id="1">\na\n</doc>\nx\ny\n<doc id="3">\nb\n</doc>', 4),
         ("wiki", '<doc id="1">a</doc>\n<doc id="3">b</doc>\n<doc id="4">\nx', 3),
     ],
-    ids=range(13),
+    ids=range(12),
 )
 def test_a_broken_record_is_an_error_or_a_counted_skip(name, content, line):
     with pytest.raises(ValueError, match=f"{name}, line {line}: "):

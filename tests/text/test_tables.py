@@ -101,7 +101,8 @@ def test_a_folder_as_spark_leaves_it():
     parquet("t/part-0", {"text": pa.array(["a", "b"]).dictionary_encode()})
     parquet("t/part-1", {"text": pa.array(["c"], pa.large_string())})
     pq.write_metadata(pa.schema({"text": pa.string()}), "t/_metadata"), put("t/_SUCCESS", "")
-    assert texts("t", documents="file") == ["a", "b", "c"]
+    put("t/_temporary/0/part-0", "a failed attempt")
+    assert texts("t") == ["a", "b", "c"]
 
 
 def test_parquet_in_many_batches(monkeypatch):

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lbl import InputWarning
-from lbl._text._bytes import count_line_ends, is_utf8
+from lbl._text._bytes import count_line_ends, utf8_length
 from lbl._tokens._scanner import Lines, Scanner
 from lbl._tokens._sentinels import END_DOCUMENT, END_RECORD
 from lbl._tokens._table import TokenTable
@@ -44,9 +44,12 @@ def documents_of(text, tokenizer, lines):
     return [[*itertools.chain(*group)] for full, group in itertools.groupby(split, bool) if full]
 
 
+HAVE_OWN_RULES = re.compile(
+    "[\u0590-\u05ff\u0640\u200c\u200d\u2060\U0001f1e6-\U0001f1ff\U000e0020-\U000e007f]"
+)
 PIECES = st.one_of(
     st.sampled_from([*"aB1 \t\n\r'’.é\u0301\xa0\u3000\x00\x85\ufeffकि🙂\u200b", "\r\n", "\n\n"]),
-    st.characters(exclude_categories=["Cs"]),
+    st.characters(exclude_categories=["Cs"]).filter(lambda c: not HAVE_OWN_RULES.match(c)),
     st.builds(
         str.__mul__,
         st.sampled_from(["a", "я", "a'", "\u0301"]),
@@ -88,7 +91,7 @@ def test_the_scanner_agrees_with_python(text, cuts, tokenizer, lines, lowercase)
 
 @given(st.lists(st.binary(max_size=4) | st.text(max_size=20).map(str.encode)).map(b"".join))
 def test_the_byte_passes_agree_with_python(data):
-    assert is_utf8(data) == (data.decode(errors="ignore").encode() == data)
+    assert (utf8_length(data) == len(data)) == (data.decode(errors="ignore").encode() == data)
     assert count_line_ends(data * 9) == len(re.findall(rb"\r\n|\r|\n", data * 9))
 
 
@@ -97,7 +100,7 @@ def test_the_byte_passes_agree_with_python(data):
     [b"\xc0\x80", b"\xe0\x9f\xbf", b"\xed\xa0\x80", b"\xf4\x90\x80\x80", b"\xf0\x8f\xbf\xbf"],
 )
 def test_overlong_and_surrogate_sequences_are_not_utf8(data):
-    assert not is_utf8(data)
+    assert utf8_length(data) < len(data)
 
 
 @given(st.binary(max_size=300), st.sampled_from(["whitespace", "words"]))

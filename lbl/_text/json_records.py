@@ -1,0 +1,150 @@
+"""JSON Lines, one array of records, or objects that span lines. One is in memory at a time."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import suppress
+from decimal import Decimal
+from operator import itemgetter
+from typing import Any
+
+from lbl._io.blocks import Blocks, Damaged, peek
+from lbl._io.locations import suffix
+from lbl._text import wiki
+from lbl._text.fields import Objects, Unclear
+from lbl._text.lines import LONGEST_RECORD, TOO_LONG, split_lines
+from lbl._text.options import CorpusOptions
+from lbl._text.records import Columns, Parsed, batched
+from lbl._text.values import Broken
+
+Values = Iterator[tuple[int, Any]]  # each after the line that it begins on
+_DECODER: Any = json.JSONDecoder(strict=False, parse_float=Decimal)
+_FAULTS = (ValueError, ArithmeticError, RecursionError)
+SPREAD = re.compile(rb'\s*(\[\s*(\{|\[)|[{[]\s*[\r\n]\s*")')
+_SPACES = " \t\r\n\ufeff"
+_NOT_SPACE = re.compile(f"[^{_SPACES}]")
+_NEAR = 16  # characters; a value that is cut this near the text's end may only seem whole or broken
+
+
+def _fault(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return "the JSON is nested too deep"
+    return f"broken JSON ({getattr(error, 'msg', 'a number is too large').removesuffix(' at')})"
+
+
+def _one_a_line(first: int, lines: list[bytes]) -> Values:
+    for number, line in enumerate(map(bytes.decode, lines), first):
+        if line := line.strip(_SPACES):
+            try:
+                yield number, _DECODER.decode(line)
+            except _FAULTS as error:
+                yield number, Broken(f"{_fault(error)}; each line must be a whole record")
+
+
+def _at_once(first: int, lines: list[bytes], fields: list[str]) -> Columns | None:
+    """If each line is an object that has these fields. They are parsed as one array, in which
+    every other value is a mark that no file can foresee: so none can have run into the next."""
+    mark = secrets.randbits(59)
+    with suppress(*_FAULTS, LookupError, TypeError):
+        values = _DECODER.decode(f"[{(b',%d,' % mark).join(lines).decode()}]")
+        if len(values) == 2 * len(lines) - 1 and values[1::2] == [mark] * (len(lines) - 1):
+            columns = (list(map(itemgetter(field), values[::2])) for field in fields)
+            return Columns(range(first, first + len(lines)), *columns)
+    return None
+
+
+def _stream(blocks: Blocks) -> Values:
+    """An array's elements, or else values that follow each other."""
+    text, at, line = "", 0, 1
+
+    def read_more() -> bool:
+        """Doubles what is in hand, so that a long record is parsed only a few times."""
+        nonlocal text, at
+        if len(text) - at > LONGEST_RECORD:
+            raise Damaged(TOO_LONG, line)
+        more = bytearray()
+        while len(more) <= len(text) - at and (block := next(blocks, None)):
+            more += block
+        if more:
+            text, at = text[at:] + more.decode(), 0
+        return bool(more)
+
+    def move_to(place: int) -> None:
+        nonlocal at, line
+        at, line = place, line + text.count("\n", at, place)
+
+    def ahead() -> str:
+        while not (found := _NOT_SPACE.search(text, at)):
+            move_to(len(text))
+            if not read_more():
+                return ""
+        move_to(found.start())
+        return found[0]
+
+    at = (is_array := ahead() == "[") + at
+    while ahead() not in ("", "]" * is_array):
+        try:
+            value, end = _DECODER.raw_decode(text, at)
+        except _FAULTS as error:
+            place = getattr(error, "pos", at)
+            if ("Unterminated" in str(error) or place > len(text) - _NEAR) and read_more():
+                continue
+            raise Damaged(_fault(error), line + text.count("\n", at, place)) from None
+        if end > len(text) - _NEAR and read_more():
+            continue
+        yield line, value
+        move_to(end)
+        if is_array and ahead() not in ",]":
+            raise Damaged("broken JSON (a comma is missing after the record)", line)
+        at = (is_array and ahead() == ",") + at
+    if is_array and not ahead():
+        raise Damaged("the array is cut off", line)
+    at += is_array
+    if ahead():
+        raise Damaged('more follows the array; for a record on each line, set format="jsonl"', line)
+
+
+def _unescaped(values: Values) -> Values:
+    """WikiExtractor's, which leaves its text as in HTML."""
+    for line, value in values:
+        if type(value) is dict and "?curid=" in str(value.get("url")) and "title" in value:
+            value |= {
+                k: wiki.unescaped(value[k]) for k in ("title", "text") if type(value.get(k)) is str
+            }
+        yield line, value
+
+
+def read_json(name: str, format: str, blocks: Blocks, options: CorpusOptions) -> Parsed:
+    head, blocks = peek(blocks, 4096)
+    objects = Objects(options, "JSON Lines" if format == "jsonl" else "JSON")
+    parsed = (
+        _lines(head, blocks, objects)
+        if format == "jsonl"
+        else batched(objects.rows(_unescaped(_stream(blocks))))
+    )
+    if options.format == "auto" and suffix(name) == ".json" and head.lstrip().startswith(b"{"):
+        first = list(itertools.islice(parsed, 3))  # a remark, and two batches
+        if [type(t) for batch in first if isinstance(batch, Columns) for t in batch.texts] == [
+            list
+        ]:
+            raise Unclear(
+                "its one object may hold columns, or one document; save a record for each row, or "
+                f'for one document set format="{format}" (--format)'
+            )
+        parsed = itertools.chain(first, parsed)
+    return parsed
+
+
+def _lines(head: bytes, blocks: Blocks, objects: Objects) -> Parsed:
+    if SPREAD.match(head):
+        raise Damaged('this is JSON, but not JSON Lines; set format="json" (--format json)', 1)
+    for first, lines in split_lines(blocks):
+        is_plain = objects.is_settled and b"?curid=" not in b"".join(lines)
+        if columns := is_plain and _at_once(first, lines, objects.fields):
+            yield columns
+        else:
+            yield from batched(objects.rows(_unescaped(_one_a_line(first, lines))))

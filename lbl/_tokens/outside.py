@@ -1,0 +1,57 @@
+"""A user's own tokenizer, such as a word segmenter."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from lbl._base.errors import UsageError, UsageTypeError, quoted
+from lbl._tokens.tokenizer import GAP
+
+Function = Callable[[str], Iterable[str]]
+
+
+class Outside(str):
+    """Its name, as `module:function`. That is all that a file or a pickle keeps of it."""
+
+    function: Function | None = None
+
+    @classmethod
+    def of(cls, function: Any, name: str = "") -> Outside:
+        if not callable(function):
+            raise UsageTypeError(f"tokenizer must be a function, not {quoted(function)}")
+        module = getattr(function, "__module__", None) or type(function).__module__
+        own = getattr(function, "__name__", type(function).__name__)
+        is_global = getattr(sys.modules.get(module), own, None) == function
+        outside = cls(
+            name or f"{module}:{own if is_global else getattr(function, '__qualname__', own)}"
+        )
+        outside.function = function
+        return outside
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Outside, (str(self),)
+
+    def __deepcopy__(self, memo: Any) -> Outside:
+        return self
+
+    def cut(self, text: str) -> str:
+        """Its tokens with a GAP between. The scanner drops those that are only white space."""
+        if self.function is None:
+            raise UsageError(
+                f"the text was split by {self}, which a file cannot hold; hand that function back "
+                "with load(path, tokenizer=...) or --tokenizer, or give lists of tokens"
+            )
+        tokens: Any = self.function(text) if text.strip() else ()
+        tokens = (
+            list(tokens)
+            if isinstance(tokens, Iterable) and not isinstance(tokens, str)
+            else [tokens, None]
+        )
+        try:
+            return GAP.join(tokens)
+        except TypeError:
+            raise UsageTypeError(
+                f"{self} must give a list of strings, not {quoted(tokens[0])}"
+            ) from None
