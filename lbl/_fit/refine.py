@@ -84,7 +84,8 @@ def _context_sums(state: State, trained: Floats, ending: Ending) -> Sums:
 def _shares_of_contexts(state: State, n_fitted: int) -> Floats:
     """A vector takes more from its contexts the rarer its word."""
     counts, settings = state.vocabulary.counts, state.settings
-    shares: Floats = settings.kind.context_share * (0.8 + 0.2 * _rarity(counts, 110, 1))
+    shares: Floats = 0.8 + 0.2 * _rarity(counts, 110, 1)
+    shares *= settings.kind.context_share
     shares += (_RAREST_SHARE - shares) * _rarity(counts, 1.3, 1.5)
     shares *= np.float32(_enough(n_fitted, settings.dim))
     return shares
