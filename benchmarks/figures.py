@@ -23,6 +23,7 @@ MODULES = {
     "subwords": ["german", "rare"],
     "documents": ["reviews", "articles"],
     "items": ["items"],
+    "serving": ["serving"],
     "phrases": ["phrases"],
     "continuing": ["continuing"],
     "corners": ["corners"],

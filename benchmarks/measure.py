@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lbl import Model, evaluate
-from lbl._evaluation.subject import open_subject
+from lbl._model.opening import vectors_of
 
 THREADS = 2
 REFERENCE = {"window": 5, "noise": 10, "sample": 1e-4, "min_count": 5, "epochs": 1}
@@ -68,7 +68,7 @@ SCORES = ["Google", "semantic", "syntactic", "MSR", "WS-353", "SimLex-999"]
 
 def scores(vectors: object, data: Path, kind: str | None = None) -> list[float]:
     """In the order of SCORES, with correlations times 100."""
-    subject, tests = open_subject(vectors, kind), data / "eval"
+    subject, tests = vectors_of(vectors, kind), data / "eval"
     google = evaluate.analogies(subject, tests / "google-analogies.txt")
     return [
         *(google[part]["accuracy"] for part in ("overall", "semantic", "syntactic")),

@@ -11,14 +11,14 @@ from corpora import Corpora, Peer
 from measure import SCORES, Table, accuracy, means, scores
 
 from lbl import Corpus, Model, Trainer, evaluate
-from lbl._evaluation.subject import open_subject
+from lbl._model.opening import vectors_of
 
 WORDS = ["king", "happy", "coffee", "aardvark"]
 _SHOWN = ["hits", "Google, all words", "Google", "MSR", "WS-353", "SimLex-999"]
 
 
 def _measured(vectors: object, corpora: Corpora) -> dict:
-    subject = open_subject(vectors)
+    subject = vectors_of(vectors)
     files = (corpora.data / "eval" / name for name in ("ws353.txt", "simlex999.txt"))
     return {
         "hits": statistics.mean(evaluate.similarity(subject, file)["hits"] for file in files),
@@ -29,8 +29,8 @@ def _measured(vectors: object, corpora: Corpora) -> dict:
 
 
 def _nearest(vectors: object) -> dict[str, str]:
-    space = open_subject(vectors).space()
-    return {w: ", ".join(near for near, _ in space.most_similar(w, (), (), 5, None)) for w in WORDS}
+    space = vectors_of(vectors)
+    return {w: ", ".join(near for near, _ in space.most_similar(w, topn=5)) for w in WORDS}
 
 
 def _gensims(corpora: Corpora) -> dict:

@@ -25,7 +25,7 @@ _PHASES = {
     "refining": "_fit.refine:refine",
     "topics": "_fit.documents:learn_topics",
     "writing the model": "_model.model_file:save",
-    "writing the vectors": "_model.word2vec:write_vectors",
+    "writing the vectors": "_vectors.word2vec:write_vectors",
 }
 
 

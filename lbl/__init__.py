@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from lbl._corpus.prepared import PreparedCorpus
     from lbl._model.model import Model
     from lbl._trainer import Trainer
+    from lbl._vectors.vectors import Vectors
 
 # Each is imported when it is first used, so that a command can begin before numpy has loaded.
 _HOMES = {
@@ -21,6 +22,7 @@ _HOMES = {
     "Model": "_model.model",
     "PreparedCorpus": "_corpus.prepared",
     "Trainer": "_trainer",
+    "Vectors": "_vectors.vectors",
 }
 __all__ = [
     "Corpus",
@@ -29,6 +31,7 @@ __all__ = [
     "Model",
     "PreparedCorpus",
     "Trainer",
+    "Vectors",
     "__version__",
     "evaluate",
 ]

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from lbl._base.options import optional, switch
+from lbl._base.options import defaults_of, optional, show_parameters, switch
 from lbl._engine.settings import Settings, check_settings
 from lbl._fit import training
 from lbl._fit.request import CHECKPOINT_EVERY, Callback, make_request
@@ -26,7 +26,7 @@ class Trainer:
     """Checks its settings and does no work until `train`, which can be called again and again.
 
     `model` is `"cbow-lbl"`, `"d-cbow"`, `"skip-lbl"`, `"vlbl"` or `"ivlbl"`. The settings most
-    often given are `dim` (100), `window` (5), `noise` (10), `epochs` (5), `min_count` (5),
+    often given are `dim` (100), `epochs` (5), `min_count` (5), `window`, `noise`,
     `sample`, `threads` and `seed`; docs/settings.md and `lbl-train --help` list them all.
     `progress=None` shows progress only on a terminal or in a notebook. With `comm`, an mpi4py
     communicator, all its ranks call `train` and train one model; see docs/mpi.md.
@@ -104,3 +104,6 @@ class Trainer:
                 return training.train(request()).model
             with launcher.join(self._comm) as cluster:  # in which one rank's error reaches all
                 return cluster.train(request(), whole_model=True).model
+
+
+show_parameters(Trainer.__init__, {n: v for n, v in defaults_of(Settings).items() if n != "model"})

@@ -1,4 +1,4 @@
-"""Scores for a `Model`, a saved one, a gensim `KeyedVectors`, or any word2vec file.
+"""Scores for a `Model`, `Vectors`, a gensim `KeyedVectors`, or a file that `Vectors.load` opens.
 
 Each function returns what `lbl-eval --json` prints for one test. Accuracies are percentages, and a
 score that no question supports is `None`. `kind` chooses among a model's vectors. `encoding` and
@@ -15,9 +15,10 @@ from lbl._evaluation import completion as _completion
 from lbl._evaluation import similarity as _similarity
 from lbl._evaluation import steadiness as _steadiness
 from lbl._evaluation.ratings import read_ratings as _read_ratings
-from lbl._evaluation.subject import open_subject as _open
-from lbl._model.model import PathLike
+from lbl._model.opening import opened as _opened
+from lbl._model.opening import vectors_of as _open
 from lbl._text.options import decoding as _decoding
+from lbl._vectors.vectors import PathLike
 
 __all__ = ["analogies", "completion", "similarity", "steadiness"]
 
@@ -77,4 +78,4 @@ def completion(
     parsed = _completion.read_questions(
         name, _options.path("answers", answers), _decoding(encoding, errors)
     )
-    return {"file": name, **_completion.score(_open(model), parsed)}
+    return {"file": name, **_completion.score(_opened(model), parsed)}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import inspect
 import os
 from collections.abc import Iterable, Mapping, Set
 from typing import Any, cast
@@ -12,15 +11,17 @@ import numpy as np
 
 from lbl._base.arrays import Floats
 from lbl._base.errors import UsageError, UsageTypeError, import_extra, quoted, suggestion
-from lbl._base.options import declared
+from lbl._base.options import declared, defaults_of, show_parameters
 from lbl._corpus.corpus import Corpus, text_of
 from lbl._engine.architectures import MODELS
 from lbl._engine.recipes import FOR_ITEMS
 from lbl._engine.settings import RENAMED, Settings
 from lbl._model.model import Model
+from lbl._model.opening import opened, vectors_of
 from lbl._text import frames
 from lbl._text.options import RULES, CorpusOptions
 from lbl._trainer import Trainer
+from lbl._vectors.vectors import Vectors
 
 import_extra("sklearn", "sklearn")
 
@@ -35,7 +36,7 @@ __all__ = ["TextEmbedder"]
 
 # None leaves a setting to lbl, where its default depends on the text.
 _SETTINGS = {f.name: None if f.name in FOR_ITEMS else f.default for f in declared(Settings)[1:]}
-_OPTIONS = {field.name: field.default for field in declared(CorpusOptions)}
+_OPTIONS = defaults_of(CorpusOptions)
 _PARAMETERS = _SETTINGS | _OPTIONS
 
 
@@ -63,12 +64,12 @@ def _documents(X: Any, has_fields: bool) -> Any:
 class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """`fit` trains word vectors on the texts, and `transform` is `Model.embed`.
 
-    `model` is the name of one of the five models. It may also be a trained `Model` or its file,
-    which `fit` then leaves as it is. The other parameters are `Trainer`'s settings, such as `dim`,
-    and `Corpus`'s options, such as `tokenizer`. A missing value is an empty document.
+    `model` is the name of one of the five models. It may also be a `Model`, `Vectors` or a file of
+    either, which `fit` then leaves as it is. The other parameters are `Trainer`'s settings, such as
+    `dim`, and `Corpus`'s options, such as `tokenizer`. A missing value is an empty document.
 
     Attributes:
-        model_: the `lbl.Model`, once fitted.
+        model_: the `lbl.Model` or `lbl.Vectors`, once fitted.
     """
 
     def __init__(self, model: Any = "cbow-lbl", **parameters: Any) -> None:
@@ -85,7 +86,7 @@ class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         tags.input_tags.two_d_array = False
         tags.transformer_tags.preserves_dtype = []
         tags.non_deterministic = vars(self)["threads"] != 1
-        tags.requires_fit = not isinstance(self.model, Model)
+        tags.requires_fit = not isinstance(self.model, Model | Vectors)
         return tags
 
     def __sklearn_clone__(self) -> TextEmbedder:
@@ -133,27 +134,30 @@ class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             self._corpus(documents, self._changed(_OPTIONS)),
         )
         if self._trains:
-            self.model_ = Trainer(self.model, progress=False, **settings).train(corpus)
+            self.model_: Model | Vectors = Trainer(self.model, progress=False, **settings).train(
+                corpus
+            )
             return
-        model = self.model if isinstance(self.model, Model) else Model.load(self.model)
+        model = opened(self.model)
         for name in sorted(settings.keys() - {"threads", "work_dir"}):
-            if settings[name] != model.settings[name]:
+            if not isinstance(model, Model) or settings[name] != model.settings[name]:
                 raise UsageError(f"the model is trained already, so {name} cannot apply")
-        text_of(corpus).for_model(model._state.rules)  # which refuses other rules
+        if rules := vectors_of(model)._contents.rules():
+            text_of(corpus).for_model(rules)  # which refuses other rules
         self.model_ = model
 
     def _note_column(self, X: Any) -> None:
         self._columns = list(X.columns) if hasattr(type(X), "columns") else None
 
-    def _fitted(self) -> Model:
-        if not hasattr(self, "model_") and isinstance(self.model, Model):
+    def _fitted(self) -> Model | Vectors:
+        if not hasattr(self, "model_") and isinstance(self.model, Model | Vectors):
             return self.model
         check_is_fitted(self)
         return self.model_
 
     @property
     def _n_features_out(self) -> int:
-        return self._fitted().settings.dim
+        return int(vectors_of(self._fitted())._contents.embedder().vectors.shape[1])
 
     def transform(self, X: Any) -> Floats:
         """A row of `dim` numbers for each text."""
@@ -169,7 +173,8 @@ class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         if self._trains:  # the model has its rules, and needs no file of them again
             options = {n: v for n, v in options.items() if n not in RULES or n == "tokenizer"}
         where = {name: getattr(self, name) for name in ("threads", "work_dir")}
-        features = model.embed(self._corpus(documents, options), **where)
+        is_plain = not options and isinstance(documents, list)
+        features = model.embed(documents if is_plain else self._corpus(documents, options), **where)
         if len(features) != len(documents):
             raise UsageError("some rows were skipped or merged, so the features would not match X")
         return features
@@ -181,13 +186,4 @@ class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return self._features(documents)
 
 
-# scikit-learn finds an estimator's parameters in this signature.
-TextEmbedder.__init__.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-    [
-        *list(inspect.signature(TextEmbedder.__init__).parameters.values())[:2],
-        *(
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
-            for name, default in _PARAMETERS.items()
-        ),
-    ]
-)
+show_parameters(TextEmbedder.__init__, _PARAMETERS)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import inspect
 import math
 import numbers
 import os
@@ -58,6 +59,19 @@ def checked(kind: type[R], given: Mapping[str, Any], aliases: Mapping[str, str] 
         if value is not None or fields[name].default not in (None, ()):
             values[name] = fields[name].metadata["check"](name, value)
     return kind(**values)
+
+
+def show_parameters(function: Any, defaults: Mapping[str, Any]) -> None:
+    """Put these keywords in place of a function's `**`, for `help`, notebooks and scikit-learn."""
+    *own, _ = inspect.signature(function).parameters.values()
+    more = (
+        inspect.Parameter(n, inspect.Parameter.KEYWORD_ONLY, default=v) for n, v in defaults.items()
+    )
+    function.__signature__ = inspect.Signature([*own, *more])
+
+
+def defaults_of(kind: type[Record]) -> dict[str, Any]:
+    return {field.name: field.default for field in declared(kind)}
 
 
 def integer(low: int, high: int | None = None) -> Check:

@@ -11,9 +11,9 @@ from lbl import evaluate
 from lbl._base.errors import printable
 from lbl._base.options import integer
 from lbl._commands import shell
-from lbl._evaluation.subject import open_subject
 from lbl._io.locations import transport
 from lbl._io.sources import resolve
+from lbl._model.opening import opened, vectors_of
 from lbl._text.options import decoding
 
 
@@ -35,6 +35,7 @@ def _parser() -> shell.Parser:
     )
     add("--vectors", choices=("context", "target", "both"), help="which of a model's vectors")
     add("--json", action="store_true", help="print JSON in place of a table")
+    add("--tokenizer", metavar="MODULE:FUNCTION", help="the model's own, for --completion")
     parser.add_decoding()
     parser.add_transport()
     return parser
@@ -95,8 +96,9 @@ def _evaluate_with(parser: shell.Parser, args: argparse.Namespace) -> None:
     if tests:
         resolve(tests)  # a missing file is named before the vectors are loaded
     how = {"encoding": args.encoding, "errors": args.errors}
-    subject = open_subject(args.subject, args.vectors, decoding(**how))
-    other = args.steadiness and open_subject(args.steadiness, args.vectors, decoding(**how))
+    found = opened(args.subject, decoding(**how), args.tokenizer)
+    subject = vectors_of(found, args.vectors)
+    other = args.steadiness and vectors_of(args.steadiness, args.vectors, decoding(**how))
     results = {
         "analogies": [
             evaluate.analogies(subject, f, restrict=args.restrict, **how) for f in args.analogies
@@ -105,8 +107,8 @@ def _evaluate_with(parser: shell.Parser, args: argparse.Namespace) -> None:
             evaluate.similarity(subject, name, column=args.rating_column, **how)
             for name in args.similarity
         ],
-        "steadiness": other and evaluate.steadiness(subject, other),
-        "completion": args.completion and evaluate.completion(subject, *args.completion, **how),
+        "steadiness": args.steadiness and evaluate.steadiness(subject, other),
+        "completion": args.completion and evaluate.completion(found, *args.completion, **how),
     }
     results = {test: result for test, result in results.items() if result}
     print(

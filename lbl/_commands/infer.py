@@ -19,11 +19,13 @@ from lbl._corpus.corpus import Corpus
 from lbl._engine.parameters import blocks_of
 from lbl._engine.settings import check_settings
 from lbl._io.locations import suffix, transport
-from lbl._io.output import check_outputs, write
-from lbl._model import model_file, word2vec
+from lbl._io.output import write
+from lbl._model import model_file
 from lbl._model.inference import EPOCHS
 from lbl._model.model import Model
+from lbl._model.opening import opened, vectors_of
 from lbl._text.options import CorpusOptions
+from lbl._vectors import word2vec
 
 
 def _parser() -> shell.Parser:
@@ -35,7 +37,7 @@ def _parser() -> shell.Parser:
         epilog="The tokenizer, letter case, stop words and phrases are the model's.",
     )
     add = parser.add_argument
-    add("model", metavar="MODEL", help="a file from --save-model or Model.save")
+    add("subject", metavar="MODEL", help="a saved model; with --embed, any vectors will do")
     add("inputs", nargs="+", metavar="INPUT", help=shell.INPUT_HELP)
     add("-o", "--output", metavar="VECTORS", required=True, help="in word2vec format; - is stdout")
     shell.add_formats(parser)
@@ -68,13 +70,18 @@ def _infer_with(args: argparse.Namespace) -> None:
     corpus = Corpus(*args.inputs, **shell.given(args, CorpusOptions))
     if is_matrix := args.embed and suffix(args.output) == ".npy" and args.binary is None:
         args.ids = args.ids or re.sub(r"(?i)\.npy(?=(\.\w+)?(\?|$))", ".ids.txt", args.output)
-    check_outputs({"--output": args.output, "--ids": args.ids}, [args.model, *corpus.sources])
+    shell.check_files(args, {"--output": args.output, "--ids": args.ids}, corpus.sources)
     if not is_matrix:
         shell.warn_of_misleading_name("--output", args.output)
     with shell.telling(args.quiet):
-        model = Model(model_file.load(path("MODEL", args.model), args.work_dir))
-        compute = model._embedder.embed if args.embed else model._inferrer.infer
-        ids, vectors = compute(corpus, not args.quiet, **settings)
+        how = args.threads, args.work_dir, not args.quiet
+        if args.embed:
+            ids, vectors = vectors_of(opened(args.subject, work_dir=args.work_dir))._embed_corpus(
+                corpus, *how
+            )
+        else:
+            model = Model(model_file.load(path("MODEL", args.subject), args.work_dir))
+            ids, vectors = model._inferrer.infer(corpus, settings["epochs"], *how)
     if not len(ids):
         raise DataError("the input has no documents")
     if is_matrix:

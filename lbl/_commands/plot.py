@@ -15,7 +15,7 @@ from lbl._base.errors import UsageError, import_extra, printable, warn
 from lbl._io.locations import shown
 from lbl._io.output import write
 from lbl._model.model import Model
-from lbl._model.neighbours import normalized
+from lbl._vectors.neighbours import normalized
 
 _FORMATS = ("png", "svg", "pdf")
 

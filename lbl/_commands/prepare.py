@@ -18,7 +18,7 @@ from lbl._corpus.corpus import Corpus, text_of
 from lbl._corpus.reader import read_corpus, read_first
 from lbl._corpus.tokenized import Tokenized
 from lbl._io.locations import transport
-from lbl._io.output import check_outputs, write
+from lbl._io.output import write
 from lbl._text.options import CorpusOptions
 
 
@@ -74,7 +74,7 @@ def _prepare_with(parser: shell.Parser, args: argparse.Namespace) -> None:
         parser.error("say what to do: -o F, --tokens F or --show N")
     threads = optional(thread_count, "threads", args.threads) or usable_cpus()
     text = text_of(Corpus(*args.inputs, **shell.given(args, CorpusOptions))).settled()
-    check_outputs(outputs | {"--show": shown and "-"}, text.sources)
+    shell.check_files(args, outputs | {"--show": shown and "-"}, text.sources)
     cache = TokenCache(optional(path, "work_dir", args.work_dir), threads)
     with shell.telling(args.quiet):
         if is_whole:

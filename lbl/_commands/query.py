@@ -15,11 +15,10 @@ from lbl._base.options import integer
 from lbl._base.progress import tell
 from lbl._commands import shell
 from lbl._commands.plot import Picture, draw_words
-from lbl._evaluation.subject import open_subject
 from lbl._io.locations import transport
-from lbl._io.output import check_outputs
-from lbl._model.queries import WordSpace
+from lbl._model.opening import vectors_of
 from lbl._text.options import decoding
+from lbl._vectors.vectors import Vectors
 
 Terms = list[tuple[str, int]]  # words with their signs
 _ANALOGY = re.compile(r"(.+?)\s*:\s*(.+?)\s*::\s*(.+?)(?:\s*:\s*\??)?")
@@ -33,7 +32,7 @@ def _parser() -> shell.Parser:
         '"man : king :: woman". With no QUERY, each line of standard input is one.',
     )
     add = parser.add_argument
-    add("subject", metavar="MODEL_OR_VECTORS", help="a model, or a word2vec text or binary file")
+    add("subject", metavar="MODEL_OR_VECTORS", help="a model, its vectors, or a word2vec file")
     add("queries", nargs="*", metavar="QUERY")
     add("--topn", type=int, default=10, metavar="N", help="how many words (default: 10)")
     add("--restrict", type=int, metavar="N", help="answer from the N most frequent words")
@@ -45,21 +44,20 @@ def _parser() -> shell.Parser:
     return parser
 
 
-def _words(text: str, space: WordSpace) -> list[str]:
+def _words(text: str, vectors: Vectors) -> list[str]:
     """To be added up, as by word2vec's distance. The longest phrases that are known come first."""
     words, found = text.split(), []
     while words:
         sizes = range(min(len(words), 8), 1, -1)
-        size = next((n for n in sizes if space.find(" ".join(words[:n])) is not None), 1)
+        size = next((n for n in sizes if " ".join(words[:n]) in vectors), 1)
         found.append(" ".join(words[:size]))
         del words[:size]
     return found
 
 
-def _terms(query: str, space: WordSpace) -> Terms:
+def _terms(query: str, vectors: Vectors) -> Terms:
     """What is a word as it stands is taken so, be it "new york", "c++" or "x-ray"."""
-    has_operator = re.search(r"\s[+-]\s|::|\w\+\w", query)
-    if (row := space.find(query)) is not None and (not has_operator or space.words[row] == query):
+    if query in vectors:
         return [(query, 1)]
     if analogy := _ANALOGY.fullmatch(query):
         return list(zip(analogy.groups(), (-1, 1, 1), strict=True))
@@ -67,7 +65,7 @@ def _terms(query: str, space: WordSpace) -> Terms:
     operator = r"(?<=\w)([+-])(?=\w)" if is_tight else r"(?:^|\s)([+-])(?:\s+|(?=\w))"
     parts = ["+", *re.split(operator, query)]
     signed = zip(parts[::2], parts[1::2], strict=True)
-    return [(word, int(f"{sign}1")) for sign, part in signed for word in _words(part, space)]
+    return [(word, int(f"{sign}1")) for sign, part in signed for word in _words(part, vectors)]
 
 
 def _as_sum(terms: Terms) -> str:
@@ -104,15 +102,15 @@ def _query_with(args: argparse.Namespace) -> None:
     if not args.queries and (args.subject == "-" or sys.stdin is None):
         raise UsageError("give the queries as arguments, as standard input cannot bring them")
     picture = args.plot and Picture(args.plot)
-    check_outputs({"--plot": args.plot}, [args.subject] if args.plot else [])
-    space = open_subject(args.subject, args.vectors, decoding(args.encoding, args.errors)).space()
+    shell.check_files(args, {"--plot": args.plot})
+    vectors = vectors_of(args.subject, args.vectors, decoding(args.encoding, args.errors))
     is_one = len(args.queries) > 2 and {"+", "-", "::"} & set(args.queries)  # typed without quotes
     queries = [" ".join(args.queries)] if is_one else args.queries or _typed_queries()
     groups, failures = [], 0
     for query in filter(None, map(str.strip, queries)):
         try:
-            terms = _terms(query, space)
-            answers = space.most_similar(None, terms, (), args.topn, args.restrict)
+            terms = _terms(query, vectors)
+            answers = vectors.most_similar(positive=terms, topn=args.topn, restrict=args.restrict)
         except (UnknownKeyError, UsageError) as error:
             failures += 1
             tell(f"lbl-query: {error}")
@@ -123,7 +121,7 @@ def _query_with(args: argparse.Namespace) -> None:
         if picture:
             groups.append(([word for word, _ in terms], [word for word, _ in answers]))
     if picture and groups:
-        draw_words(picture, groups, space.vector)
+        draw_words(picture, groups, vectors.__getitem__)
     if failures and (args.queries or not sys.stdin.isatty()):
         raise DataError(f"{failures:,} of the queries could not be answered")
 

@@ -22,9 +22,11 @@ from lbl._base.progress import tell
 from lbl._engine.plan import instruction_set
 from lbl._engine.settings import RENAMED
 from lbl._io.locations import shown, suffix, with_urls_shown
+from lbl._io.output import check_outputs, files_among
 from lbl._text.options import CorpusOptions
 from lbl._version import VERSION
 
+_INPUTS = ("subject", "read_vocab", "stop_words", "phrase_list", "init_vectors")  # flags for files
 INPUT_HELP = "a file, folder, glob, URL or prepared corpus; - is stdin"
 
 
@@ -151,6 +153,18 @@ def warn_of_misleading_name(flag: str, name: str | None) -> None:
 
 def output_name(name: str) -> str:
     return "standard output" if name == "-" else shown(name)
+
+
+def check_files(
+    args: argparse.Namespace, outputs: dict[str, str | None], sources: Sequence[Any] = ()
+) -> None:
+    """No output of a command may be any of its inputs. Only a model that is continued may give
+    way to its successor, which holds all that it did."""
+    if any(name is not None for name in outputs.values()):
+        inputs = [*sources, *(getattr(args, "validation", None) or ())]
+        check_outputs(outputs, [*inputs, *files_among(*(getattr(args, n, None) for n in _INPUTS))])
+        if earlier := files_among(getattr(args, "continue_from", None)):
+            check_outputs(outputs | {"--save-model": None}, earlier)
 
 
 def given(args: argparse.Namespace, options: type[Record]) -> dict[str, Any]:

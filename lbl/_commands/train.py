@@ -22,13 +22,14 @@ from lbl._fit import training
 from lbl._fit.fit import Result
 from lbl._fit.request import CHECKPOINT_EVERY, Request, make_request
 from lbl._io.locations import transport
-from lbl._io.output import check_outputs, files_among
+from lbl._io.output import files_among
 from lbl._model.model_file import header_of
 from lbl._mpi import launcher
 from lbl._text.options import CorpusOptions
 
 _OUTPUTS = {
     "--save-model": "write the whole model, for lbl-eval, lbl-infer and Model.load",
+    "--save-vectors": "write what queries and embed need, for Vectors.load",
     "--save-fasttext": "write fastText's .bin, which keeps the subwords",
     "--save-vocab": "write a `word count` line for each word",
     "--document-vectors": "write d-cbow's document vectors, in the same format",
@@ -55,6 +56,7 @@ def _parser() -> shell.Parser:
     add("-o", "--output", metavar="VECTORS", help="the word vectors; - is stdout")
     shell.add_formats(outputs)
     add("--vectors", choices=("context", "target", "both"), help="which vectors of vlbl or ivlbl")
+    add("--dtype", choices=("float32", "float16"), help="of --save-vectors (default: float32)")
     for flag, help in _OUTPUTS.items():
         add(flag, metavar="F", help=help)
     add = parser.add_argument_group("long runs").add_argument
@@ -125,6 +127,7 @@ def _train_with(
     results = (
         args.output,
         args.save_model,
+        args.save_vectors,
         args.save_fasttext,
         args.save_vocab,
         args.document_vectors,
@@ -133,6 +136,8 @@ def _train_with(
         parser.error("name the file for the vectors with -o")
     if args.read_vocab and args.max_vocab:
         parser.error("--read-vocab fixes the vocabulary, so --max-vocab cannot apply")
+    if args.dtype and not args.save_vectors:
+        parser.error("--dtype needs --save-vectors")
     if args.checkpoint_every is not None and args.checkpoint is None:
         parser.error("--checkpoint-every needs --checkpoint")
 
@@ -149,7 +154,9 @@ def _train_with(
     if leads:
         _check_kind(checked, args)
         plot, log = args.plot and Picture(args.plot), args.log and EpochLog(args.log)
-        _check_outputs(outputs | {"--checkpoint": args.checkpoint}, corpus, args)
+        shell.check_files(args, outputs | {"--checkpoint": args.checkpoint}, corpus.sources)
+        for flag in ("--output", "--document-vectors"):
+            shell.warn_of_misleading_name(flag, outputs[flag])
     args.validation = args.validation and Corpus(*args.validation, **options)
     names = ("validation", "checkpoint", "checkpoint_every", "resume", "continue_from")
     passed = {name: getattr(args, name) for name in (*names, "init_vectors", "freeze")}
@@ -159,7 +166,9 @@ def _train_with(
         not args.quiet,
         corpus,
         vocabulary=args.read_vocab,
-        words_only=not (args.save_model or args.checkpoint or args.document_vectors),
+        words_only=not (
+            args.save_model or args.save_vectors or args.checkpoint or args.document_vectors
+        ),
         keeping=lambda model: keeping(Result(model, None)) if leads else nullcontext(),
         callbacks=[log] if log else [],
         **{name: value for name, value in passed.items() if value is not None},
@@ -182,25 +191,6 @@ def _train_with(
         tell(summary)
     if args.demo and args.output != "-":
         print(demo.neighbours(result.model), flush=True)
-
-
-def _check_outputs(
-    outputs: dict[str, str | None], corpus: Corpus, args: argparse.Namespace
-) -> None:
-    check_outputs(
-        outputs,
-        [
-            *corpus.sources,
-            *filter(None, [args.read_vocab, args.stop_words, args.phrase_list]),
-            *(args.validation or ()),
-        ],
-    )
-    # A start may be replaced only by its own kind, when that is whole.
-    for start, successor in ((args.continue_from, "--save-model"), (args.init_vectors, "--output")):
-        if files_among(start):
-            check_outputs(outputs | {successor: None}, [start])
-    for flag in ("--output", "--document-vectors"):
-        shell.warn_of_misleading_name(flag, outputs[flag])
 
 
 def _check_kind(settings: Settings, args: argparse.Namespace) -> None:
@@ -231,6 +221,10 @@ def _export(
     model = result.model
     vectors: list[Output] = [
         (args.output, partial(model.save_word2vec_format, binary=args.binary, kind=args.vectors)),
+        (
+            args.save_vectors,
+            partial(model.save_vectors, dtype=args.dtype or "float32", kind=args.vectors),
+        ),
         (args.save_fasttext, partial(model.save_fasttext_format, kind=args.vectors)),
         (args.document_vectors, partial(model.save_document_vectors, binary=args.binary)),
     ]

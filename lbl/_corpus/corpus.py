@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 from lbl._base.errors import UsageError, UsageTypeError, quoted, warn
-from lbl._base.options import optional, path, switch, thread_count
+from lbl._base.options import defaults_of, optional, path, show_parameters, switch, thread_count
 from lbl._base.system import usable_cpus
 from lbl._corpus.cache import TokenCache
 from lbl._corpus.prepared import PreparedCorpus
@@ -14,7 +14,7 @@ from lbl._corpus.reader import read_corpus
 from lbl._corpus.text import Text
 from lbl._io.locations import Transport, shown, transport
 from lbl._io.sources import check_source
-from lbl._text.options import check_options
+from lbl._text.options import CorpusOptions, check_options
 from lbl._text.word_lists import with_lists_read
 
 
@@ -97,6 +97,9 @@ class Corpus:
                 "phrases are found in the text, so only prepare().tokenize or a model's joins them"
             )
         return rules.split(text)
+
+
+show_parameters(Corpus.__init__, defaults_of(CorpusOptions))
 
 
 def text_of(data: Any) -> Text:

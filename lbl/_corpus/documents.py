@@ -77,6 +77,19 @@ class DocumentIds:
         pairs = zip(self.batches, starts, strict=False)
         return next(batch.place(row - start) for batch, start in pairs if row < start + batch.count)
 
+    def refuse_numbers_in_use(self) -> None:
+        """A document without an id is a new one, so its running number must be free."""
+        named, row = set[str](), 0
+        for batch in self.batches:
+            if (
+                named
+                and not batch.ids
+                and (taken := named & {*map(str, range(row, row + batch.count))})
+            ):
+                raise DataError(f"a document of {batch.name} needs an id, as {min(taken)} is taken")
+            named.update(batch.ids)
+            row += batch.count
+
     def refuse_repeats(self, mend: str = _OWN_IDS) -> None:
         seen: dict[str, int] = {}
         for row, id in enumerate(() if self.are_numbers else self):

@@ -78,6 +78,7 @@ class VocabularyRule:
     max_vocab: int | None
     given: Vocabulary | None = None
     earlier: tuple[Vocabulary, TokenCounts] | None = None
+    keeps_rows: bool = False  # of the earlier words, which the new ones then follow
 
 
 def _most_frequent(tokens: TokenCounts, allowed: Flags, room: int | None) -> Flags:
@@ -92,7 +93,7 @@ def _most_frequent(tokens: TokenCounts, allowed: Flags, room: int | None) -> Fla
 
 class Choice(NamedTuple):
     vocabulary: Vocabulary
-    rare_tokens: TokenCounts  # the others; a model keeps them, for more text may add to them
+    rare_tokens: TokenCounts  # the others; a checkpoint keeps them, for more text may add to them
     places: Ids  # of the corpus's tokens among the words, or DROPPED
 
 
@@ -116,6 +117,11 @@ def choose_vocabulary(seen: TokenCounts, rule: VocabularyRule) -> Choice:
         )
     ranked, order = tokens.select(is_word).ranked()
     vocabulary = Vocabulary(Labels(ranked.tokens()), ranked.counts)
+    if rule.keeps_rows and rule.earlier is not None:
+        rows = np.argsort(
+            rule.earlier[0].places_of(ranked), kind="stable"
+        )  # DROPPED is the largest
+        vocabulary = Vocabulary(Labels(vocabulary.words[row] for row in rows), ranked.counts[rows])
     if tokens is seen:
         places = np.full(len(seen), DROPPED, np.uint32)
         places[np.flatnonzero(is_word)[order]] = np.arange(len(order))

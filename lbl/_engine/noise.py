@@ -55,7 +55,7 @@ def observed_distribution(counts: Counts, sample: float) -> Doubles:
 def keep_table(keep: Doubles) -> Ids:
     """A word stays if a 32-bit coin is at most its entry. The last entry serves all later words,
     which keeps the table short enough to stay in the cache."""
-    return _thresholds(keep[: np.count_nonzero(keep < 1) + 1])
+    return _thresholds(keep[: np.flatnonzero(keep < 1).max(initial=-1) + 2])
 
 
 def kept_share(counts: Counts, sample: float) -> float:

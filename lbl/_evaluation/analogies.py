@@ -10,10 +10,11 @@ import numpy as np
 
 from lbl._base.arrays import Floats
 from lbl._base.errors import DataError
-from lbl._evaluation.subject import Subject
-from lbl._model.neighbours import normalized
+from lbl._evaluation.folding import built_from_spelling, fold, forms_of, has_subwords
 from lbl._text.options import CorpusOptions
 from lbl._text.small_files import read_lines, split_rows
+from lbl._vectors.neighbours import normalized, widened
+from lbl._vectors.vectors import Vectors
 
 Sections = dict[str, list[list[str]]]
 _NO_SECTION = "(no section)"
@@ -116,18 +117,18 @@ def _pooled(parts: Iterable[dict[str, Any]]) -> dict[str, Any]:
     return _summary(*(sum(part[key] for part in parts) for key in ("correct", "asked", "total")))
 
 
-def score(subject: Subject, sections: Sections, restrict: int | None) -> dict[str, Any]:
-    forms, units = subject.forms(restrict), normalized(subject.vectors[:restrict])
+def score(vectors: Vectors, sections: Sections, restrict: int | None) -> dict[str, Any]:
+    forms, units = forms_of(vectors, restrict), normalized(widened(vectors.vectors()[:restrict]))
     candidates, built, results = len(units), {}, {}
-    if candidates == len(subject.words):  # a restriction leaves out all rarer words
+    if candidates == len(vectors.words):  # a restriction leaves out all rarer words
         given = (word for part in sections.values() for words in part for word in words[:3])
-        if built := subject.spelled(
-            w for w in dict.fromkeys(given) if subject.fold(w) not in forms
+        if built := built_from_spelling(
+            vectors, (w for w in dict.fromkeys(given) if fold(vectors, w) not in forms)
         ):
             forms |= {word: [row] for row, word in enumerate(built, candidates)}
             units = np.concatenate([units, normalized(np.array(list(built.values())))])
     for section, questions in sections.items():
-        spelled = ([forms.get(subject.fold(word), []) for word in words] for words in questions)
+        spelled = ([forms.get(fold(vectors, word), []) for word in words] for words in questions)
         asked = [question for question in spelled if all(question) and question[3][0] < candidates]
         answers = _answers(units, candidates, [question[:3] for question in asked])
         correct = sum(
@@ -138,7 +139,7 @@ def score(subject: Subject, sections: Sections, restrict: int | None) -> dict[st
     return {
         "restrict": restrict,
         "vocabulary": candidates,
-        **({"built": len(built)} if subject.has_subwords else {}),
+        **({"built": len(built)} if has_subwords(vectors) else {}),
         "sections": results,
         "semantic": _pooled(r for name, r in named.items() if not name.lower().startswith("gram")),
         "syntactic": _pooled(r for name, r in named.items() if name.lower().startswith("gram")),

@@ -7,10 +7,12 @@ import string
 from typing import Any, NamedTuple
 
 from lbl._base.errors import DataError, UsageError, quoted, warn
-from lbl._evaluation.subject import Subject
+from lbl._evaluation.folding import built_from_spelling
 from lbl._model.completion import GAP
+from lbl._model.model import Model
 from lbl._text.options import CorpusOptions
 from lbl._text.small_files import read_lines, split_rows
+from lbl._vectors.vectors import Vectors
 
 
 class Question(NamedTuple):
@@ -61,9 +63,9 @@ def read_questions(
     return questions
 
 
-def score(subject: Subject, questions: list[Question]) -> dict[str, Any]:
+def score(model: Model | Vectors, questions: list[Question]) -> dict[str, Any]:
     """Every question counts. One whose answer is an unknown word, or only ties, is wrong."""
-    if subject.model is None:
+    if not isinstance(model, Model):
         raise UsageError(
             "completion needs the model's probabilities, which a file of vectors lacks; evaluate "
             "the file that --save-model or Model.save writes"
@@ -72,17 +74,21 @@ def score(subject: Subject, questions: list[Question]) -> dict[str, Any]:
     context: list[bool] = []
     unknown: set[str] = set()
     for sentence, answer, impostors in questions:
-        scores = dict(subject.model.complete(sentence, [answer, *impostors]))
+        scores = dict(model.complete(sentence, [answer, *impostors]))
         known += scores[answer] > -math.inf
         correct += scores[answer] > max(scores[impostor] for impostor in impostors)
-        context += (word in subject.model for word in subject.rules.split(GAP.sub(" ", sentence)))
-        words = subject.rules.split(" ".join([GAP.sub(" ", sentence), answer, *impostors]))
-        unknown.update(word for word in words if word not in subject.model)
+        context += (word in model for word in model.tokenize(GAP.sub(" ", sentence)))
+        words = model.tokenize(" ".join([GAP.sub(" ", sentence), answer, *impostors]))
+        unknown.update(word for word in words if word not in model)
     return {
         "accuracy": 100 * correct / len(questions),
         "correct": correct,
         "total": len(questions),
         "known": known,
-        **({"built": len(subject.spelled(unknown))} if subject.has_subwords else {}),
+        **(
+            {"built": len(built_from_spelling(model._served, unknown))}
+            if model.settings.subwords
+            else {}
+        ),
         "context_coverage": 100 * sum(context) / len(context) if context else None,
     }

@@ -8,24 +8,24 @@ from typing import Any
 import numpy as np
 
 from lbl._base.errors import DataError
-from lbl._evaluation.subject import Subject
-from lbl._model.neighbours import Neighbours
+from lbl._vectors.vectors import Vectors
 
 NEAREST = 10
 _BANDS, _ASKED = (0, 1000, 10_000, 50_000), 300  # where each band of ranks begins; words in it
 
 
-def score(one: Subject, other: Subject) -> dict[str, Any]:
+def score(one: Vectors, other: Vectors) -> dict[str, Any]:
     index = {word: row for row, word in enumerate(other.words)}
     theirs = np.array([index.get(word, -1) for word in one.words])
     if (theirs < 0).all():
         raise DataError("the two sets of vectors have no word in common")
-    spaces, bands = [Neighbours(subject.vectors) for subject in (one, other)], []
+    bands = []
     for first, last in itertools.pairwise([*(n for n in _BANDS if n < len(theirs)), len(theirs)]):
         rows = first + np.flatnonzero(theirs[first:last] >= 0)
         rows = rows[np.linspace(0, len(rows), min(len(rows), _ASKED), False).astype(int)]
-        lists = spaces[0].around(rows, NEAREST), spaces[1].around(theirs[rows], NEAREST)
-        shared = [len({*theirs[a].tolist()} & {*b}) for a, b in zip(*lists, strict=True)]
+        words = [one.words[row] for row in rows]
+        lists = [vectors.nearest(words, topn=NEAREST)[0] for vectors in (one, other)]
+        shared = [len({*theirs[a[a >= 0]]} & {*b[b >= 0]}) for a, b in zip(*lists, strict=True)]
         mean = sum(shared) / len(rows) if len(rows) else None
         bands.append({"from": first + 1, "to": last, "asked": len(rows), "shared": mean})
     return {"bands": bands}

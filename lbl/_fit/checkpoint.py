@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import os
 import time
-import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -102,18 +101,17 @@ class Checkpoint:
         file = local_path(self.name)
         return os.path.exists(file) and os.path.getsize(file) > 0
 
-    def announce_replacing(self) -> None:
-        """Only another checkpoint may be replaced."""
-        if "run" not in model_file.header_of(self.name):
+    def check_replaceable(self) -> None:
+        """Only the checkpoint of a finished run is."""
+        if not isinstance(run := model_file.header_of(self.name).get("run"), dict):
             raise UsageError(
                 f"{self.name} exists and is not a checkpoint; name another file, or delete it"
             )
-        warnings.warn(
-            f"{self.name} exists, and this run's first checkpoint will replace it; to go on from "
-            "it, stop now and set resume (--resume)",
-            RuntimeWarning,
-            stacklevel=6,
-        )
+        if not run.get("finished"):
+            raise UsageError(
+                f"{self.name} holds a run that has not finished; set resume (--resume), "
+                "or name another file, or delete it"
+            )
 
     def text_change(self, info: RunInfo, now: Any) -> str | None:
         """How the corpus with this fingerprint differs from the run's."""

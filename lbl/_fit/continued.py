@@ -65,11 +65,17 @@ class Continued:
             )
         own = {name: settings[name] for name in (*named, *_NOT_INHERITED)}
         self.settings = check_settings({**old.settings, **own})
+        if request.freeze and self.settings.subwords not in (None, old.settings.subwords):
+            raise UsageError(
+                "other subwords would change the words that freeze keeps; leave one out"
+            )
         self.text = request.text.for_model(old.rules).settled()
 
     def vocabulary_rule(self, options: CorpusOptions) -> VocabularyRule:
         earlier = self._old.vocabulary, self._old.rare_tokens
-        return VocabularyRule(self.settings.min_count, self.settings.max_vocab, earlier=earlier)
+        return VocabularyRule(
+            self.settings.min_count, self.settings.max_vocab, None, earlier, self._request.freeze
+        )
 
     def _carry_over(self, new: State) -> Counts:
         """Returns the old words' new places."""
@@ -99,13 +105,19 @@ class Continued:
     def _inherited(self, new: State, places: Counts, is_seen: Flags) -> Inherited | None:
         """The old text is gone, so what it did in refining stands in for it."""
         old, counts = self._old, new.vocabulary.counts
-        if not old.settings.refine or (not old.refined and not self._request.freeze):
+        # Frozen words stay as they were given out, also where the subwords that made them so go.
+        loses_subwords = self._request.freeze and old.subwords and not self.settings.subwords
+        is_refined = (
+            self.settings.refine and old.settings.refine and (old.refined or self._request.freeze)
+        )
+        if not (is_refined or loses_subwords):
             return None
         shares = np.ones(len(counts), np.float32)
         shares[places] = 1 - old.vocabulary.counts / counts[places]
         shares[places] *= is_seen[places] & (not self._request.freeze)
         rows, dim = np.zeros((len(counts), old.settings.dim), np.float32), old.settings.dim
         given = old.unspelled_vectors()[old.settings.kind.default_vectors]
+        given = old.default_vectors() if loses_subwords else given
         for some in slices(len(places), _ROWS_AT_ONCE):
             moves = shares[places[some], None] > 0
             rows[places[some]] = given[some] - moves * old.default_matrix()[some, :dim]
@@ -114,7 +126,9 @@ class Continued:
         )
 
     def starting_state(self, corpus: Summary, threads: int) -> tuple[State, RunInfo]:
-        old, request = self._old, self._request
+        if (request := self._request).freeze:
+            self._old = self._old.with_subwords(threads)  # which a checkpoint may lack
+        old = self._old
         corpus.check_learnable(self.settings.kind)
         new_words = corpus.tally.words_kept
         new_share = new_words / (new_words + int(old.vocabulary.counts.sum()))
@@ -129,7 +143,7 @@ class Continued:
         lr = lr or share * old.settings.lr / old.recipe.lr_share
         settings = TunedSettings(**{**self.settings, "threads": threads, "lr": lr})
         ids = DocumentIds([*old.document_ids.batches, *corpus.document_ids.batches])
-        ids.refuse_repeats("continue_from adds documents, so each needs an id that the model lacks")
+        ids.refuse_numbers_in_use()
         # Decay would wear away the old knowledge.
         recipe = dataclasses.replace(old.recipe, decay=1, lr_share=share)
         parameters = Parameters.untrained(settings, recipe, corpus.vocabulary.counts, len(ids))
@@ -140,13 +154,16 @@ class Continued:
         state = dataclasses.replace(
             state, topics=carried_topics(old, places, len(state.vocabulary))
         )
-        if settings.refine:
-            inherited = self._inherited(state, places, corpus.is_seen)
-            state = dataclasses.replace(state, inherited=inherited)
+        state = dataclasses.replace(state, inherited=self._inherited(state, places, corpus.is_seen))
         if request.freeze:
             frozen = np.zeros((len(parameters.word_matrices()), len(state.vocabulary)), bool)
             frozen[:, places] = True
-            state = dataclasses.replace(state, frozen=frozen)
+            subwords = (
+                old.subwords.grown(state.vocabulary.words)
+                if old.subwords and settings.subwords
+                else None
+            )
+            state = dataclasses.replace(state, frozen=frozen, subwords=subwords)
         elif not request.settings.lr:
             # A word goes back by the share of its occurrences that are old. Where little is new,
             # the low rate has kept it near already.

@@ -15,12 +15,12 @@ from lbl._base.threads import each_on_threads, map_on_threads, slices
 from lbl._corpus.stream import TokenStream
 from lbl._engine._kernels import VECTOR_SUM
 from lbl._fit.ending import Ending
-from lbl._model._bags import Bags
-from lbl._model.embedding import Embedder
 from lbl._model.inference import Inferrer
-from lbl._model.neighbours import lengths, normalized
 from lbl._model.state import State
-from lbl._model.topics import MOST_WORDS, WIDEST, Topics, terms, whitening_of
+from lbl._vectors._bags import Bags, terms
+from lbl._vectors.embedding import shares_of
+from lbl._vectors.neighbours import lengths, normalized
+from lbl._vectors.topics import MOST_WORDS, WIDEST, Topics, whitening_of
 
 logger = logging.getLogger("lbl")
 AddUp = Callable[[Any], Any]  # over all who share the corpus; in place
@@ -58,7 +58,7 @@ def _mean_documents(
     """For each frequent word, the mean of the whitened documents that it is in, and how much of
     the word that rests on. Both are zeros if the documents are too few, or all alike."""
     vectors, counts, dim = state.default_vectors(), state.vocabulary.counts, state.settings.dim
-    words = vectors, terms(counts / counts.sum(), lengths(vectors))
+    words = vectors, terms(shares_of(counts), lengths(vectors))
     rows, seen = (
         np.zeros((min(len(counts), MOST_WORDS), *more), np.float32) for more in ([dim], [])
     )
@@ -118,11 +118,9 @@ def _second_moments(
     state: State, topics: Topics, tokens: TokenStream, threads: int, add_up: AddUp
 ) -> Doubles:
     """Of the documents' features, before whitening."""
-    embedder = Embedder(dataclasses.replace(state, topics=topics._replace(whitening=None)))
-    bags, dim = (
-        functools.partial(embedder.bags, embedder.all_other_words(threads)),
-        state.settings.dim,
-    )
+    embedder = dataclasses.replace(state, topics=topics._replace(whitening=None)).embedder()
+    table, dim = embedder.table(np.arange(len(state.vocabulary)), threads), state.settings.dim
+    bags = functools.partial(embedder.bags, table)
     for pieces in (_PIECES_TO_WHITEN, _MOST_PIECES):
         moments = np.zeros((dim + 1, dim + 1))
         for some, _ in _moments(tokens, bags, dim, pieces, threads):
@@ -195,10 +193,10 @@ def refit_documents(state: State, ending: Ending) -> State:
     own, starts = dataclasses.replace(state.parameters, documents=documents), tokens.document_starts
     passes, threads = min(state.settings.epochs, _PASSES), tokens.threads
     Inferrer(state).fit(own, tokens, starts, passes, threads, ending.progress)
-    embedder, step = Embedder(state), 1 << 15
-    tail = embedder.all_other_words(threads)
+    embedder, step = state.embedder(), 1 << 15
+    table = embedder.table(np.arange(len(state.vocabulary)), threads)
     for at in range(0, len(documents), step):
         vectors = documents[at : at + step, :dim]
-        features = embedder.of_stream(tokens, tail, starts[at : at + step + 1], threads)
+        features = embedder.of_stream(tokens, [table], starts[at : at + step + 1])
         vectors += _FEATURES * lengths(vectors)[:, None] * features
     return state

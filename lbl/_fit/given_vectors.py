@@ -1,57 +1,40 @@
-"""Starting values from any word2vec file, a `Model` or gensim's `KeyedVectors`."""
+"""Starting values from any file of vectors, a `Model`, `Vectors` or gensim's `KeyedVectors`."""
 
 from __future__ import annotations
 
 import dataclasses
 import logging
-from collections.abc import Sequence
+import os
 from typing import Any
 
 import numpy as np
 
 from lbl._base import options
-from lbl._base.arrays import Counts, Floats
+from lbl._base.arrays import Counts
 from lbl._base.errors import DataError, UsageError
 from lbl._engine.health import LARGEST
 from lbl._engine.settings import Settings, check_settings
-from lbl._io.archives import one_file
-from lbl._io.blocks import peek
 from lbl._io.locations import shown
-from lbl._model import model_file
 from lbl._model.model import Model
+from lbl._model.opening import opened
 from lbl._model.refined import Inherited
 from lbl._model.state import State
-from lbl._model.word2vec_reader import read_vectors
+from lbl._vectors.neighbours import widened
 
 logger = logging.getLogger("lbl")
 _GIVEN_COUNT = 1000  # occurrences that a given vector is taken to be worth, in refining
 _TUNED_SQUARE = 4  # the squared length of a trained vector, for which the rates are tuned
 
 
-def _read(name: str) -> tuple[Sequence[str], Floats]:
-    head, data = peek(one_file(name, model_file.begins_one), 64)
-    if head.startswith(model_file.MAGIC):
-        raise UsageError(
-            f"{shown(name)} is not a word2vec file; a saved model goes to continue_from "
-            "(--continue-from)"
-        )
-    return read_vectors(shown(name), data)
-
-
 class GivenVectors:
     def __init__(self, given: Any) -> None:
-        self._keys: Sequence[str]
-        self._name, given = (
-            "init_vectors",
-            given if isinstance(given, Model) else getattr(given, "wv", given),
-        )
-        if isinstance(given, Model):
-            self._keys, self._vectors = given.words, given.vectors()
-        elif hasattr(given, "index_to_key"):
-            self._keys, self._vectors = list(map(str, given.index_to_key)), given.vectors
-        else:
-            name = options.path("init_vectors, if not a Model or KeyedVectors,", given)
-            self._name, (self._keys, self._vectors) = shown(name), _read(name)
+        is_file = isinstance(given, str | os.PathLike)
+        self._name = shown(options.path("init_vectors", given)) if is_file else "init_vectors"
+        if isinstance(found := opened(given), Model) and is_file:
+            raise UsageError(
+                f"{self._name} is a saved model, which goes to continue_from (--continue-from)"
+            )
+        self._keys, self._vectors = found.words, widened(found.vectors())
         if not len(self._keys):
             raise DataError(f"{self._name} has no vectors")
         if not max(self._vectors.max(), -self._vectors.min()) <= LARGEST / 10:

@@ -15,9 +15,9 @@ from lbl._base.progress import Progress
 from lbl._base.threads import each_on_threads, map_on_threads, slices
 from lbl._engine.contexts import ContextPass, Sums, means_of
 from lbl._fit.ending import Ending
-from lbl._model.neighbours import lengths, normalized
 from lbl._model.refined import Inherited, Refined
 from lbl._model.state import State
+from lbl._vectors.neighbours import lengths, normalized
 
 logger = logging.getLogger("lbl")
 _ROWS = 1024  # in a task

@@ -84,5 +84,4 @@ class Resumed:
         settings = dataclasses.replace(state.settings, threads=threads, work_dir=self._work_dir)
         if settings.kind.has_documents:  # an id may be a path, and paths may change
             ids = DocumentIds([ids.first(self._info.first_document), *corpus.document_ids.batches])
-            ids.refuse_repeats()
         return dataclasses.replace(state, settings=settings, document_ids=ids), self._info

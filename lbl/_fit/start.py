@@ -42,7 +42,7 @@ def starting_point(request: Request) -> StartingPoint:
         inputs += files_among(request.vocabulary, request.continue_from, request.init_vectors)
         check_outputs({"checkpoint": checkpoint.name}, inputs)
         if checkpoint.exists and not request.resume:
-            checkpoint.announce_replacing()
+            checkpoint.check_replaceable()
     given = None
     if request.vocabulary is not None:
         given = GivenCounts.read(request.vocabulary, request.text.settled().options.rules)
@@ -55,7 +55,7 @@ def starting_point(request: Request) -> StartingPoint:
         start = Continued(request)
     else:
         start = Fresh(request, given)
-    if request.freeze and start.settings.subwords:
+    if request.freeze and start.settings.subwords and isinstance(start, Fresh):
         raise UsageError(
             "subwords would change the words that freeze keeps; leave one out, or set "
             "subwords=False (--no-subwords)"

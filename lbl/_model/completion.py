@@ -54,9 +54,14 @@ class Completer:
     def _word(self, token: str) -> _Word | None:
         if (row := self._state.vocabulary.index.get(token)) is not None:
             return self._known(row)
-        if not (subwords := self._state.subwords) or not subwords.can_spell([token])[0]:
+        if (
+            not (subwords := self._state.subwords)
+            or not subwords.speller("context").can_spell([token])[0]
+        ):
             return None
-        context, target = (subwords.spell([token], kind)[0] for kind in ("context", "target"))
+        context, target = (
+            subwords.speller(kind).spell([token])[0] for kind in ("context", "target")
+        )
         return _Word(context, target, self._biases[-1], 1)  # as likely as the rarest known word
 
     def _words(self, text: str) -> list[_Word | None]:

@@ -10,8 +10,9 @@ from lbl._base.arrays import Floats
 from lbl._io.output import write
 from lbl._model.state import State
 from lbl._subwords.ngrams import Ngrams
+from lbl._vectors.word2vec_reader import FASTTEXT_MAGIC
 
-MAGIC, _VERSION = struct.pack("<i", 793712314), 12
+_VERSION = 12
 _NEGATIVE_SAMPLING, _CBOW, _SKIPGRAM = 2, 1, 2
 _ROWS_AT_ONCE = 1 << 12
 
@@ -33,7 +34,9 @@ def _header(state: State, n_buckets: int) -> bytes:
     }
     # The dictionary's entries, words, labels and tokens; -1 says that it is not pruned.
     sizes = words, words, 0, int(state.vocabulary.counts.sum()), -1
-    return struct.pack("<4s13id3i2q", MAGIC, _VERSION, *arguments.values(), settings.sample, *sizes)
+    return struct.pack(
+        "<4s13id3i2q", FASTTEXT_MAGIC, _VERSION, *arguments.values(), settings.sample, *sizes
+    )
 
 
 def _matrix_header(rows: int, dim: int) -> bytes:

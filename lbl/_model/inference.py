@@ -19,10 +19,11 @@ from lbl._engine._worker import Total, Worker
 from lbl._engine.epochs import work_off
 from lbl._engine.parameters import Parameters, zero_rows
 from lbl._engine.plan import Plan
-from lbl._model.new_text import NewText, warn_of_zeros
+from lbl._engine.settings import check_settings
 from lbl._model.state import State
 from lbl._tokens._sentinels import DROPPED
 from lbl._tokens.counts import TokenCounts
+from lbl._vectors.new_text import NewText, check_documents, warn_of_zeros
 
 EPOCHS = 5
 
@@ -64,8 +65,8 @@ class Inferrer:
         if not state.subwords or not (is_unknown := places == DROPPED).any():
             return places, trained
         unknown = tokens.select(is_unknown).tokens()
-        can_spell = state.subwords.can_spell(unknown)
-        vectors = state.subwords.spell(list(itertools.compress(unknown, can_spell)), "context")
+        can_spell = (speller := state.subwords.speller("context")).can_spell(unknown)
+        vectors = speller.spell(list(itertools.compress(unknown, can_spell)))
         rows = np.arange(len(trained), len(trained) + len(vectors))
         places[np.flatnonzero(is_unknown)[can_spell]] = rows
         matrix = trained[:0]
@@ -97,17 +98,19 @@ class Inferrer:
                 should_pause=lambda: bar.update(int(totals[:, Total.READ].sum())),
             )
 
-    def infer(self, data: Any, progress: bool | None, **given: Any) -> tuple[DocumentIds, Floats]:
-        """`given` has `epochs`, `threads` and `work_dir`."""
-        state = self._state
-        corpus, cache, settings, threads = NewText.read(data, state.rules, progress, given)
+    def infer(
+        self, data: Any, epochs: Any, threads: Any, work_dir: Any, progress: Any
+    ) -> tuple[DocumentIds, Floats]:
+        state, epochs = self._state, check_settings({"epochs": epochs}).epochs
+        check_documents(data, state.rules)
+        corpus, cache, threads = NewText.read(data, state.rules, threads, work_dir, progress)
         (ids := corpus.read_ids()).refuse_repeats()
         places, words = self._with_unknown_words(corpus.counts)
         tokens = encode(corpus, places, cache, threads)
         parameters = state.parameters.with_new_documents(tokens.n_documents, state.recipe)
         parameters = dataclasses.replace(parameters, context=words, target=words)
         starts = tokens.document_starts
-        self.fit(parameters, tokens, starts, settings.epochs, threads, progress)
+        self.fit(parameters, tokens, starts, epochs, threads, progress)
         if words is not state.parameters.context:
             self._spare.append(words)
         warn_of_zeros(vectors := parameters.documents[:, : parameters.dim], ids)

@@ -8,12 +8,12 @@ import io
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
 from lbl._base import options
-from lbl._base.arrays import Counts, Floats
+from lbl._base.arrays import Counts, Floats, read_only
 from lbl._base.errors import UnknownKeyError, quoted
 from lbl._base.system import usable_cpus
 from lbl._corpus.vocabulary import key_text
@@ -22,25 +22,27 @@ from lbl._engine.epochs import Report
 from lbl._engine.settings import TunedSettings, check_settings
 from lbl._io import output
 from lbl._io.locations import Transport, transport
-from lbl._model import fasttext, model_file, word2vec
+from lbl._model import fasttext, model_file
 from lbl._model.completion import Completer
-from lbl._model.embedding import Embedder
 from lbl._model.inference import EPOCHS, Inferrer
 from lbl._model.keyed_vectors import keyed_vectors
-from lbl._model.neighbours import Neighbours, normalized
-from lbl._model.queries import WordSpace, nearest_spellings, one_vector
 from lbl._model.state import State, Tally
 from lbl._text.options import imported_tokenizer
-from lbl._tokens.tokenizer import LONGEST_TOKEN
+from lbl._vectors import word2vec
+from lbl._vectors.neighbours import Neighbours
+from lbl._vectors.queries import one_vector
+from lbl._vectors.vectors import PathLike, Vectors
 
-PathLike = str | os.PathLike[str]
 T = TypeVar("T")
+P = ParamSpec("P")
 
 
-def _read_only(array: Any) -> Any:
-    view = array.view()
-    view.flags.writeable = False
-    return view
+def _handed_on(query: Callable[Concatenate[Vectors, P], T]) -> Callable[Concatenate[Model, P], T]:
+    @functools.wraps(query)
+    def method(self: Model, /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        return query(self._served, *arguments, **keywords)
+
+    return method
 
 
 def _warn_of_integers(what: str) -> None:
@@ -88,14 +90,13 @@ class Model:
 
     @property
     def words(self) -> list[str]:
-        """The vocabulary, most frequent first."""
+        """The vocabulary, most frequent first. Words that a frozen model gained come last."""
         return self._state.vocabulary.words
 
     @property
     def counts(self) -> Counts:
         """How often each of `words` was seen."""
-        counts: Counts = _read_only(self._state.vocabulary.counts)
-        return counts
+        return read_only(self._state.vocabulary.counts)
 
     def __len__(self) -> int:
         return len(self._state.vocabulary)
@@ -103,11 +104,24 @@ class Model:
     def __iter__(self) -> Iterator[str]:
         return iter(self._state.vocabulary.words)
 
-    def __contains__(self, word: object) -> bool:
-        return self._state.vocabulary.find(word, self._state.rules) is not None
+    def _of_kind(self, kind: str | None) -> Vectors:
+        kind = self.settings.kind.check_vectors(kind)
+        return self._kept(kind, lambda: Vectors(self._finished.given_out(kind)))
 
-    def __getitem__(self, word: str | int) -> Floats:
-        return self._vector(word)
+    @property
+    def _served(self) -> Vectors:
+        return self._kept("served", lambda: self._of_kind(None))
+
+    __contains__ = _handed_on(Vectors.__contains__)
+    __getitem__ = _handed_on(Vectors.__getitem__)
+    index = _handed_on(Vectors.index)
+    tokenize = _handed_on(Vectors.tokenize)
+    most_similar = _handed_on(Vectors.most_similar)
+    nearest = _handed_on(Vectors.nearest)
+    similarity = _handed_on(Vectors.similarity)
+    doesnt_match = _handed_on(Vectors.doesnt_match)
+    embed = _handed_on(Vectors.embed)
+    aligned_to = _handed_on(Vectors.aligned_to)
 
     def with_subwords(self, subwords: bool | tuple[int, int] = True) -> Model:
         """The same trained model with this setting of `subwords`, which needs no more training."""
@@ -116,46 +130,20 @@ class Model:
         state = dataclasses.replace(self._state.without_run(), settings=settings, subwords=None)
         return Model(state.with_subwords(usable_cpus()))
 
-    def tokenize(self, text: str) -> list[str]:
-        """A text's tokens, under the rules that the model's own text was read with."""
-        return self._state.rules.split(text)
+    def _with_tokenizer(self, tokenizer: Any) -> Model:
+        rules = self._state.rules.with_function(imported_tokenizer(tokenizer))
+        return Model(dataclasses.replace(self._state, rules=rules))
+
+    @property
+    def _settled(self) -> State:
+        return self._kept("state", self._state.without_run)
 
     @property
     def _finished(self) -> State:
         """With its subwords, which a checkpoint or a model in a callback does not have yet."""
-        return self._kept(
-            "subwords", lambda: self._state.without_run().with_subwords(usable_cpus())
-        )
-
-    def _vector(self, word: str | int, kind: str | None = None) -> Floats:
-        if (row := self._state.vocabulary.find(word, self._state.rules)) is not None:
-            vector: Floats = self._rows(kind, slice(row, row + 1))[0].copy()
-            return vector
-        if not isinstance(text := key_text(word), str):
-            raise UnknownKeyError(f"expected one word, not {type(word).__name__}")
-        absent = f"{quoted(word)} is not in the vocabulary"
-        if self._state.rules.key(text) in self._state.rules.stopped:
-            raise UnknownKeyError(f"{absent}, as it is one of the model's stop words")
-        hint = functools.partial(nearest_spellings, text, self.words)
-        if not (subwords := self._finished.subwords):
-            raise UnknownKeyError(absent, hint)
-        if not (token := self._state.rules.token(text)):
-            raise UnknownKeyError(
-                f"{absent}, and is not one word of 1 to {LONGEST_TOKEN:,} bytes without spaces"
-            )
-        if not subwords.can_spell([token])[0]:
-            raise UnknownKeyError(f"{absent}, and no word there has any of its n-grams", hint)
-        return self._of_kind(kind, lambda kind: subwords.spell([token], kind)).ravel()
-
-    def _of_kind(self, kind: str | None, rows: Callable[[str], Floats]) -> Floats:
-        if (kind := self.settings.kind.check_vectors(kind)) == "both":
-            return np.hstack([normalized(rows("context")), normalized(rows("target"))])
-        return rows("context" if self.settings.kind.tied else kind)
-
-    def _rows(self, kind: str | None, rows: slice) -> Floats:
-        if subwords := self._finished.subwords:
-            return self._of_kind(kind, lambda kind: subwords.of(kind).words[rows])
-        return self._of_kind(kind, lambda kind: self._finished.unspelled_vectors()[kind][rows])
+        if self._settled.subwords or not self.settings.subwords:
+            return self._settled
+        return self._kept("subwords", lambda: self._settled.with_subwords(usable_cpus()))
 
     def vectors(self, kind: str | None = None) -> Floats:
         """A read-only matrix with a row for each of `words`.
@@ -163,48 +151,13 @@ class Model:
         `kind` is `"context"`, `"target"` or `"both"` (each normalised, then joined). `None` is
         target for vLBL and context for the rest. A tied model has one matrix, and refuses "both".
         """
-        matrix: Floats = _read_only(self._rows(kind, slice(None)))
-        return matrix
+        return self._of_kind(kind).vectors()
 
     @property
     def position_weights(self) -> Floats:
         """The papers' c_i, read-only: a row for each place from the window's left to its right,
         with zeros for the centre, and for D-CBOW a last one for the document."""
-        weights: Floats = _read_only(self._state.parameters.position_weights(self.settings))
-        return weights
-
-    def _space(self, kind: str | None = None) -> WordSpace:
-        def make() -> WordSpace:
-            find = functools.partial(self._state.vocabulary.find, rules=self._state.rules)
-            # A twin looks words up, so that this model is not kept alive by its own cache.
-            vector = functools.partial(Model(self._finished)._vector, kind=kind)
-            return WordSpace(self.words, self.vectors(kind), find, vector)
-
-        return self._kept(f"words {kind}", make)
-
-    def most_similar(
-        self,
-        word: Any = None,
-        *,
-        positive: Any = (),
-        negative: Any = (),
-        topn: int = 10,
-        restrict: int | None = None,
-    ) -> list[tuple[str, float]]:
-        """(word, cosine) pairs, best first, nearest to `word` + `positive` - `negative`.
-
-        Each term is a word, which counts with unit length and is left out of the answer, or a
-        vector, which counts as it is. Answers come from the `restrict` most frequent words.
-        """
-        return self._space().most_similar(word, positive, negative, topn, restrict)
-
-    def similarity(self, a: Any, b: Any) -> float:
-        """The cosine between two words or vectors."""
-        return self._space().similarity(a, b)
-
-    def doesnt_match(self, words: Iterable[Any]) -> Any:
-        """The word that is furthest from their mean. Unknown ones are left out, with a warning."""
-        return self._space().doesnt_match(words)
+        return read_only(self._state.parameters.position_weights(self.settings))
 
     @property
     def _completer(self) -> Completer:
@@ -222,14 +175,13 @@ class Model:
     def document_ids(self) -> list[str]:
         """D-CBOW's documents, in the corpus's order."""
         self.settings.kind.check_documents()
-        return self._state.document_ids.as_list
+        return self._settled.document_ids.as_list
 
     @property
     def document_vectors(self) -> Floats:
         """A read-only matrix with a row for each of `document_ids`."""
         self.settings.kind.check_documents()
-        matrix: Floats = _read_only(self._state.parameters.documents[:, : self.settings.dim])
-        return matrix
+        return read_only(self._settled.parameters.documents[:, : self.settings.dim])
 
     @property
     def _inferrer(self) -> Inferrer:
@@ -244,37 +196,18 @@ class Model:
         work_dir: PathLike | None = None,
         progress: bool | None = False,
     ) -> Floats:
-        """A vector for each document of a `Corpus` or source, such as a list of strings.
+        """A vector for each document of a list of texts or token lists, a `Path` or a `Corpus`.
 
         The model does not change. A text gets the same vector whatever else is in `data`, and
         zeros, with a warning, if it has no word of the vocabulary.
         """
-        given = {"epochs": epochs, "threads": threads, "work_dir": work_dir}
-        return np.ascontiguousarray(self._inferrer.infer(data, progress, **given)[1])
-
-    @property
-    def _embedder(self) -> Embedder:
-        return self._kept("embedder", lambda: Embedder(self._finished))
-
-    def embed(
-        self,
-        data: Any,
-        *,
-        threads: int | None = None,
-        work_dir: PathLike | None = None,
-        progress: bool | None = False,
-    ) -> Floats:
-        """Features for each document of a `Corpus` or source, such as a list of strings.
-
-        Every model can do this. A text gets the same row whatever else is in `data`: one of unit
-        length, or zeros, with a warning, if no word of it has a vector.
-        """
-        return self._embedder.embed(data, progress, threads=threads, work_dir=work_dir)[1]
+        vectors = self._inferrer.infer(data, epochs, threads, work_dir, progress)[1]
+        return np.ascontiguousarray(vectors)
 
     def _document_row(self, id: Any) -> int:
         self.settings.kind.check_documents()
         name = os.fspath(id) if isinstance(id, os.PathLike) else key_text(id)
-        if not isinstance(name, str) or (row := self._state.document_ids.find(name)) is None:
+        if not isinstance(name, str) or (row := self._settled.document_ids.find(name)) is None:
             raise UnknownKeyError(f"there is no document with the id {quoted(name)}")
         return row
 
@@ -292,8 +225,8 @@ class Model:
             vector = self.document_vectors[own[0]]
         else:
             vector = one_vector(id_or_vector, self.settings.dim, "a document's id")
-        rows, cosines = neighbours.nearest(vector, count, own)
-        return list(zip(self._state.document_ids.at(rows), cosines, strict=True))
+        rows, cosines = neighbours.of_one(vector, count, own)
+        return list(zip(self._settled.document_ids.at(rows), cosines, strict=True))
 
     def save_word2vec_format(
         self,
@@ -308,17 +241,19 @@ class Model:
 
         `binary=None` means binary when the name ends in `.bin`, before any compression suffix.
         """
-        name, vocabulary = options.path("path", path), self._state.vocabulary
-        counts = None if vocab_path is None else options.path("vocab_path", vocab_path)
-        output.check_outputs({"path": name, "vocab_path": counts})
-        rows = functools.partial(self._rows, kind)
-        with transport(transport_params):
-            words = self._state.rules.exported(vocabulary.words)
-            word2vec.write_vectors(
-                name, words, len(vocabulary), rows, binary, self.settings.threads
-            )
-            if counts is not None:
-                write_counts(counts, vocabulary, self._state.rules)
+        save = self._of_kind(kind).save_word2vec_format
+        save(path, binary=binary, vocab_path=vocab_path, transport_params=transport_params)
+
+    def save_vectors(
+        self,
+        path: PathLike,
+        *,
+        dtype: Any = "float32",
+        kind: str | None = None,
+        transport_params: Transport = None,
+    ) -> None:
+        """Write all that queries and `embed` need, for `Vectors.load`. `"float16"` halves it."""
+        self._of_kind(kind).save_vectors(path, dtype=dtype, transport_params=transport_params)
 
     def save_fasttext_format(
         self, path: PathLike, *, kind: str | None = None, transport_params: Transport = None
@@ -339,7 +274,7 @@ class Model:
         self, path: PathLike, *, binary: bool | None = None, transport_params: Transport = None
     ) -> None:
         """Write D-CBOW's document vectors. Whitespace and `%` in ids are percent-escaped."""
-        vectors, ids = self.document_vectors, self._state.document_ids
+        vectors, ids = self.document_vectors, self._settled.document_ids
         with transport(transport_params):
             word2vec.write_documents(
                 options.path("path", path), ids, vectors, binary, self.settings.threads
@@ -358,9 +293,7 @@ class Model:
         """Read what `save` wrote. No code in the file is ever run, so if an outside function
         split the model's text, `tokenizer` hands it back."""
         with transport(transport_params):
-            state = model_file.load(options.path("path", path))
-        rules = state.rules.with_function(imported_tokenizer(tokenizer))
-        return cls(dataclasses.replace(state, rules=rules))
+            return cls(model_file.load(options.path("path", path)))._with_tokenizer(tokenizer)
 
     def __reduce__(self) -> tuple[Callable[[bytes], Model], tuple[bytes]]:
         """A pickle holds the model file's bytes, so later releases open it too."""

@@ -39,11 +39,12 @@ from lbl._model.anchor import Anchor
 from lbl._model.refined import Inherited, Refined
 from lbl._model.soundness import UnsoundError, checked_state
 from lbl._model.state import State, Tally
-from lbl._model.topics import MOST_WORDS, Topics
 from lbl._subwords.fit import Fitted
 from lbl._subwords.subwords import Subwords
 from lbl._text.options import stored_rules
 from lbl._tokens.counts import TokenCounts
+from lbl._vectors import contents
+from lbl._vectors.topics import MOST_WORDS, Topics
 from lbl._version import VERSION
 
 FORMAT_VERSION = 3
@@ -92,10 +93,11 @@ def to_bytes(state: State) -> bytes:
 def _arrays(state: State, run: dict[str, Any] | None) -> dict[str, NDArray[Any]]:
     state = state.without_run() if run is None else state
     frozen, anchor = state.frozen, state.anchor
+    rare = TokenCounts.empty() if run is None else state.rare_tokens  # which may be private
     header = {
         "format_version": FORMAT_VERSION,
         "written_by": VERSION,
-        "settings": dict(state.settings),
+        "settings": {**state.settings, "work_dir": None},
         "recipe": dataclasses.asdict(state.recipe),
         "rules": state.rules.stored(),
         "tally": dict(state.tally),
@@ -108,8 +110,8 @@ def _arrays(state: State, run: dict[str, Any] | None) -> dict[str, NDArray[Any]]
         _HEADER: np.frombuffer(json.dumps(header).encode(), np.uint8),
         **_packed("words", state.vocabulary.words),
         "counts": counts,
-        "rare_tokens": state.rare_tokens.lines,
-        "rare_counts": state.rare_tokens.counts,
+        "rare_tokens": rare.lines,
+        "rare_counts": rare.counts,
         **_packed("document_ids", [] if ids.are_numbers else list(ids)),
         "bias": state.parameters.biases(state.settings, counts),
         "position_weights": state.parameters.position_weights(state.settings),
@@ -197,6 +199,8 @@ def _upgraded(header: dict[str, Any]) -> dict[str, Any]:
 
 
 def _foreign(name: str, head: bytes) -> DataError:
+    if contents.begins_one(head):
+        return DataError(f"{name} is not an lbl model; if it holds vectors, Vectors.load opens it")
     if head[:1] == b"\x80" and b"gensim" in head:
         return DataError(
             f"{name} is not an lbl model but gensim's, a pickle, which is never opened; export it "

@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from lbl._base.arrays import Flags, Floats
 from lbl._base.options import Record
-from lbl._corpus.documents import DocumentIds
+from lbl._corpus.documents import Batch, DocumentIds
 from lbl._corpus.vocabulary import Vocabulary
 from lbl._engine.epochs import Report
-from lbl._engine.parameters import Parameters
+from lbl._engine.parameters import Parameters, zero_rows
 from lbl._engine.recipes import Recipe
 from lbl._engine.settings import TunedSettings
 from lbl._model.anchor import Anchor
 from lbl._model.refined import Inherited, Refined
-from lbl._model.topics import Topics
+from lbl._subwords.speller import Speller
 from lbl._subwords.subwords import Subwords
 from lbl._tokens.counts import TokenCounts
 from lbl._tokens.rules import Rules
+from lbl._vectors.contents import Contents
+from lbl._vectors.embedding import Embedder
+from lbl._vectors.neighbours import normalized
+from lbl._vectors.topics import Topics
+from lbl._vectors.words import ListedWords
 
 
 @dataclass(frozen=True)
@@ -84,18 +92,79 @@ class State:
         kind = self.settings.kind.default_vectors
         return self.subwords.of(kind).words if self.subwords else self.unspelled_vectors()[kind]
 
+    def speller(self, kind: str) -> Speller | None:
+        return self.subwords.speller(kind) if self.subwords else None
+
+    def embedder(self, vectors: Floats | None = None) -> Embedder:
+        """`vectors` are the default ones."""
+        speller = self.speller(self.settings.kind.default_vectors)
+        vectors = self.default_vectors() if vectors is None else vectors
+        return Embedder.of(vectors, self.vocabulary.counts, self.topics, speller)
+
+    def given_out(self, kind: str) -> Contents:
+        """For a `Vectors` of this kind, which shares the matrix."""
+        matrices = self.unspelled_vectors()
+        matrices = {k: self.subwords.of(k).words for k in matrices} if self.subwords else matrices
+        if kind == "both":
+            vectors = np.hstack([normalized(matrices[k]) for k in ("context", "target")])
+        else:
+            vectors = matrices.get(kind, matrices["context"])
+        embedder = functools.partial(self.embedder, matrices[self.settings.kind.default_vectors])
+        words, speller = (
+            ListedWords(self.vocabulary.words),
+            self.speller(kind),
+        )
+        return Contents(
+            words,
+            vectors,
+            self.vocabulary.counts,
+            lambda: self.rules,
+            speller,
+            functools.cache(embedder),
+        )
+
     def without_run(self) -> State:
         """As a model, even if its run has not ended."""
         refined = self.refined
         if inherited := self.inherited:
             trained = self.default_matrix()[:, : self.settings.dim]
             refined = Refined(inherited.applied(trained), inherited.axis)
-        return replace(self, frozen=None, anchor=None, inherited=None, refined=refined)
+        state = replace(self, anchor=None, inherited=None, refined=refined)._with_new_words()
+        return replace(state._with_documents_merged(), frozen=None)
+
+    def _with_new_words(self) -> State:
+        """A frozen run keeps its model's subwords, and the new words are as they were trained."""
+        if self.frozen is None or not self.subwords:
+            return self
+        is_old, fitted = self.frozen[0][:, None], self.subwords.fitted
+        merged = {
+            kind: fitted[kind]._replace(words=np.where(is_old, fitted[kind].words, vectors))
+            for kind, vectors in self.unspelled_vectors().items()
+        }
+        return replace(self, subwords=replace(self.subwords, fitted=merged))
+
+    def _with_documents_merged(self) -> State:
+        """A continued run gives a known id a second row. A document's vector is a sum of steps, so
+        that row is added to the first."""
+        if self.document_ids.are_numbers or len(set(self.document_ids)) == len(self.document_ids):
+            return self
+        numbers: dict[str, int] = {}
+        rows = np.array([numbers.setdefault(id, len(numbers)) for id in self.document_ids])
+        is_first, old = (
+            np.diff(np.maximum.accumulate(rows), prepend=-1) > 0,
+            self.parameters.documents,
+        )
+        (documents := zero_rows(len(numbers), old.shape[1]))[:] = old[is_first]
+        documents[rows[~is_first], : self.settings.dim] += old[~is_first, : self.settings.dim]
+        ids = DocumentIds([Batch("the model", len(numbers), list(numbers))])
+        return replace(
+            self, document_ids=ids, parameters=replace(self.parameters, documents=documents)
+        )
 
     def with_subwords(self, threads: int, progress: bool | None = False) -> State:
         """Fitted to the parameters as they are now, if the settings ask for them."""
         if self.subwords or not (lengths := self.settings.subwords):
-            return self
+            return self._with_new_words()
         words, counts = self.vocabulary.words, self.vocabulary.counts
         subwords = Subwords.fit(words, counts, lengths, self.unspelled_vectors(), threads, progress)
         return replace(self, subwords=subwords)

@@ -28,4 +28,8 @@ class Ngrams(NamedTuple):
 
     def sums(self, rows: Floats) -> Floats:
         """Of each word's rows. An n-gram's row is its hash modulo their number."""
-        return add_up(rows, self.starts, self.hashes % np.uint32(len(rows)))
+        ids = self.hashes % np.uint32(len(rows))
+        if rows.dtype != np.float32:
+            used, places = np.unique(ids, return_inverse=True)
+            rows, ids = rows[used].astype(np.float32), places.astype(np.uint32)
+        return add_up(rows, self.starts, ids)

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lbl._base.arrays import Counts, Flags, Floats, Ids
+from lbl._base.arrays import Counts, Floats, Ids
 from lbl._base.errors import OutOfMemoryError
 from lbl._base.system import free_memory, size_text
 from lbl._subwords.fit import Fitted, Spelling, bucket_count
-from lbl._subwords.ngrams import Ngrams
+from lbl._subwords.speller import Speller, shortest_ngrams
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,31 +35,24 @@ class Subwords:
         fitted = {kind: spelling.fit(rows, threads, progress) for kind, rows in matrices.items()}
         return cls(words, lengths, fitted)
 
+    def grown(self, words: Sequence[str]) -> Subwords:
+        """For a vocabulary that begins with this one. The new words' rows are zeros."""
+        more = (0, len(words) - len(self.words)), (0, 0)
+        fitted = {
+            kind: old._replace(words=np.pad(old.words, more)) for kind, old in self.fitted.items()
+        }
+        return Subwords(words, self.lengths, fitted)
+
     def of(self, kind: str) -> Fitted:
         return self.fitted.get(kind) or self.fitted["context"]
 
-    def _shortest(self, words: Sequence[str]) -> Ngrams:
-        """Every longer n-gram has one of these in it."""
-        return Ngrams.of(words, (self.lengths[0], self.lengths[0]))
-
     @functools.cached_property
     def _known(self) -> Ids:
-        return np.unique(self._shortest(self.words).hashes)
+        return np.unique(shortest_ngrams(self.words, self.lengths).hashes)
 
-    def can_spell(self, words: Sequence[str]) -> Flags:
-        """Whether each has an n-gram that a word of the vocabulary has too."""
-        (starts, hashes), known = self._shortest(words), self._known
-        if not len(known):
-            return np.zeros(len(words), bool)
-        found = known.take(np.searchsorted(known, hashes), mode="clip") == hashes
-        return np.diff(np.append(0, found.cumsum())[starts]) > 0
-
-    def spell(self, words: Sequence[str], kind: str) -> Floats:
-        """The mean of each word's n-grams, as fastText takes it."""
-        ngrams = Ngrams.of(words, self.lengths)
-        vectors = ngrams.sums(self.of(kind).buckets)
-        vectors /= ngrams.sizes.clip(1)[:, None]
-        return vectors
+    def speller(self, kind: str) -> Speller:
+        kinds = ("context", "target") if kind == "both" else (kind,)
+        return Speller(self.lengths, lambda: self._known, [self.of(own).buckets for own in kinds])
 
 
 def refuse_too_large(n_words: int, dim: int, matrices: int) -> None:

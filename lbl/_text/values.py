@@ -71,7 +71,7 @@ def _unescaped(literal: str) -> str:
 def written_list(text: str) -> list[str] | None:
     """The entries, if all of the text is a list as pandas, numpy or JSON write one."""
     entries, at = list[re.Match[str]](), 1
-    while text.startswith("[") and (found := _ENTRY.match(text, at)):
+    while found := _ENTRY.match(text, at):
         entries.append(found)
         at = found.end()
     if text[:1] + text[at:].strip() != "[]" or text.rstrip() == "[...]":
@@ -98,7 +98,7 @@ def text_of(value: Any, rules: Rules, in_memory: bool) -> tuple[str, bool]:
     """The text, and whether it is split into tokens, with a GAP between. A program's list holds
     tokens. A list that was written down is split again, unless tokens may hold spaces."""
     if isinstance(value, str):
-        if (tokens := written_list(value)) is None:
+        if value[:1] != "[" or (tokens := written_list(value)) is None:
             return (rules.outside.cut(value), True) if rules.outside else (value, False)
         value, in_memory = tokens, False
     elif is_missing(value):

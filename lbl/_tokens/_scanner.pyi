@@ -24,6 +24,7 @@ class Lines(IntEnum):
 
 class Alphabet:
     def __init__(self, classify: Callable[[str], Kind]) -> None: ...
+    def split(self, text: bytes) -> list[str]: ...
 
 class Scanner:
     documents: int

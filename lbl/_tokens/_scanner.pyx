@@ -114,6 +114,22 @@ cdef class Alphabet(Arena):
             high += 1
         self.low, self.high = low, high
 
+    def split(self, bytes text):
+        """The tokens of one short text in valid UTF-8, as a `Scanner` finds them."""
+        cdef bytes padded = text + b"\0\0"
+        cdef const uint8_t* at = padded
+        cdef const uint8_t* stop = at + len(text)
+        cdef const uint8_t* end
+        cdef int size, kind
+        tokens = []
+        while at < stop:
+            kind = self.kind(at, &size)
+            end = self.token_end(at + size, kind) if kind < SPACE else at + size
+            if kind < SPACE and end - at <= LONGEST:
+                tokens.append((<const char*>at)[:end - at].decode())
+            at = end
+        return tokens
+
     cdef int _learn(self, uint32_t code) except -1 with gil:
         self.kinds[code] = self.classify(chr(code)) if code <= 0x10FFFF else SPACE
         return self.kinds[code]

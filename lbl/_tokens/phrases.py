@@ -33,12 +33,12 @@ class Phrases:
         return len(self.runs)
 
     @functools.cached_property
-    def _known(self) -> tuple[frozenset[tuple[str, ...]], int]:
+    def known(self) -> tuple[frozenset[tuple[str, ...]], int]:
         return frozenset(self.runs), max(map(len, self.runs), default=0)
 
     def join(self, tokens: Sequence[str]) -> list[str]:
         """For one short text. A corpus is joined on its ids, in `lbl._corpus.joining`."""
-        (known, longest), joined, at = self._known, [], 0
+        (known, longest), joined, at = self.known, [], 0
         while at < len(tokens):
             sizes = range(min(longest, len(tokens) - at), 1, -1)
             size = next((n for n in sizes if tuple(tokens[at : at + n]) in known), 1)

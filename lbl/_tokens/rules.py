@@ -13,8 +13,6 @@ from urllib.parse import unquote
 from lbl._base.errors import UsageError, UsageTypeError
 from lbl._base.labels import escape
 from lbl._tokens import tokenizer as characters
-from lbl._tokens._scanner import Lines, Scanner
-from lbl._tokens._table import TokenTable
 from lbl._tokens.outside import Function, Outside
 from lbl._tokens.phrases import JOINT, Phrases
 from lbl._tokens.tokenizer import GAP, LONGEST_TOKEN, alphabet, is_punctuation, with_gaps
@@ -40,7 +38,7 @@ class Rules:
         values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         return values | {"found_phrases": [found.runs for found in self.found_phrases]}
 
-    @property
+    @functools.cached_property
     def outside(self) -> Outside | None:
         return self.tokenizer if isinstance(self.tokenizer, Outside) else None
 
@@ -89,9 +87,13 @@ class Rules:
 
     def key(self, text: str) -> str:
         """The token that a user means by this: its normal form, or for "New York" the phrase."""
-        if text.isalnum() or not self.joins:  # as nearly all are, which spares the scanner
+        if text.isalnum() or not (self.joins or self.stop_words or self.tokenizer == "terms"):
             return self.normalize(text)
-        return JOINT.join(run) if len(run := self._run(text)) > 1 else self.normalize(text)
+        run = self._run(text)
+        is_phrase = run[1:] and (
+            not any(map(is_punctuation, run)) or run in self.listed_phrases.known[0]
+        )
+        return JOINT.join(run) if is_phrase else self.normalize(text)
 
     def token(self, text: str) -> str | None:
         """As `key`, or None if training could never have met it as one token."""
@@ -123,21 +125,29 @@ class Rules:
         return tuple(self._scanned(entry, "whitespace" if self.outside else self.tokenizer, False))
 
     def _scanned(self, text: str, tokenizer: str, is_split: bool) -> list[str]:
-        data, table = text.encode(errors="replace"), TokenTable(1 << 62)
-        scanner = Scanner(table, cache_bits=1)
-        scanner.begin(alphabet(tokenizer), Lines.NEVER)
+        data = text.encode(errors="replace")
         data = with_gaps(data, self.separator) if self.separator and not is_split else data
-        tokens = (self.normalize(table.token(id)) for id in scanner.scan(data, end=True).tolist())
+        if text.isascii() and len(text) <= LONGEST_TOKEN and tokenizer in characters.OF_PROSE:
+            return alphabet(tokenizer).split(data.lower() if self.lowercase else data)
+        tokens = map(self.normalize, alphabet(tokenizer).split(data))
         return [token for token in tokens if len(token.encode()) <= LONGEST_TOKEN]
 
     def split(self, text: str) -> list[str]:
         """One short text's tokens in normal form, exactly as training would read them."""
         if not isinstance(text, str):
             raise UsageTypeError(f"expected one string, not {type(text).__name__}")
-        text = self.outside.cut(text) if self.outside else text
-        tokens = self._scanned(text, self.tokenizer, bool(self.outside))
-        for phrases in filter(None, (self.listed_phrases, *self.found_phrases)):
-            tokens = phrases.join(tokens)
+        return (
+            self.tokens(self.outside.cut(text), True) if self.outside else self.tokens(text, False)
+        )
+
+    def tokens(self, text: str, is_split: bool) -> list[str]:
+        """`is_split` says that it has a GAP between tokens that stay as they are."""
+        as_list = is_split and not self.keeps_spaces
+        tokens = self._scanned(text, "whitespace" if as_list else self.tokenizer, is_split)
+        if self.phrase_list or self.stop_words or self.found_phrases:
+            for phrases in filter(None, (self.listed_phrases, *self.found_phrases)):
+                tokens = phrases.join(tokens)
+            tokens = [token for token in tokens if token not in self.stopped]
         if self.tokenizer == "terms":
-            tokens = [token for token in tokens if not is_punctuation(token)]
-        return [token for token in tokens if token not in self.stopped]
+            tokens = [token for token in tokens if token.isalnum() or not is_punctuation(token)]
+        return tokens

@@ -63,6 +63,7 @@ _KINDS = {
     "none": _kind_by_none,
 }
 TOKENIZERS = tuple(_KINDS)
+OF_PROSE = TOKENIZERS[:3]  # whose tokens hold no space
 
 
 @functools.cache

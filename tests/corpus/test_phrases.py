@@ -156,7 +156,7 @@ def test_resuming_and_a_prepared_corpus():
             "new_york"
         ]
     assert PreparedCorpus.load("c").tokenize("New York") == ["new_york"]
-    assert np.array_equal(whole.embed("c"), whole.embed(news()))
+    assert np.array_equal(whole.embed(Corpus("c")), whole.embed(news()))
     with pytest.raises(LBLError, match="cannot be read beside text"):
         Corpus("c", ["a b"]).prepare()
     with pytest.raises(LBLError, match="other phrases than the model"):

@@ -63,7 +63,7 @@ def test_it_serves_validation_continuing_inference_and_resume(text):
     learner = trainer("d-cbow", min_count=2)
     old = learner.train(Corpus(SENTENCES[:50], tokenizer="words", lowercase=True))
     assert_same(learner.train("c", continue_from=old), learner.train(text, continue_from=old))
-    assert np.array_equal(old.infer("c"), old.infer(text))
+    assert np.array_equal(old.infer(Corpus("c")), old.infer(text))
     pairs = ("c", "a.jsonl"), (text, "c"), (text, text)
     assert len({learner.train(a, validation=b).history[-1].validation_loss for a, b in pairs}) == 1
     Corpus("c").prepare().save("c.gz")
@@ -154,7 +154,7 @@ def test_other_rules_than_a_models_or_other_texts_are_refused(name, text):
     text.prepare().save(name)
     model = trainer("d-cbow").train(SENTENCES)
     for call in (
-        lambda: model.infer(name),
+        lambda: model.infer(Corpus(name)),
         lambda: trainer("d-cbow").train(name, continue_from=model),
         lambda: trainer().train(SENTENCES, validation=name),
         lambda: trainer().train(Corpus(Corpus(SENTENCES).prepare(), name)),

@@ -12,7 +12,7 @@ from lbl import Corpus, InputWarning, LBLError, Model, evaluate
 from lbl._commands.evaluate import main
 from lbl._engine.noise import keep_probabilities
 from lbl._evaluation.ratings import read_ratings
-from lbl._evaluation.subject import open_subject
+from lbl._model.opening import vectors_of
 from tests.helpers import MODELS, put, topic_sentences, trainer
 
 
@@ -76,8 +76,8 @@ def test_any_word2vec_file_is_read_by_its_content(binary, writer, dim):
     else:
         header = binary or writer == "gensim"
         model.to_gensim().save_word2vec_format("v.gz", binary=binary, write_header=header)
-    subject = open_subject("v.gz")
-    assert subject.words == model.words and np.array_equal(subject.vectors, model.vectors())
+    subject = vectors_of("v.gz")
+    assert subject.words == model.words and np.array_equal(subject.vectors(), model.vectors())
 
 
 @pytest.mark.parametrize(
@@ -170,10 +170,10 @@ def test_ratings_as_people_have_them(content):
 
 
 def test_other_tools_text_vectors():
-    assert open_subject(put("v", "2 2\na\t1\t2\nb\t3\t4\n")).vectors.tolist() == [[1, 2], [3, 4]]
-    assert open_subject(put("v", "PKK 1 2\n. . . 3 4\n")).words == ["PKK", ". . ."]
+    assert vectors_of(put("v", "2 2\na\t1\t2\nb\t3\t4\n")).vectors().tolist() == [[1, 2], [3, 4]]
+    assert vectors_of(put("v", "PKK 1 2\n. . . 3 4\n")).words == ["PKK", ". . ."]
     with pytest.warns(InputWarning, match="line 2 has no line end"):
-        open_subject(put("v", "1 2\na 1 0.1"))
+        vectors_of(put("v", "1 2\na 1 0.1"))
 
 
 def test_a_completions_columns_cannot_shift():

@@ -43,7 +43,7 @@ def test_at_no_rate_every_old_number_follows_its_word(name):
 
 
 def test_counts_add_up():
-    trainer(min_count=5).train(["a b"] * 6 + ["Three c"] * 3 + ["d a"]).save("m")
+    trainer(min_count=5).train(["a b"] * 6 + ["Three c"] * 3 + ["d a"], checkpoint="m")
     model = Trainer().train(["Three a"] * 3 + ["d e"], continue_from="m")
     assert dict(zip(model.words, model.counts, strict=True)) == {"a": 10, "Three": 6, "b": 6}
     model = Trainer().train(["d c"] * 3, continue_from=model)
@@ -65,8 +65,8 @@ def test_documents_are_added_and_running_ids_go_on():
     named = Corpus(put("a.jsonl", json.dumps({"id": "x", "text": "cat dog"})), id_field="id")
     Trainer().train(named, continue_from=model).save("m")
     assert Model.load("m").document_ids[-2:] == ["4", "x"]
-    with pytest.raises(ValueError, match="'x' is used twice"):
-        Trainer().train(named, continue_from="m")
+    with pytest.raises(ValueError, match="needs an id, as 1 is taken"):
+        Trainer().train(["cat dog"], continue_from=trainer("d-cbow").train({1: "cat dog"}))
 
 
 def test_new_text_is_split_as_the_old_was():

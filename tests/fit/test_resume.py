@@ -223,10 +223,10 @@ def test_an_error_after_the_last_epoch_leaves_a_finished_run():
     assert len(trainer(epochs=1).train(SENTENCES, checkpoint="c", resume=True).history) == 1
 
 
-def test_starting_afresh_over_a_checkpoint_gets_a_warning():
+def test_starting_afresh_over_an_unfinished_run_is_refused():
     unfinished()
-    with pytest.warns(RuntimeWarning, match="resume"):
-        assert same(trainer().train(SENTENCES, checkpoint="c"), trainer().train(SENTENCES))
+    with pytest.raises(ValueError, match="has not finished; set resume"):
+        trainer().train(SENTENCES, checkpoint="c")
 
 
 def test_a_checkpoint_that_cannot_be_written_does_not_end_the_run(monkeypatch):

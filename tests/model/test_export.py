@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from lbl import Corpus, LBLError
 from lbl._io import output
-from lbl._model._rows import format_rows
+from lbl._vectors._rows import format_rows
 from tests.helpers import put, topic_sentences, trainer
 
 

@@ -35,7 +35,7 @@ def test_a_model_comes_back_whole(name, optimizer):
         assert getattr(after, field) == getattr(before, field)
     assert (loaded.words, loaded.counts.tolist()) == (model.words, model.counts.tolist())
     assert list(after.document_ids) == list(before.document_ids)
-    assert (bytes(after.rare_tokens.lines), *after.rare_tokens.counts) == (b"rare\n", 1)
+    assert not len(after.rare_tokens)
     assert np.array_equal(loaded["CAT"], model["cat"])
     assert loaded.complete("cat _____", model.words) == model.complete("cat _____", model.words)
     for old, new in zip(before.parameters.matrices(), after.parameters.matrices(), strict=True):

@@ -165,7 +165,9 @@ def test_subwords_can_be_added_to_a_trained_model():
     assert np.array_equal(spelled.with_subwords(False).vectors(), plain.vectors())
 
 
-@pytest.mark.parametrize("where", ["lbl._subwords.fit._columns", "lbl._model.word2vec.format_rows"])
+@pytest.mark.parametrize(
+    "where", ["lbl._subwords.fit._columns", "lbl._vectors.word2vec.format_rows"]
+)
 def test_a_signal_after_training_does_not_cost_the_model(where, corpus, monkeypatch, capsys):
     def interrupt(*_):
         raise KeyboardInterrupt

@@ -6,11 +6,11 @@ from gensim.models.fasttext_inner import compute_ngrams_bytes, ft_hash_bytes
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lbl._model.neighbours import normalized
 from lbl._subwords import _sweeps, families
 from lbl._subwords.fit import Spelling
 from lbl._subwords.ngrams import Ngrams
 from lbl._tokens.counts import TokenCounts
+from lbl._vectors.neighbours import normalized
 
 WORDS = st.text(st.characters(exclude_categories=["Cs", "Cc"]), min_size=1, max_size=9)
 

@@ -2,8 +2,8 @@
 
 cimport cython
 from libc.math cimport powf, sqrtf
-from libc.stdint cimport int64_t, uint32_t
-from libc.string cimport memset
+from libc.stdint cimport int64_t, uint16_t, uint32_t
+from libc.string cimport memcpy, memset
 
 from lbl._base._arena cimport Arena
 from lbl._base._prefetch cimport prefetch
@@ -60,6 +60,120 @@ def project(const float[:, ::1] rows, const float[:, ::1] matrix):
             multiply(&out[i, 0], &rows[i, 0], by, dim)
             lengths[i] = length(&out[i, 0], dim)
     return out.base, lengths.base
+
+
+cdef double HALF_WEIGHT = 5e-3  # the share of the text at which a word's weight is halved
+cdef double RARE_POWER = 1.1, FREQUENT_POWER = 0.3, HALF_POWER = 5e-5  # of a count; where it is midway
+cdef float EVENING = 0.6  # a topic row is divided by its length to this power
+
+
+cdef inline void set_terms(float* terms, double share, float size, float evening) noexcept nogil:
+    """A rare word that comes again is the document's subject. A frequent one is only habit."""
+    terms[0] = HALF_WEIGHT / (HALF_WEIGHT + share) / (powf(size, evening) if size else 1)
+    terms[1] = FREQUENT_POWER + (RARE_POWER - FREQUENT_POWER) * HALF_POWER / (HALF_POWER + share)
+
+
+def terms(const float[:] shares, const float[:] sizes):
+    """For words with these shares of the text, whose rows have these lengths and are to have 1."""
+    cdef float[:, ::1] out = np.empty((shares.shape[0], 2), np.float32)
+    cdef Py_ssize_t i
+    for i in range(shares.shape[0]):
+        set_terms(&out[i, 0], shares[i], sizes[i], 1)
+    return out.base
+
+
+cdef struct Matrix:
+    const char* numbers
+    Py_ssize_t count, stride
+    bint is_half
+
+
+cdef Matrix matrix_of(array, int dim) except *:
+    if array.shape[1:] != (dim,) or array.dtype.str not in ("<f2", "<f4") or (
+            array.size and dim > 1 and array.strides[1] != array.itemsize):
+        raise ValueError("expected rows of floats")
+    return Matrix(<const char*><size_t>array.ctypes.data, len(array), array.strides[0], array.itemsize == 2)
+
+
+cdef inline void load_row(float* out, const Matrix* matrix, Py_ssize_t row, int n) noexcept nogil:
+    cdef const uint16_t* halves = <const uint16_t*>(matrix.numbers + row * matrix.stride)
+    cdef uint32_t bits
+    cdef int d
+    if not matrix.is_half:
+        memcpy(out, halves, n * sizeof(float))
+        return
+    for d in range(n):  # the same bits are a float that is 2 ** 112 times too small
+        bits = <uint32_t>(halves[d] & 0x8000) << 16 | <uint32_t>(halves[d] & 0x7FFF) << 13
+        memcpy(out + d, &bits, sizeof(float))
+        out[d] *= <float>5192296858534827628530496329220096.0
+
+
+@cython.final
+cdef class WordRows:
+    """What each word adds to a document. The first words have a row in `head`, and the others get
+    one from their vector. It keeps nothing, so threads may share it."""
+
+    cdef object kept
+    cdef Matrix vectors, head
+    cdef const float[::1] shares
+    cdef const float* from_vectors
+    cdef const float* whitening
+    cdef int dim
+
+    def __init__(self, vectors, shares, head, const float[:, ::1] from_vectors, const float[:, ::1] whitening):
+        self.kept, self.dim = (vectors, head, from_vectors, whitening), vectors.shape[1]
+        self.vectors, self.head = matrix_of(vectors, self.dim), matrix_of(head, self.dim)
+        squares = [square for square in self.kept[2:] if square is not None]
+        if len(shares) != len(vectors) or any([s.shape != (self.dim, self.dim) for s in squares]):
+            raise ValueError("the arrays do not fit together")
+        self.shares = shares
+        self.from_vectors = NULL if from_vectors is None else &from_vectors[0, 0]
+        self.whitening = NULL if whitening is None else &whitening[0, 0]
+
+    cdef int _row(self, int64_t word, float* row, float* terms, float* spare) except -1 nogil:
+        if not 0 <= word < self.vectors.count:
+            with gil:
+                raise IndexError(word)
+        if word < self.head.count:
+            load_row(row, &self.head, word, self.dim)
+        else:
+            load_row(spare, &self.vectors, word, self.dim)
+            multiply(row, spare, self.from_vectors, self.dim)
+        set_terms(terms, self.shares[word], length(row, self.dim), EVENING)
+        return 0
+
+    def fill(self, const int64_t[::1] words, float[:, ::1] rows, float[:, ::1] terms):
+        """A table for `Bags`, with a row for each of these words."""
+        cdef float[::1] spare = np.empty(self.dim, np.float32)
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(words.shape[0]):
+                self._row(words[i], &rows[i, 0], &terms[i, 0], &spare[0])
+
+    def features(self, list words, WordRows others, float[:, ::1] out, Py_ssize_t document):
+        """As `Bags` would give them, for a document's words. `others` has those from -1 down, and None
+        is no word. Returns whether there was any."""
+        cdef bytearray memory = bytearray(3 * self.dim * sizeof(float))
+        cdef float* total = <float*><char*>memory
+        cdef float* row = total + self.dim
+        cdef float terms[2]
+        cdef int64_t word
+        cdef uint32_t count
+        cdef float amount
+        cdef dict counts = {}
+        for key in words:
+            if key is not None:
+                counts[key] = counts.get(key, 0) + 1
+        for word, count in counts.items():
+            if word >= 0:
+                self._row(word, row, terms, row + self.dim)
+            elif others is not None:
+                others._row(~word, row, terms, row + self.dim)
+            amount = 1 if count == 1 else powf(count, terms[1])
+            add_row(total, row, amount * terms[0], self.dim)
+        multiply(row, total, self.whitening, self.dim)
+        multiply(&out[document, 0], row, NULL, self.dim)
+        return len(counts) > 0
 
 
 cdef struct Table:

@@ -11,7 +11,7 @@ from lbl._base.options import switch
 from lbl._base.threads import each_on_threads, slices
 from lbl._io.locations import suffix
 from lbl._io.output import write
-from lbl._model._rows import format_rows
+from lbl._vectors._rows import format_rows
 
 _NUMBERS_AT_ONCE = 1 << 16
 

@@ -15,13 +15,13 @@ import numpy as np
 from lbl._base.arrays import Floats
 from lbl._base.errors import DataError, warn
 from lbl._io.blocks import BlockFile, Blocks, peek
-from lbl._model import fasttext
 from lbl._text.decoding import decoded, encoding_of, undecodable
 from lbl._text.options import CorpusOptions
 
 _HEADER = re.compile(rb"[ \t]*(\d{1,15})[ \t]+(\d{1,7})[ \t]*\r?\n")
 _NUMBER = re.compile(rb"[+-]?\.?\d[\d.eE+-]*")
 _KEY_COLUMN = re.compile(rb"(?i)(word|token|term|key|item|id|index|name|label)s?|")
+FASTTEXT_MAGIC = struct.pack("<i", 793712314)
 _LONGEST_LINE = 1 << 24
 Rows = Iterator[tuple[str, bytes, Floats]]  # place, key, vector
 
@@ -84,7 +84,7 @@ def _binary_rows(file: io.BufferedReader[BlockFile], name: str, dim: int) -> Row
 def _refuse_other_formats(name: str, head: bytes) -> None:
     # fastText's early files have no magic number: twelve small settings, and then a probability.
     *settings, sample = struct.unpack("<12Id", head[:56].ljust(56, b"\xff"))
-    if head.startswith(fasttext.MAGIC) or (max(settings) < 1 << 27 and 0 < sample <= 1):
+    if head.startswith(FASTTEXT_MAGIC) or (max(settings) < 1 << 27 and 0 < sample <= 1):
         what = "in fastText's own format; give its .vec file, or what -o or --save-model writes"
     elif is_numpys(head):
         what = "in NumPy's format, where a matrix has no words; save it in word2vec's format"

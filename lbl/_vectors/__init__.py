@@ -1,0 +1,1 @@
+"""What a trained model gives out, and the queries on it."""

@@ -1,0 +1,3 @@
+from lbl._base.arrays import Counts, Floats
+
+def keep_best(scores: Floats, scales: Floats, first: int, best: Floats, rows: Counts) -> None: ...

@@ -1,0 +1,338 @@
+"""The small, read-only object that answers queries."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from lbl._base import options
+from lbl._base.arrays import Counts, Floats, read_only
+from lbl._base.errors import UnknownKeyError, UsageError, UsageTypeError, quoted, warn
+from lbl._base.labels import escape
+from lbl._base.system import usable_cpus
+from lbl._base.threads import slices
+from lbl._corpus.documents import Batch, DocumentIds
+from lbl._corpus.vocabulary import Vocabulary, key_text
+from lbl._corpus.vocabulary_file import write_counts
+from lbl._io import output
+from lbl._io.locations import Transport, transport
+from lbl._text.options import decoding
+from lbl._tokens.rules import Rules
+from lbl._tokens.tokenizer import LONGEST_TOKEN
+from lbl._vectors import word2vec
+from lbl._vectors.alignment import aligned
+from lbl._vectors.contents import Contents, parsed, serialized
+from lbl._vectors.neighbours import Neighbours, normalized, widened
+from lbl._vectors.new_text import NewText, check_documents, few_tokens, warn_of_zeros
+from lbl._vectors.queries import collection, is_word, nearest_spellings, one_vector, signed_terms
+
+PathLike = str | os.PathLike[str]
+_QUERIES = 1 << 10  # at once
+
+
+class Vectors:
+    """Word vectors, and all that queries on them need. It never changes, and threads may share it.
+
+    `Vectors.load` makes one, from what `Model.save_vectors` wrote or from anybody's vectors.
+    """
+
+    def __init__(self, contents: Contents) -> None:
+        if not isinstance(contents, Contents):
+            raise UsageTypeError("use Vectors.load(path)")
+        self._contents, self._neighbours = contents, Neighbours(contents.vectors)
+
+    @classmethod
+    def load(
+        cls,
+        path: PathLike,
+        *,
+        tokenizer: Any = None,
+        kind: str | None = None,
+        encoding: str | None = None,
+        errors: str = "strict",
+        transport_params: Transport = None,
+    ) -> Vectors:
+        """Map a vectors file, or read a model, or a word2vec or GloVe file in this `encoding`.
+
+        No code in the file is ever run, so if an outside function split the model's text,
+        `tokenizer` hands it back. `kind` chooses among a model's vectors.
+        """
+        from lbl._model.opening import opened, vectors_of
+
+        with transport(transport_params):
+            return vectors_of(
+                opened(options.path("path", path), decoding(encoding, errors), tokenizer), kind
+            )
+
+    def __repr__(self) -> str:
+        return f"<lbl.Vectors: {len(self):,} words, dim {self._contents.vectors.shape[1]}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the file's bytes."""
+        return _unpickled, (
+            b"".join(serialized(self._contents, self._contents.vectors.dtype.name)),
+        )
+
+    def __copy__(self, memo: object = None) -> Vectors:
+        return self
+
+    __deepcopy__ = __copy__
+
+    @property
+    def words(self) -> list[str]:
+        """The vocabulary, most frequent first. Words that a frozen model gained come last."""
+        return self._contents.words.all
+
+    @property
+    def counts(self) -> Any:
+        """How often each of `words` was seen, or None for a file that does not say."""
+        return None if self._contents.counts is None else read_only(self._contents.counts)
+
+    def vectors(self) -> Floats:
+        """A read-only matrix with a row for each of `words`, in the type that it is stored in."""
+        return read_only(self._contents.vectors)
+
+    def __len__(self) -> int:
+        return len(self._contents.vectors)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        return self._find(word) is not None
+
+    @functools.cached_property
+    def _rules(self) -> Rules:
+        return self._contents.rules() or Rules()
+
+    def _find(self, key: Any) -> int | None:
+        """As given, or else in normal form, or else as a phrase or as files spell one."""
+        if not isinstance(word := key if type(key) is str else key_text(key), str):
+            return None
+        if (row := (find := self._contents.words.find)(word)) is not None or len(word) > 4000:
+            return row
+        forms = [self._rules.normalize(word), self._rules.key(word)]
+        forms += [] if self._contents.rules() else ["_".join(word.split()), escape(word)]
+        return next((row for row in map(find, forms) if row is not None), None)
+
+    def _absent(self, word: Any, why: str = "") -> UnknownKeyError:
+        if not isinstance(text := key_text(word), str):
+            return UnknownKeyError(f"expected one word, not {type(word).__name__}")
+        absent = f"{quoted(word)} is not in the vocabulary"
+        if self._rules.key(text) in self._rules.stopped:
+            return UnknownKeyError(f"{absent}, as it is one of the model's stop words")
+        words = map(self._contents.words.__getitem__, range(len(self)))
+        return UnknownKeyError(
+            absent + why, functools.cache(lambda: nearest_spellings(text, words))
+        )
+
+    def index(self, word: Any) -> int:
+        """A word's row."""
+        if (row := self._find(word)) is None:
+            raise self._absent(word)
+        return row
+
+    def _vector(self, word: Any) -> Floats:
+        if (row := self._find(word)) is not None:
+            return np.array(self._contents.vectors[row], np.float32)
+        speller, text = self._contents.speller, key_text(word)
+        if not (speller and isinstance(text, str)) or self._rules.key(text) in self._rules.stopped:
+            raise self._absent(word)
+        if not (token := self._rules.token(text)):
+            raise self._absent(
+                word, f", and is not one word of 1 to {LONGEST_TOKEN:,} bytes without spaces"
+            )
+        if not speller.can_spell([token])[0]:
+            raise self._absent(word, ", and no word there has any of its n-grams")
+        return speller.spell([token]).ravel()
+
+    def __getitem__(self, words: Any) -> Floats:
+        """A word's vector, or for a list of words a matrix. Subwords build unknown ones."""
+        if isinstance(words, str | bytes) or not isinstance(words, Iterable):
+            return self._vector(words)
+        rows = [self._vector(word) for word in words]
+        return np.array(rows, np.float32).reshape(len(rows), self._contents.vectors.shape[1])
+
+    def tokenize(self, text: str) -> list[str]:
+        """A text's tokens, under the rules that the model's own text was read with."""
+        return self._rules.split(text)
+
+    def _direction(self, given: Any) -> Floats:
+        """A word counts with unit length, and a vector as it is."""
+        if is_word(given := key_text(given)):
+            return normalized(self._vector(given)[None]).ravel()
+        return one_vector(given, self._contents.vectors.shape[1], "a word")
+
+    def _rows(self, words: Iterable[Any]) -> list[int]:
+        """Of those that have one."""
+        return [row for row in map(self._find, words) if row is not None]
+
+    def most_similar(
+        self,
+        word: Any = None,
+        *,
+        positive: Any = (),
+        negative: Any = (),
+        topn: int = 10,
+        restrict: int | None = None,
+    ) -> list[tuple[str, float]]:
+        """(word, cosine) pairs, best first, nearest to `word` + `positive` - `negative`.
+
+        Each term is a word, which counts with unit length and is left out of the answer, or a
+        vector, which counts as it is. Answers come from the first `restrict` words.
+        """
+        count = options.integer(0)("topn", topn)
+        first = options.optional(options.integer(0), "restrict", restrict) or None
+        terms = signed_terms(word, positive, negative)
+        total = np.sum([np.float32(weight) * self._direction(term) for term, weight in terms], 0)
+        rows, cosines = self._neighbours.of_one(
+            total, count, self._rows(t for t, _ in terms), first
+        )
+        return list(zip(map(self._contents.words.__getitem__, rows), cosines, strict=True))
+
+    def nearest(
+        self, queries: Any, *, topn: int = 10, exclude: Any = None, among: Any = None
+    ) -> tuple[Counts, Floats]:
+        """For words or a matrix of vectors, two arrays with a row for each: rows of the vocabulary
+        and cosines, best first. Where there are no more answers, they have -1 and NaN.
+
+        A word is not its own answer. `exclude` has a collection of further words to leave out for
+        each query, and `among` limits all answers to some words. Unknown ones there do no harm.
+        """
+        count = min(options.integer(0)("topn", topn), len(self))
+        queries = (
+            np.asarray(queries)
+            if getattr(queries, "ndim", 0) == 2
+            else collection("nearest", queries)
+        )
+        others = None if exclude is None else collection("exclude", exclude)
+        if others is not None and len(others) != len(queries):
+            raise UsageError(f"exclude has {len(others):,} entries, and needs one for each query")
+        allowed = (
+            slice(None)
+            if among is None
+            else np.unique(np.array(self._rows(collection("among", among)), np.int64))
+        )
+        rows, cosines = (
+            np.empty((len(queries), count), np.int64),
+            np.empty((len(queries), count), np.float32),
+        )
+        for some in slices(len(queries), _QUERIES):
+            but = [self._rows([query]) for query in queries[some]]
+            for own, words in zip(but, others[some] if others else (), strict=False):
+                own += self._rows(collection("each entry of exclude", words))
+            block = np.array([self._direction(query) for query in queries[some]])
+            rows[some], cosines[some] = self._neighbours.nearest(block, count, but, allowed)
+        return rows, cosines
+
+    def similarity(self, a: Any, b: Any) -> float:
+        """The cosine between two words or vectors."""
+        first, second = normalized(np.array([self._direction(a), self._direction(b)]))
+        return float(np.clip(first @ second, -1, 1))
+
+    def doesnt_match(self, words: Iterable[Any]) -> Any:
+        """The word that is furthest from their mean. Unknown ones are left out, with a warning."""
+        known, units, errors = [], [], []
+        for word in collection("doesnt_match", words):
+            try:
+                units.append(self._direction(word))
+                known.append(word)
+            except UnknownKeyError as error:
+                errors.append(error)
+        if not known:
+            raise UsageError(
+                "none of the words has a vector" + "".join(f": {e}" for e in errors[:1])
+            )
+        if errors:
+            warn(f"doesnt_match leaves out {len(errors):,} word(s): {errors[0]}")
+        return known[int(np.argmin(np.array(units) @ np.mean(units, axis=0)))]
+
+    def embed(
+        self,
+        data: Any,
+        *,
+        threads: int | None = None,
+        work_dir: PathLike | None = None,
+        progress: bool | None = False,
+    ) -> Floats:
+        """Features for each document of a list of texts or token lists, a `Path` or a `Corpus`.
+
+        A text gets the same row whatever else is in `data`: one of unit length, or zeros, with a
+        warning, if no word of it has a vector. A few short texts need no file and no thread.
+        """
+        check_documents(data, self._rules)
+        if (documents := few_tokens(data, self._rules)) is None:
+            return self._embed_corpus(data, threads, work_dir, progress)[1]
+        if threads is not None:
+            options.thread_count("threads", threads)
+        features, is_full = self._contents.embedder().of_tokens(
+            documents, self._contents.words.find
+        )
+        if not is_full:
+            warn_of_zeros(features, DocumentIds([Batch("", len(features))]))
+        return features
+
+    def _embed_corpus(
+        self, data: Any, threads: Any, work_dir: Any, progress: Any
+    ) -> tuple[DocumentIds, Floats]:
+        text = NewText.read(data, self._contents.rules(), threads, work_dir, progress)
+        find = (
+            self._contents.words.find
+            if self._contents.rules() or not text.corpus.options.rules.keeps_spaces
+            else self._find
+        )
+        features = self._contents.embedder().of_corpus(text, find)
+        warn_of_zeros(features, ids := text.corpus.read_ids())
+        return ids, features
+
+    def aligned_to(self, other: Any) -> Vectors:
+        """These vectors, rotated into the space of other `Vectors` or a `Model` by shared words."""
+        if not isinstance(other := getattr(other, "_served", other), Vectors):
+            raise UsageTypeError(f"expected Vectors or a Model, not {type(other).__name__}")
+        return Vectors(aligned(self._contents, other._contents))
+
+    def save_vectors(
+        self, path: PathLike, *, dtype: Any = "float32", transport_params: Transport = None
+    ) -> None:
+        """Write the file that `Vectors.load` maps. It replaces an old one only once it is whole."""
+        dtype = options.one_of("float32", "float16")(
+            "dtype", getattr(dtype, "__name__", str(dtype))
+        )
+        output.check_outputs({"path": (name := options.path("path", path))})
+        with transport(transport_params), output.write(name) as file:
+            file.writelines(serialized(self._contents, dtype))
+
+    def save_word2vec_format(
+        self,
+        path: PathLike,
+        *,
+        binary: bool | None = None,
+        vocab_path: PathLike | None = None,
+        transport_params: Transport = None,
+    ) -> None:
+        """Write the word vectors for gensim, and their counts to `vocab_path`.
+
+        `binary=None` means binary when the name ends in `.bin`, before any compression suffix.
+        """
+        name, matrix = options.path("path", path), self._contents.vectors
+        counts = options.optional(options.path, "vocab_path", vocab_path)
+        if counts and self.counts is None:
+            raise UsageError("these vectors came without counts, so vocab_path cannot apply")
+        output.check_outputs({"path": name, "vocab_path": counts})
+        words = self._rules.exported(self.words)
+        if not self._contents.rules():  # whose keys may hold spaces
+            words = (escape(word) if " " in word or "\t" in word else word for word in words)
+        with transport(transport_params):
+            word2vec.write_vectors(
+                name, words, len(self), lambda some: widened(matrix[some]), binary, usable_cpus()
+            )
+            if counts:
+                write_counts(counts, Vocabulary(self._contents.words.all, self.counts), self._rules)
+
+
+def _unpickled(data: bytes) -> Vectors:
+    return Vectors(parsed(data, "the pickled vectors"))
