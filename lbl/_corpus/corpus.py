@@ -32,7 +32,7 @@ class Corpus:
     iterable of strings, token lists, dicts or `TaggedDocument`s, one for each document.
 
     Options:
-        format: `"auto"`, `"text"`, `"jsonl"`, `"json"`, `"csv"`, `"parquet"` or `"wiki"`.
+        format: `"auto"`, `"text"`, `"jsonl"`, `"json"`, `"csv"`, `"tsv"`, `"parquet"` or `"wiki"`.
         documents: what one document is in plain text: `"line"`, `"paragraph"` or `"file"`.
         text_field, id_field: the fields or columns with the text and the document's id.
         header: `False` for a table without one. Fields are then column numbers, from 1.

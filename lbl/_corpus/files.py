@@ -86,7 +86,7 @@ def _member(
             if row[1].replace(options.separator or " ", "").strip()
         )
     elif format == "csv":
-        parsed = tables.read_table(text, options)
+        parsed = tables.read_table(name, text, options)
     elif format == "wiki":
         parsed = batched(wiki.wiki_rows(text, options))
     else:

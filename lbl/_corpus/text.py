@@ -82,12 +82,8 @@ class Text:
 
     def for_model(self, rules: Rules) -> Text:
         """New text must be split as the model's was."""
-        if (
-            rules.outside
-            and not rules.outside.function
-            and (own := self.options.rules.outside)
-            and own.function
-        ):
+        own, theirs = self.options.rules.outside, rules.outside
+        if own and own.function and theirs and not theirs.function and own.resembles(theirs):
             rules = rules.with_function(own.function)
             return dataclasses.replace(self, fixed=self.fixed - {"tokenizer"}).for_model(rules)
         wanted = self.options.with_rules(rules)
@@ -97,8 +93,8 @@ class Text:
                 f'{rules.tokenizer!r}; train it with tokenizer="none", or give lists of tokens'
             )
         for name in _differences(self.options, wanted, self.fixed & RULES):
-            given, theirs = quoted(self.options[name]), quoted(wanted[name])
-            raise UsageError(f"{name} is {given}, but the model's is {theirs}; leave it out")
+            given, kept = quoted(self.options[name]), quoted(wanted[name])
+            raise UsageError(f"{name} is {given}, but the model's is {kept}; leave it out")
         for source, options in self._prepared().items():
             if names := _differences(options, wanted, RULES):
                 raise UsageError(

@@ -46,7 +46,9 @@ def _lookalike(head: bytes, format: str, options: CorpusOptions) -> str | None:
     if (start[:1] in b"<#%v0123456789" or b"__label__" in start) and (
         found := _LOOKALIKE.match(start)
     ):
-        return list(_LOOKALIKES.values())[int(str(found.lastgroup)[1:])]
+        what = list(_LOOKALIKES.values())[int(str(found.lastgroup)[1:])]
+        is_table = options.has_items or options.has_fields or options.leading_id
+        return None if is_table and "CoNLL" in what else what
     if options.tokenizer == "whitespace" and start.count("\u200b".encode()) > start.count(b" ") + 2:
         return (
             'words between zero-width spaces (U+200B); tokenizer="words" (--tokenizer) splits there'
@@ -60,8 +62,14 @@ def _lookalike(head: bytes, format: str, options: CorpusOptions) -> str | None:
             if row
         ]
         rows = rows[:-1] if len(head) > 4096 else rows
-        if {len(row) for row in rows} in ({1}, {2}) and any(
-            options.separator.encode() in r[-1] for r in rows
+        widths, held = (
+            set(map(len, rows)),
+            any(options.separator.encode() in b"".join(r) for r in rows),
+        )
+        if (
+            held
+            and len(widths) == 1
+            and (max(widths) < 3 or re.match(rb"(?i)\W*(user|customer|order|id)", start))
         ):
             return 'a table with baskets in quotes; set format="csv" and text_field (--text-field)'
     return None
@@ -113,7 +121,7 @@ def _guessed(name: str, head: bytes, options: CorpusOptions) -> str:
 
 def format_of(name: str, head: bytes, options: CorpusOptions) -> str:
     """`head` is the file's start, as UTF-8. An option that cannot apply is an error."""
-    if (format := options.format) == "auto":
+    if (format := options.format.replace("tsv", "csv")) == "auto":
         format = _guessed(name, head, options)
         if not head.startswith(b"PAR1") and (what := _lookalike(head, format, options)):
             raise Damaged(

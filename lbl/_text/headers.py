@@ -28,6 +28,7 @@ class Header(NamedTuple):
     separator: str
     line: int = 0  # the header's last, or 0 if there is none
     names: list[str] = []  # noqa: RUF012
+    quotes: bool | None = None  # whether fields may be quoted, if the user has said
 
     def spelled(self, lines: list[bytes]) -> Iterable[str]:
         """As `reader` takes them."""
@@ -39,7 +40,10 @@ class Header(NamedTuple):
 
     def reader(self, lines: Iterable[str], strict: bool = True) -> Any:
         mark = self.separator if len(self.separator) == 1 else _STAND_IN
-        return csv.reader(lines, delimiter=mark, skipinitialspace=True, strict=strict)
+        quoting = csv.QUOTE_NONE if self.quotes is False else csv.QUOTE_MINIMAL
+        return csv.reader(
+            lines, delimiter=mark, skipinitialspace=True, strict=strict, quoting=quoting
+        )
 
     def restored(self, cells: list[Any]) -> list[Any]:
         if len(self.separator) == 1:
@@ -95,7 +99,8 @@ def find_header(
     declared = re.match(rb"sep=([\t -~])[\r\n]", head)  # as Excel reads it
     only = declared[1].decode() if declared else options.delimiter
     tried = [only] if only else [*marks, *" " * options.events]  # events are no prose
-    tables = (_rows(lines, Header(mark))[bool(declared) :] for mark in tried)
+    quotes = {"csv": True, "tsv": False}.get(options.format)
+    tables = (_rows(lines, Header(mark, quotes=quotes))[bool(declared) :] for mark in tried)
     if not (choices := [_best(rows, options, least) for rows in tables if rows]):
         return None
     best = [header for rank, header in choices if rank == max(rank for rank, _ in choices)]
@@ -105,4 +110,4 @@ def find_header(
         if best[1:] and best[1].names[1:]:
             rivals = f"{best[0].separator!r} or {best[1].separator!r} may stand between the fields"
             raise Unclear(f"{rivals}; say which with delimiter (--delimiter)", 1)
-    return best[0]._replace(line=max(best[0].line, bool(declared)))
+    return best[0]._replace(line=max(best[0].line, bool(declared)), quotes=quotes)

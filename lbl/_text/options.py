@@ -94,7 +94,7 @@ def _entries(name: str, value: Any) -> tuple[str, ...]:
     return tuple(sorted(entries))
 
 
-_FORMATS = ("auto", "text", "jsonl", "json", "csv", "parquet", "wiki")
+_FORMATS = ("auto", "text", "jsonl", "json", "csv", "tsv", "parquet", "wiki")
 # The options that a model keeps, and that new text must share with it.
 RULES = frozenset(
     ("tokenizer", "lowercase", "stop_words", "phrases", "phrase_threshold", "phrase_list")

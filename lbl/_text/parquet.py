@@ -6,6 +6,7 @@ import itertools
 import re
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import IO, Any
 from urllib.parse import unquote
 
@@ -34,7 +35,8 @@ def _values(arrow: Any, column: Any, is_time: bool = False) -> list[Any]:
     elif kind == arrow.binary(16):
         return [value and uuid.UUID(bytes=value) for value in column.to_pylist()]
     elif types.is_integer(kind) or "binary" in str(kind) or "string" in str(kind):
-        column = column.cast(arrow.large_string())
+        with suppress(arrow.ArrowInvalid):  # bytes that are no text may still be ids
+            column = column.cast(arrow.large_string())
     is_text = "string" in str(column.type)
     return list(column.to_numpy(zero_copy_only=False) if is_text else column.to_pylist())
 

@@ -10,6 +10,7 @@ from decimal import Decimal
 from typing import Any
 
 from lbl._io.blocks import Blocks, Damaged, peek
+from lbl._io.locations import suffix
 from lbl._text.decoding import HEAD
 from lbl._text.fields import Unclear, choose_columns, chosen
 from lbl._text.headers import Header, csv, find_header
@@ -19,7 +20,11 @@ from lbl._text.records import Columns, Parsed
 from lbl._text.values import Broken
 
 _UNCLOSED = "a quote never closes, or a quoted field goes on after its closing quote"
-_FLOAT = re.compile(r"(?m)^-?(\d+\.0|\d\.\d+[eE]\+\d\d)$")
+_QUOTED_OR_NOT = (
+    'a quoted field spans lines, or each line is a row; set format="csv" (--format) if fields are '
+    'quoted, or "tsv" if they never are'
+)
+_FLOAT = re.compile(r"(?m)^-?((0|[1-9]\d*)\.0|\d\.\d+[eE]\+\d\d)$")
 _MISSING = frozenset(("NA", "NULL", "\\N", "#N/A"))  # as R, databases and Excel write it
 
 
@@ -43,8 +48,12 @@ def _odd_row(lines: list[str], at: int, header: Header, is_last: bool) -> tuple[
                 return None, 0
     fitting = [reading for reading in readings if len(reading[0]) == width]
     row, size = (fitting or readings or [(Broken(_UNCLOSED), 1)])[0]
-    is_raw = is_whole[0] and (not fitting or (size > 1 and is_whole[1]))
-    return (raw[0], 1) if is_raw else (row, size)
+    if fitting and size > 1 and all(is_whole) and header.quotes is None:
+        if size == 2:
+            return Broken(_QUOTED_OR_NOT), 1
+        if all(line.count("\t") == width - 1 for line in lines[at : at + size] if line.strip()):
+            return raw[0], 1  # no text has just so many tabs on each of its lines
+    return (raw[0], 1) if is_whole[0] and not fitting else (row, size)
 
 
 def cells_of(blocks: Blocks, header: Header) -> Iterator[tuple[list[int], list[Any]]]:
@@ -100,9 +109,15 @@ def _typed(cells: list[Any], may_be_missing: bool) -> list[Any]:
     return cells
 
 
-def read_table(blocks: Blocks, options: CorpusOptions) -> Parsed:
+def read_table(name: str, blocks: Blocks, options: CorpusOptions) -> Parsed:
     head, blocks = peek(blocks, HEAD)
-    if (header := find_header(head, options)) is None:
+    is_tsv = options.format == "tsv" or (
+        suffix(name) in (".tsv", ".tab")
+        and not options.header
+        and options.text_field == "1"
+        and not options.id_field
+    )
+    if (header := find_header(head, options, "\t" if is_tsv else ",\t;|")) is None:
         if any(block.strip(b',;|\t\r\n" ') for block in blocks):
             raise Damaged(f"the table has no row in its first {HEAD:,} bytes")
         return
@@ -127,13 +142,14 @@ def read_table(blocks: Blocks, options: CorpusOptions) -> Parsed:
         if any(map(str.strip, row[len(names) :])):
             what = f"the record has {len(row)} fields and the table {len(names)}; quote the text"
             return checked(Broken(what))
-        return None if row == names and options.header and len(row) > 1 else row  # a joined file's
+        is_header = [row[0].lstrip("\ufeff"), *row[1:]] == names
+        return None if is_header and options.header and len(row) > 1 else row  # a joined file's
 
     for lines, cells in cells_of(blocks, header):
         texts = cells[columns[0] :: len(names)]
         if (
             set(map(type, texts)) != {str}
-            or names[columns[0]] in texts
+            or any(mark + names[columns[0]] in texts for mark in ("", "\ufeff"))
             or not all(map(str.strip, texts))
         ):
             rows = list(map(checked, as_rows(cells, len(names))))
@@ -142,6 +158,7 @@ def read_table(blocks: Blocks, options: CorpusOptions) -> Parsed:
                 cell for row in rows if row for cell in (row + [""] * len(names))[: len(names)]
             ]
         own = [header.restored(cells[column :: len(names)]) for column in columns]
-        own[0] = _typed(own[0], False) if options.events else own[0]
-        own[1:2] = [_typed(ids, options.format == "auto") for ids in own[1:2]]
+        if options.format == "auto":
+            own[0] = _typed(own[0], False) if options.events else own[0]
+            own[1:2] = [_typed(ids, True) for ids in own[1:2]]
         yield from [Columns(lines, *own)] if lines else []

@@ -17,9 +17,9 @@ from lbl._base.errors import quoted
 from lbl._tokens.rules import Rules
 from lbl._tokens.tokenizer import CONTROL, GAP, SEPARATOR
 
-_LITERAL = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|-?\d+(?:\.\d*)?(?![\d.])"""
+_LITERAL = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|-?(?:0|[1-9]\d*)(?:\.\d*)?(?=[\s,)\]])"""
 _ENTRY = re.compile(rf"\s*(?:u?({_LITERAL})|np\.\w+\(({_LITERAL})\)|None|nan|null|(\.\.\.))\s*,?")
-_BEGINS_A_LIST = re.compile(rf"""\[[\s[]*(\[\s*['"]|(?:{_LITERAL}),\s*(['"{{[]|\d+\]))""")
+_BEGINS_A_LIST = re.compile(rf"""\[[\s[]*(\[\s*['"]|(?:{_LITERAL}),\s*(['"{{[]|\d+\], *\[))""")
 
 
 class Broken(Exception):
@@ -45,8 +45,15 @@ def label(value: Any, what: str = "the id") -> str:
     elif is_missing(value):
         text = ""
     elif isinstance(value, numbers.Real | Decimal) and not isinstance(value, numbers.Integral):
-        text = re.sub(r"\.0+$", "", str(value))
-        if "e+" in text.lower() or (text != str(value) and abs(float(value)) >= 2**53):
+        text = re.sub(
+            r"\.0+$",
+            "",
+            format(value, "f")
+            if isinstance(value, Decimal) and abs(value.adjusted()) < 40
+            else str(value),
+        )
+        is_rounded = "e+" in str(value).lower() and abs(float(value)) > 1e10
+        if is_rounded or (text != str(value) and abs(float(value)) >= 2**53):
             raise Broken(f"{what} {value} has lost digits as a float; keep the column as strings")
     elif isinstance(value, numbers.Number | uuid.UUID) or hasattr(value, "isoformat"):
         text = str(value)
@@ -75,7 +82,7 @@ def written_list(text: str) -> list[str] | None:
         entries.append(found)
         at = found.end()
     if text[:1] + text[at:].strip() != "[]" or text.rstrip() == "[...]":
-        if _BEGINS_A_LIST.match(text):
+        if _BEGINS_A_LIST.match(text) and (text.rstrip().endswith("]") or "]" not in text):
             raise Broken(
                 f"the list {quoted(text)} is cut off, or has more than strings and numbers"
             )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,8 +14,8 @@ from lbl._text.options import CorpusOptions, decoding
 from lbl._text.small_files import read_lines
 
 _MISFITS = {
-    r"""^(\w+ ?= ?)?[[{]\s*['"]\w|^["'].*["'],$""": "JSON, or a program's list",
-    r"(^|\s)\|\s*\w|\s#\s*\w+\s+\w|\w\s+#\s+\w": "a comment that does not begin with '# '",
+    r"""^(\w+ ?= ?)?[\[{]\s*['"]\w|^["'].*["'],$""": "JSON, or a program's list",
+    r"(^|\s)\|\s*\w|\s#\s*\w+\s+\w|\w\s+#\s+\w|^#\w+ \w+ \w": "a comment, but not one after '# '",
 }
 _HEADER = re.compile(r"(?i)[\"']?(stop[ _]?)?(word|term|token|phrase)s?[\"']?")
 
@@ -36,20 +37,22 @@ def _entries(name: str, given: Any, several_a_line: bool, options: CorpusOptions
         for rule, what in _MISFITS.items()
         if re.search(rule, line)
     ]
-    cut = r"""(?<=[\w'"])[,;]+\s*|\s+""" if several_a_line else r"[,;](?=\S)|\t|\s(?=\d+$)"
-    rows, (place, first) = (
-        [list(filter(None, re.split(cut, line))) for line in lines.values()],
-        next(iter(lines.items())),
-    )
-    if rows[1:] and {len(row) for row in rows} in ({2}, {3}, {4}):
+    (place, first), widths = next(iter(lines.items())), Counter[int]()
+    widths.update(len(re.split(r"(?<=\S)[,;](?=\S)|\t+", line)) for line in lines.values())
+    if len(lines) > 1 and max(widths[n] for n in (2, 3, 4)) > 0.8 * len(lines):
         found.append((place, "a table"))
-    if re.search(r"(?i)\.[ct]sv$", file) and _HEADER.fullmatch(rows[0][0] if rows[0] else first):
+    if len(lines) > 1 and all(
+        re.fullmatch(r"\d+\s+\D.*|.*\D\s\d+", line) for line in lines.values()
+    ):
+        found.append((place, "counts, unless each entry is put in quotes"))
+    if re.search(r"(?i)\.[ct]sv$", file) and _HEADER.fullmatch(first):
         found.append((place, "a header"))
     for place, what in found:
         raise DataError(
             f"{place}: this looks like {what}; {name} needs an entry on each line, or a list"
         )
-    entries = [entry for row in rows for entry in row] if several_a_line else lines.values()
+    cut = r"""(?<=[\w'"])[,;]+\s*|\s+""" if several_a_line else "\n"
+    entries = (entry for line in lines.values() for entry in re.split(cut, line) if entry)
     return [re.sub(r"""^(["'])(.+)\1$""", r"\2", entry) for entry in entries]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -29,6 +30,10 @@ class Outside(str):
         )
         outside.function = function
         return outside
+
+    def resembles(self, other: str) -> bool:
+        """By the function's own name, since a script is `__main__` only while it runs."""
+        return re.split("[:.]", self)[-1] == re.split("[:.]", other)[-1]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Outside, (str(self),)

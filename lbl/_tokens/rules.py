@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
-from lbl._base.errors import UsageError, UsageTypeError
+from lbl._base.errors import UsageError, UsageTypeError, warn
 from lbl._base.labels import escape
 from lbl._tokens import tokenizer as characters
 from lbl._tokens.outside import Function, Outside
@@ -48,6 +48,8 @@ class Rules:
             return self
         if not self.outside:
             raise UsageError(f"tokenizer cannot apply, as {self.tokenizer!r} split the text")
+        if not (given := Outside.of(function)).resembles(self.outside):
+            warn(f"{self.outside} split the text, and {given} must split it in just that way")
         return dataclasses.replace(self, tokenizer=Outside.of(function, self.outside))
 
     @property

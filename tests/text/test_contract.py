@@ -237,3 +237,27 @@ def test_an_outside_tokenizer():
     assert further.tokenize("北京大学") == ["北京", "大学"]
     embedder = clone(TextEmbedder(tokenizer=pairs, min_count=1, dim=4, sample=0)).fit(lines)
     assert pickle.loads(pickle.dumps(embedder)).transform(["北京大学"]).any()
+
+
+def test_prose_in_brackets_stays_prose():
+    prose = ["[2020-01-01]", "[555-1234]", "[1,000]", "[007]", "[1, 2] are cited", "[...]"]
+    assert texts(prose) == prose
+
+
+def test_a_tsv_file_that_may_be_quoted_or_not():
+    put("a.tsv", 'id\ttext\n1\t"a b\nc\td e"\n')
+    with pytest.raises(LBLError, match=r'line 2.*"csv".*"tsv"'):
+        texts("a.tsv")
+    assert texts("a.tsv", format="csv") == ["a b c d e"]
+    assert texts("a.tsv", format="tsv") == ['"a b', 'd e"']
+    assert texts(put("b.tsv", "a, b\nc, d\n"), header=False, text_field=1) == ["a, b", "c, d"]
+    assert texts(put("c.csv", "\ufeffid,text\n1,a\n" * 2)) == ["a", "a"]
+
+
+def test_lists_that_fit_their_grammar():
+    corpus = Corpus(
+        [],
+        stop_words=put("a", "the, a, an\nof and or\n"),
+        phrase_list=put("b", '"Apollo 11"\n"Windows 10"'),
+    )
+    assert corpus.tokenize("the Apollo 11 or x") == ["Apollo_11", "x"]
