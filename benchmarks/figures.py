@@ -24,6 +24,7 @@ MODULES = {
     "documents": ["reviews", "articles"],
     "items": ["items"],
     "serving": ["serving"],
+    "comparing": ["planted", "alarms", "comparing"],
     "phrases": ["phrases"],
     "continuing": ["continuing"],
     "corners": ["corners"],
@@ -64,7 +65,9 @@ def main() -> None:
         parser.error(f"{args.data} has no eval/; see docs/reproduction.md")
     corpora = Corpora(args.data, args.work)
     for name in args.only:
-        seeds = range(1, 1 + (args.seeds or (3 if name in ("speed", "neighbours") else 2)))
+        seeds = range(
+            1, 1 + (args.seeds or (3 if name in ("speed", "neighbours", "planted") else 2))
+        )
         table = markdown(getattr(importlib.import_module(TABLES[name]), name)(corpora, seeds))
         print(f"{name}\n{table}", flush=True)
         put(name, table)

@@ -8,6 +8,7 @@ from lbl._version import VERSION as __version__
 if TYPE_CHECKING:
     from lbl import evaluate
     from lbl._base.errors import InputWarning, LBLError
+    from lbl._compare.comparison import Comparison
     from lbl._corpus.corpus import Corpus
     from lbl._corpus.prepared import PreparedCorpus
     from lbl._model.model import Model
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 # Each is imported when it is first used, so that a command can begin before numpy has loaded.
 _HOMES = {
+    "Comparison": "_compare.comparison",
     "Corpus": "_corpus.corpus",
     "InputWarning": "_base.errors",
     "LBLError": "_base.errors",
@@ -25,6 +27,7 @@ _HOMES = {
     "Vectors": "_vectors.vectors",
 }
 __all__ = [
+    "Comparison",
     "Corpus",
     "InputWarning",
     "LBLError",

@@ -26,6 +26,7 @@ def _run(module: str, name: str) -> int:
         return 130
 
 
+compare = functools.partial(_run, "compare", "lbl-compare")
 evaluate = functools.partial(_run, "evaluate", "lbl-eval")
 infer = functools.partial(_run, "infer", "lbl-infer")
 prepare = functools.partial(_run, "prepare", "lbl-prepare")

@@ -1,17 +1,19 @@
-"""--plot, for lbl-train and lbl-query."""
+"""--plot, for lbl-train, lbl-query and lbl-compare."""
 
 from __future__ import annotations
 
 import io
+import itertools
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
 
 from lbl._base.arrays import Floats
 from lbl._base.errors import UsageError, import_extra, printable, warn
+from lbl._compare.comparison import Comparison
 from lbl._io.locations import shown
 from lbl._io.output import write
 from lbl._model.model import Model
@@ -35,9 +37,52 @@ class Picture:
     @contextmanager
     def drawing(self, width: float, height: float) -> Iterator[Any]:
         yield (figure := self._figure(figsize=(width, height), layout="constrained"))
+        _choose_fonts(figure)
         figure.savefig(picture := io.BytesIO(), format=self._format, dpi=110)
         with write(self._name) as file:
             file.write(picture.getvalue())
+
+
+def _choose_fonts(figure: Any) -> None:
+    """matplotlib's own lacks many scripts, so installed fonts that have the letters follow it."""
+    fonts, text = (import_extra(f"matplotlib.{name}", "plot") for name in ("font_manager", "text"))
+    labels = figure.findobj(text.Text)
+    missing, families = {ord(c) for label in labels for c in label.get_text() if c > " "}, []
+    for path in itertools.chain([fonts.findfont("DejaVu Sans")], sorted(fonts.findSystemFonts())):
+        with suppress(OSError, RuntimeError, ValueError):  # not every font can be drawn with
+            if missing and (found := missing & fonts.get_font(path).get_charmap().keys()):
+                fonts.fontManager.addfont(path)
+                families.append(fonts.get_font(path).family_name)
+                missing -= found
+    for label in labels:
+        label.set_fontfamily(families)
+    if missing:
+        warn(f"no installed font has {chr(min(missing))!r}; install one, such as Noto's")
+
+
+def draw_courses(picture: Picture, result: Comparison, pairs: Sequence[tuple[str, str]]) -> None:
+    """Each pair's cosine over the groups. Only groups that are numbers are joined by a line."""
+    names = [printable(str(name)[:30]) for name in result.groups]
+    is_series = all(name.isdecimal() for name in names)
+    places = np.array(names, float) if is_series else np.arange(len(names))
+    with picture.drawing(8, 4.5) as figure:
+        axes = figure.subplots()
+        for number, (a, b) in enumerate(pairs):
+            cosines, lows, highs = np.array(list(result.similarity(a, b).values())).T
+            shift = (number - (len(pairs) - 1) / 2) * 0.12 * np.ptp(places) / max(len(places), 8)
+            style = {"marker": "o", "capsize": 2, "elinewidth": 0.8, "ls": "-" if is_series else ""}
+            label = printable(f"\u200a{a[:30]} and {b[:30]}")  # a first _ would hide it
+            axes.errorbar(
+                places + shift, cosines, [cosines - lows, highs - cosines], label=label, **style
+            )
+        if not is_series or len(names) <= 12:
+            turn = {"rotation": 45, "ha": "right"} if sum(map(len, names)) > 70 else {}
+            axes.set_xticks(places, names, parse_math=False, **turn)
+        axes.set(ylabel="cosine between their contexts, with its 95% interval")
+        axes.margins(x=0.5 / len(places))
+        axes.grid(axis="y", alpha=0.3)
+        for entry in axes.legend().get_texts():
+            entry.set_parse_math(False)
 
 
 def draw_training(picture: Picture, model: Model) -> None:

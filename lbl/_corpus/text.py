@@ -111,6 +111,8 @@ class Text:
         can have any effect, so each must be as it was when they were prepared."""
         if not prepared:
             return self
+        if self.options._by:
+            raise UsageError("by cannot apply to a prepared corpus; prepare each group by itself")
         first, lent = next(iter(prepared.items()))
         for source, options in prepared.items():
             fixed = self.fixed & RULES if has_text else self.fixed

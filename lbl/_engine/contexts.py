@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbl._base.arrays import Counts, Doubles, Floats
+from lbl._base.arrays import Counts, Doubles, Floats, Ids
 from lbl._base.threads import each_on_threads, map_on_threads, slices
 from lbl._corpus.stream import TokenStream
 from lbl._engine._contexts import REACH, WORD, ContextAdder
@@ -40,10 +40,11 @@ class ContextPass:
         self, vectors: Floats, counts: Counts, slots: Counts, chances: Doubles, threads: int
     ) -> None:
         self._words, dim = np.zeros(len(vectors), WORD), vectors.shape[1]
+        self._dim = dim
         self._words["slot"], self._words["keep"] = slots, np.ceil(chances * 2**16) - 1
         self._words["in_windows"] = keep_probabilities(counts, default_sample(counts)) == 1
         self._table = zero_rows(len(vectors), (dim // 16 + 1) * 4).view(np.int8)
-        length = np.float32(max(127, 28 * dim**0.5))
+        self.length = length = np.float32(max(127, 28 * dim**0.5))
 
         def fill(some: slice) -> None:
             rows = vectors[some]
@@ -51,6 +52,11 @@ class ContextPass:
             self._table[some, :dim], self._table[some, -1] = np.rint(rows).clip(-127, 127), 1
 
         map_on_threads(fill, slices(len(vectors), _ROWS), threads)
+
+    def usual(self, counts: Counts) -> Floats:
+        """The mean window and the mean neighbour of a text with these counts."""
+        weights = np.stack([counts * self._words["in_windows"], counts]).astype(np.int64)
+        return means_of(np.einsum("kw,wd->kd", weights, self._table), self._dim)
 
     def zeros(self, n_windows: int, n_neighbours: int) -> Sums:
         return Sums(*(zero_rows(n, self._table.shape[1]) for n in (n_windows, n_neighbours)))
@@ -61,6 +67,10 @@ class ContextPass:
         ContextAdder(self._table, self._words, *sums).add(
             tokens.read(first, piece.stop + REACH), piece.start - first, piece.stop - first, first
         )
+
+    def add_ids(self, ids: Ids, sums: Sums) -> None:
+        """Those of a text that stands alone."""
+        ContextAdder(self._table, self._words, *sums).add(ids, 0, len(ids), 0)
 
     def add_all(self, tokens: TokenStream, sums: Sums, show: Callable[[float], object]) -> None:
         """Hogwild: an addition that two threads make to one row at once may be lost. `show` gets

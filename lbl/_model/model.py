@@ -121,6 +121,7 @@ class Model:
     similarity = _handed_on(Vectors.similarity)
     doesnt_match = _handed_on(Vectors.doesnt_match)
     embed = _handed_on(Vectors.embed)
+    compare = _handed_on(Vectors.compare)
     aligned_to = _handed_on(Vectors.aligned_to)
 
     def with_subwords(self, subwords: bool | tuple[int, int] = True) -> Model:

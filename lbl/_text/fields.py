@@ -41,7 +41,7 @@ def chosen(field: str, names: Sequence[str], how: str) -> Remark:
 def choose_columns(names: Sequence[str], options: CorpusOptions, owner: str) -> list[int]:
     """Of the text, and then of the id and the time if they are wanted. Unless it is named, the
     text is the field called `text`, or else the only one that is not an id or a time."""
-    others = [name for name in (options.id_field, options.time_field) if name]
+    others = options.other_fields
     if not (text := options.text_field or find_field("text", names)):
         taken = {"", "id", "unnamed: 0", "__index_level_0__", *map(plain_name, others)}
         text, *rivals = [name for name in names if plain_name(name) not in taken] or [""]

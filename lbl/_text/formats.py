@@ -103,7 +103,7 @@ def _guessed(name: str, head: bytes, options: CorpusOptions) -> str:
         )
     if options.has_fields and (header := find_header(head, options)):
         is_named = any(
-            find_field(n, header.names) for n in (options.text_field, options.id_field) if n
+            find_field(n, header.names) for n in (options.text_field, *options.other_fields) if n
         )
         if is_named and (header.line == 1 or header.names[1:]):
             return "csv"
@@ -130,6 +130,7 @@ def format_of(name: str, head: bytes, options: CorpusOptions) -> str:
     for option, is_set, formats in (
         ("leading_id", options.leading_id, ("text",)),
         ("header=False", not options.header, ("csv", "text" if options.separator else "")),
+        ("by", options._by, ("csv", "jsonl", "json", "parquet")),
         ("delimiter", options.delimiter, ("csv",)),
         ("events", options.events, ("csv", "jsonl", "json", "parquet")),
     ):

@@ -66,7 +66,7 @@ def columns_of(source: Any, options: CorpusOptions) -> list[Any]:
     if (columns := _named_columns(source, options)) is None:
         return []
     if _library(source) == "pandas" and hasattr(source, "index"):
-        index, wanted = source.index, [n for n in (options.id_field, options.time_field) if n]
+        index, wanted = source.index, options.other_fields
         levels = [(str(level), index.get_level_values(n)) for n, level in enumerate(index.names)]
         for level, values in [*levels, *[("index", index)] * (len(levels) == 1)]:
             if find_field(level, wanted) and not find_field(level, [name for name, _ in columns]):

@@ -79,7 +79,7 @@ def _best(rows: list[Header], options: CorpusOptions, least: int) -> tuple[Any, 
     if not options.header:
         width = max(len(row.names) for row in rows if _width(row) == usual)
         header = Header(rows[0].separator, 0, list(map(str, range(1, width + 1))))
-        has_all = has(header, options.text_field, options.id_field, options.time_field)
+        has_all = has(header, options.text_field, *options.other_fields)
         return (has_all, usual >= least, widths[usual] / len(rows)), header
     top = rows[:_MOST_TITLE_ROWS]
     header = max([row for row in top if _width(row) >= usual] or top, key=evidence)  # not a title

@@ -66,8 +66,9 @@ def _rows(
                 if isinstance(value, kind) and not is_missing(value) and len(row) == 2:
                     what = f"{type(value).__name__}, not a string or a list of tokens"
                     raise UsageTypeError(f"{name}, item {number} is {what}; {mend}")
-        if len(row) == 2 and options.events and not isinstance(value, Broken):
-            raise UsageError(f"events cannot apply, as {name}, item {number} has no fields")
+        if len(row) == 2 and (options.events or options._by) and not isinstance(value, Broken):
+            option = "by" if options._by else "events"
+            raise UsageError(f"{option} cannot apply, as {name}, item {number} has no fields")
         yield number, _held(value), *others
 
 

@@ -149,6 +149,7 @@ class CorpusOptions(Record):
     # A model's or a finished corpus's, which know more than the options say.
     _rules: Rules | None = field(default=None, repr=False, compare=False)
     _keeps_empty_rows: bool = False  # of a table, for results that go beside its rows
+    _by: str | None = None  # a field with each record's group, which goes before its id
 
     @functools.cached_property
     def rules(self) -> Rules:
@@ -161,7 +162,12 @@ class CorpusOptions(Record):
 
     @property
     def has_fields(self) -> bool:
-        return bool(self.text_field or self.id_field)
+        return bool(self.text_field or self.other_fields)
+
+    @property
+    def other_fields(self) -> list[str]:
+        """Those that are wanted after the text."""
+        return [name for name in (self._by, self.id_field, self.time_field) if name]
 
     def with_rules(self, rules: Rules) -> CorpusOptions:
         """How items are cut apart is the text's own affair, if it says."""

@@ -73,9 +73,7 @@ def read_parquet(name: str, source: IO[bytes], options: CorpusOptions) -> Parsed
     try:
         file = library.ParquetFile(source, buffer_size=_BATCH, pre_buffer=False)
         stored, unstored = file.schema_arrow.names, _unstored(name, file)
-        named = {
-            (n or "").casefold() for n in (options.text_field, options.id_field, options.time_field)
-        }
+        named = {(n or "").casefold() for n in (options.text_field, *options.other_fields)}
         fields = stored + [n for n in unstored if n.casefold() in named and n not in stored]
         is_index = "index" in named and "index" not in fields  # as pandas stores one without a name
         names = ["index" if is_index and n == "__index_level_0__" else n for n in fields]
@@ -87,7 +85,9 @@ def read_parquet(name: str, source: IO[bytes], options: CorpusOptions) -> Parsed
         ):
             start, at = at, at + len(rows)
             columns = [
-                _values(arrow, rows[field], place == 2 and not options.time_format)
+                _values(
+                    arrow, rows[field], place == 2 and options.events and not options.time_format
+                )
                 if field in stored
                 else cell[start:at]
                 if isinstance(cell := unstored[field], range)

@@ -111,7 +111,13 @@ def _spelled(
             texts, splits = map(
                 list, zip(*(text_of(t, rules, in_memory) for t in texts), strict=True)
             )
-        ids = _labels(ids, "the id", options.events)
+        ids = _labels(
+            ids, "the group" if options._by else "the id", options.events or bool(options._by)
+        )
+        if options._by and options.id_field:
+            ids = list(
+                map(GAP.join, zip(ids, _labels(columns.times, "the id", False), strict=True))
+            )
         columns = columns._replace(texts=_encoded(texts, options.errors), ids=ids)
     except Broken as fault:
         if (size := len(splits)) == 1:
@@ -143,7 +149,7 @@ def records(
                 yield Remark(BROKEN_RECORD, f"{name}, {unit} {detail}: {run}")
                 continue
             starts = [True] * len(run.lines)
-            if run.ids and not options.events:
+            if run.ids and not options.events and (options.id_field or not options._by):
                 starts = list(map(operator.ne, run.ids, [last, *run.ids]))
             last = run.ids[-1] if run.ids else None
             fills.add(any(map(bytes.strip, run.texts)))

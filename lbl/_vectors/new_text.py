@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lbl._base.arrays import Counts, Floats
-from lbl._base.errors import OutOfMemoryError, UsageTypeError, quoted, warn
+from lbl._base.errors import OutOfMemoryError, UsageError, UsageTypeError, quoted, warn
 from lbl._base.options import optional, path, switch, thread_count
 from lbl._base.system import free_memory, size_text, usable_cpus
 from lbl._corpus.cache import TokenCache
@@ -71,21 +71,35 @@ class NewText(NamedTuple):
     def read(
         cls, data: Any, rules: Rules | None, threads: Any, work_dir: Any, progress: Any
     ) -> NewText:
-        """Without `rules`, as for other people's vectors, the text's own options count."""
-        text = text_of(iter(data) if _is_strings(data) else data)
-        text = text.for_model(rules) if rules else text.settled()
-        text = replace(text, options=replace(text.options, _keeps_empty_rows=True))
         count = optional(thread_count, "threads", threads) or usable_cpus()
-        cache, show = (
-            TokenCache(optional(path, "work_dir", work_dir), count),
-            optional(switch, "progress", progress),
+        return cls.read_into(
+            TokenCache(optional(path, "work_dir", work_dir), count), data, rules, count, progress
         )
-        return cls(read_corpus(text, cache, count, show, what=None), cache, count)
+
+    @classmethod
+    def read_into(
+        cls,
+        cache: TokenCache,
+        data: Any,
+        rules: Rules | None,
+        threads: int,
+        progress: Any,
+        by: str | None = None,
+    ) -> NewText:
+        """Without `rules`, as for other people's vectors, the text's own options count. With `by`,
+        each document's id begins with that field."""
+        text = text_of(iter(data) if _is_strings(data) else data)
+        if by and (text.options.events or text.options.leading_id):
+            raise UsageError("by cannot apply to events or leading_id; give each group by itself")
+        text = text.for_model(rules) if rules else text.settled()
+        text = replace(text, options=replace(text.options, _keeps_empty_rows=not by, _by=by))
+        show = optional(switch, "progress", progress)
+        return cls(read_corpus(text, cache, threads, show, what=None), cache, threads)
 
     def rows(self, find: Callable[[str], int | None]) -> Counts:
         """Of the distinct tokens, or -1."""
         found = map(find, self.corpus.counts.tokens())
-        return np.fromiter((-1 if row is None else row for row in found), np.int64)
+        return np.array([-1 if row is None else row for row in found], np.int64)
 
 
 def room_for(documents: int, dim: int) -> Floats:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -29,6 +29,9 @@ from lbl._vectors.contents import Contents, parsed, serialized
 from lbl._vectors.neighbours import Neighbours, normalized, widened
 from lbl._vectors.new_text import NewText, check_documents, few_tokens, warn_of_zeros
 from lbl._vectors.queries import collection, is_word, nearest_spellings, one_vector, signed_terms
+
+if TYPE_CHECKING:
+    from lbl._compare.comparison import Comparison
 
 PathLike = str | os.PathLike[str]
 _QUERIES = 1 << 10  # at once
@@ -118,6 +121,16 @@ class Vectors:
         forms = [self._rules.normalize(word), self._rules.key(word)]
         forms += [] if self._contents.rules() else ["_".join(word.split()), escape(word)]
         return next((row for row in map(find, forms) if row is not None), None)
+
+    @functools.cached_property
+    def _row_of_token(self) -> Callable[[str], int | None]:
+        """Other people's files cannot hold an item's spaces."""
+        find = self._contents.words.find
+        if self._contents.rules():
+            return find
+        return lambda token: (
+            row if (row := find(token)) is not None or " " not in token else find(escape(token))
+        )
 
     def _absent(self, word: Any, why: str = "") -> UnknownKeyError:
         if not isinstance(text := key_text(word), str):
@@ -269,9 +282,7 @@ class Vectors:
             return self._embed_corpus(data, threads, work_dir, progress)[1]
         if threads is not None:
             options.thread_count("threads", threads)
-        features, is_full = self._contents.embedder().of_tokens(
-            documents, self._contents.words.find
-        )
+        features, is_full = self._contents.embedder().of_tokens(documents, self._row_of_token)
         if not is_full:
             warn_of_zeros(features, DocumentIds([Batch("", len(features))]))
         return features
@@ -280,14 +291,28 @@ class Vectors:
         self, data: Any, threads: Any, work_dir: Any, progress: Any
     ) -> tuple[DocumentIds, Floats]:
         text = NewText.read(data, self._contents.rules(), threads, work_dir, progress)
-        find = (
-            self._contents.words.find
-            if self._contents.rules() or not text.corpus.options.rules.keeps_spaces
-            else self._find
-        )
-        features = self._contents.embedder().of_corpus(text, find)
+        features = self._contents.embedder().of_corpus(text, self._row_of_token)
         warn_of_zeros(features, ids := text.corpus.read_ids())
         return ids, features
+
+    def compare(
+        self,
+        groups: Any,
+        *,
+        by: str | None = None,
+        min_count: int = 20,
+        threads: int | None = None,
+        work_dir: PathLike | None = None,
+        progress: bool | None = False,
+    ) -> Comparison:
+        """How groups of texts use words differently, for those that each uses `min_count` times.
+
+        `groups` maps each name to anything that `embed` takes. Or it is one source of records,
+        such as a table, whose field `by` names each one's group.
+        """
+        from lbl._compare.comparison import compare
+
+        return compare(self, groups, by, min_count, threads, work_dir, progress)
 
     def aligned_to(self, other: Any) -> Vectors:
         """These vectors, rotated into the space of other `Vectors` or a `Model` by shared words."""

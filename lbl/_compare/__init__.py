@@ -1,0 +1,1 @@
+"""How groups of texts use words differently. docs/design.md has the method."""

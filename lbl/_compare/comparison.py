@@ -1,0 +1,178 @@
+"""The result of `compare`."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from lbl._base import options
+from lbl._base.arrays import Counts, Floats, read_only
+from lbl._base.errors import DataError, UnknownKeyError, import_extra, quoted, warn
+from lbl._base.labels import Labels
+from lbl._base.system import usable_cpus
+from lbl._base.threads import map_on_threads, slices
+from lbl._compare import statistics
+from lbl._compare.groups import LEAST_DOCUMENTS, Folds, read_folds
+from lbl._compare.uses import Uses, mean_contexts, remove_drift
+from lbl._corpus.cache import TokenCache
+from lbl._corpus.vocabulary import key_text
+from lbl._tokens._sentinels import DROPPED
+from lbl._tokens.counts import TokenCounts, TokenIndex
+from lbl._vectors.neighbours import Neighbours, widened
+from lbl._vectors.new_text import NewText
+
+if TYPE_CHECKING:
+    from lbl._vectors.vectors import Vectors
+
+_LEAST_FOLDS = 3  # of each group that a word must be in
+
+
+class Similarity(NamedTuple):
+    """A cosine and its 95% interval. NaN stands for what the group's text cannot tell."""
+
+    cosine: float
+    low: float
+    high: float
+
+
+class Comparison:
+    """How groups of texts use words differently. `Model.compare` and `Vectors.compare` make one.
+
+    Attributes:
+        groups: their names.
+        words: those that every group uses often enough, most clearly different first.
+        scores: for each word, the strength of the evidence, in standard deviations.
+        p_values, q_values: its p-value, and that corrected for testing many words. They are NaN if
+            a group has too few documents.
+        distances: the size of the difference, as 1 - cosine with the noise taken out.
+        counts: a row for each word, with its count in each group.
+    """
+
+    def __init__(
+        self, vectors: Vectors, folds: Folds, rows: Any, uses: Uses, min_count: int, threads: int
+    ) -> None:
+        self.groups, self._is_tested = folds.names, folds.documents >= LEAST_DOCUMENTS
+        self._vectors, self._rows, self._uses, self._min_count = vectors, rows, uses, min_count
+        counts = uses.counts.sum(axis=2, dtype=np.int64)
+        is_used = (counts >= min_count) & (np.count_nonzero(uses.counts, axis=2) >= _LEAST_FOLDS)
+        if not len(common := np.flatnonzero(is_used.all(axis=1))):
+            raise DataError(
+                f"no word is used {min_count} times, in several places, by every group, and "
+                f"{quoted(self.groups[is_used.sum(axis=0).argmin()])} has the fewest such words; "
+                "lower min_count (--min-count), or join small groups"
+            )
+        remove_drift(uses, common)
+        tasks = [
+            common[some]
+            for some in slices(len(common), max((1 << 18) // len(folds.extents) ** 2, 1))
+        ]
+        found = map_on_threads(
+            lambda some: statistics.evidence(*(a[some] for a in uses)), tasks, threads
+        )
+        scores, distances = map(np.concatenate, zip(*found, strict=True))
+        order = np.argsort(-scores, kind="stable")
+        self.words: list[str] = Labels(map(self._word, common[order].tolist()))
+        self.scores, self.distances = read_only(scores[order]), read_only(distances[order])
+        self.counts = read_only(counts[common[order]])
+        p_values = statistics.p_values_of(self.scores) * (1 if self._is_tested.all() else np.nan)
+        self.p_values, self.q_values = (
+            read_only(p_values),
+            read_only(statistics.q_values_of(p_values)),
+        )
+
+    def __repr__(self) -> str:
+        return f"<lbl.Comparison: {len(self.words):,} words in {len(self.groups)} groups>"
+
+    def _word(self, number: int) -> str:
+        return self._vectors._contents.words[self._rows[number]]
+
+    def _number(self, word: Any) -> int:
+        number = int(np.searchsorted(self._rows, row := self._vectors.index(word)))
+        if number == len(self._rows) or self._rows[number] != row:
+            raise UnknownKeyError(
+                f"{quoted(word)} is too rare in these texts for min_count={self._min_count}"
+            )
+        return number
+
+    def _sums(self, number: int) -> Any:
+        """By group and fold."""
+        return self._uses.contexts[number] * self._uses.counts[number, ..., None].astype(np.float64)
+
+    @functools.cached_property
+    def _usual(self) -> Neighbours:
+        """Each word's contexts in all groups together."""
+        pooled: Floats = np.einsum("wgfd,wgf->wd", *self._uses)
+        return Neighbours(pooled)
+
+    def neighbours(self, word: Any, group: Hashable, *, topn: int = 10) -> list[tuple[str, float]]:
+        """(word, cosine) pairs, best first: the words whose contexts, in all the texts, are most
+        like those that this group gives `word`."""
+        names = [key_text(name) for name in self.groups]
+        if key_text(group) not in names:
+            raise UnknownKeyError(f"there is no group {quoted(group)}, only {quoted(self.groups)}")
+        use = self._sums(number := self._number(word))[names.index(key_text(group))].sum(axis=0)
+        numbers, cosines = self._usual.of_one(
+            widened(use), options.integer(0)("topn", topn), [number]
+        )
+        return list(zip(map(self._word, numbers), cosines, strict=True))
+
+    def similarity(self, a: Any, b: Any) -> dict[Hashable, Similarity]:
+        """For each group, the cosine between its uses of two words, and the 95% interval."""
+        pairs = map(statistics.cosine_with_interval, *(self._sums(self._number(w)) for w in (a, b)))
+        return {
+            name: Similarity(*found) if is_tested else Similarity(found[0], math.nan, math.nan)
+            for name, found, is_tested in zip(self.groups, pairs, self._is_tested, strict=True)
+        }
+
+    def to_pandas(self) -> Any:
+        """A DataFrame with a row for each of `words`."""
+        columns = {"word": self.words, "score": self.scores, "p_value": self.p_values}
+        columns |= {"q_value": self.q_values, "distance": self.distances}
+        columns |= {f"count_{name}": self.counts[:, n] for n, name in enumerate(self.groups)}
+        return import_extra("pandas", "pandas").DataFrame(columns)
+
+
+def _rows_of(vectors: Vectors, texts: list[NewText]) -> list[Counts]:
+    """Of each text's distinct tokens, or -1. For many, an index in compiled code pays off."""
+    if not vectors._contents.rules() or sum(len(t.corpus.counts) for t in texts) < len(vectors):
+        return [text.rows(vectors._row_of_token) for text in texts]
+    index = TokenIndex(TokenCounts.of(vectors.words, np.ones(len(vectors), np.int64)))
+    places = (index.places_of(text.corpus.counts) for text in texts)
+    return [np.where(own == DROPPED, -1, own.astype(np.int64)) for own in places]
+
+
+def compare(
+    vectors: Vectors,
+    groups: Any,
+    by: Any,
+    min_count: Any,
+    threads: Any,
+    work_dir: Any,
+    progress: Any,
+) -> Comparison:
+    min_count = options.integer(1)("min_count", min_count)
+    threads = options.optional(options.thread_count, "threads", threads) or usable_cpus()
+    cache = TokenCache(options.optional(options.path, "work_dir", work_dir), threads)
+    contents, by = vectors._contents, options.optional(options.string, "by", key_text(by))
+    folds = read_folds(
+        groups, by, contents.rules(), functools.partial(_rows_of, vectors), cache, threads, progress
+    )
+    if (folds.documents < LEAST_DOCUMENTS).any():
+        small = [
+            name
+            for name, n in zip(folds.names, folds.documents, strict=True)
+            if n < LEAST_DOCUMENTS
+        ]
+        warn(
+            f"there are no p-values, as a test needs {LEAST_DOCUMENTS} distinct documents in "
+            f"each group, and these have too few: {quoted(small)}; join groups, or leave them out"
+        )
+    # `similarity` and `neighbours` also serve words that some groups lack, as far as memory allows.
+    words = np.flatnonzero(folds.counts >= min_count * max(2, len(folds.names) // 8))
+    counts = folds.counts if contents.counts is None else contents.counts[folds.rows]
+    uses = mean_contexts(folds, widened(contents.vectors[folds.rows]), counts, words, threads)
+    return Comparison(vectors, folds, folds.rows[words], uses, min_count, threads)
