@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import os
 from collections.abc import Iterable, Mapping, Set
-from contextlib import suppress
 from typing import Any, cast
 
 import numpy as np
@@ -20,7 +19,7 @@ from lbl._engine.settings import RENAMED, Settings
 from lbl._model.model import Model
 from lbl._model.opening import opened, vectors_of
 from lbl._text import frames
-from lbl._text.options import RULES, CorpusOptions, imported_tokenizer
+from lbl._text.options import RULES, CorpusOptions
 from lbl._tokens.outside import Outside
 from lbl._trainer import Trainer
 from lbl._vectors.vectors import Vectors
@@ -100,14 +99,9 @@ class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        """A segmenter's method cannot be pickled, so it goes by the name that it is imported by."""
         state = dict(super().__getstate__())
-        with suppress(UsageError):
-            if (
-                callable(own := state["tokenizer"])
-                and imported_tokenizer(name := str(Outside.of(own))) == own
-            ):
-                state["tokenizer"] = name
+        if callable(own := state["tokenizer"]):
+            state["tokenizer"] = Outside.of(own).import_name() or own
         return state
 
     def _changed(self, defaults: Mapping[str, Any]) -> dict[str, Any]:

@@ -32,10 +32,11 @@ def _differences(one: CorpusOptions, other: CorpusOptions, names: Set[str]) -> l
 
 
 def _refuse_other_phrases(source: str, own: Rules, other: Rules, whose: str) -> None:
-    if (
-        len(own.found_phrases) == len(other.found_phrases)
-        and own.found_phrases != other.found_phrases
-    ):
+    if len(own.found_phrases) != len(other.found_phrases):
+        return
+    pairs = zip(own.found_phrases, other.found_phrases, strict=True)
+    # A model leaves out those that are too rare for it.
+    if not all(a == b or (whose == "the model" and a.known[0] > b.known[0]) for a, b in pairs):
         raise UsageError(
             f"{source} has other phrases than {whose}, as they were found in other text; give the "
             "text itself in its place"

@@ -296,13 +296,19 @@ class Model:
         with transport(transport_params):
             return cls(model_file.load(options.path("path", path)))._with_tokenizer(tokenizer)
 
-    def __reduce__(self) -> tuple[Callable[[bytes], Model], tuple[bytes]]:
+    def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the model file's bytes, so later releases open it too."""
-        return Model._from_bytes, (model_file.to_bytes(self._finished),)
+        outside = self._state.rules.outside
+        return Model._from_bytes, (
+            model_file.to_bytes(self._finished),
+            outside and outside.import_name(),
+        )
 
     @classmethod
-    def _from_bytes(cls, data: bytes) -> Model:
-        return cls(model_file.read(io.BytesIO(data), "the pickled model")[0])
+    def _from_bytes(cls, data: bytes, tokenizer: str | None = None) -> Model:
+        return cls(model_file.read(io.BytesIO(data), "the pickled model")[0])._with_tokenizer(
+            tokenizer
+        )
 
     def _keyed_vectors(self, vectors: Floats) -> Any:
         if all(word.removeprefix("-").isdecimal() for word in self):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import os
 from typing import Any
 
@@ -16,9 +15,7 @@ from lbl._io.reading import is_plain_file, open_seekable, spool
 from lbl._io.sources import split_member
 from lbl._model import model_file
 from lbl._model.model import Model
-from lbl._text.options import CorpusOptions, imported_tokenizer
-from lbl._tokens.outside import Outside
-from lbl._tokens.rules import Rules
+from lbl._text.options import CorpusOptions
 from lbl._vectors import contents
 from lbl._vectors.contents import Contents
 from lbl._vectors.vectors import Vectors
@@ -45,10 +42,7 @@ def _in_file(
                     tokenizer
                 )
             found = contents.mapped(file, shown(name))
-    if (function := imported_tokenizer(tokenizer)) is not None:
-        rules = (found.rules() or Rules(Outside.of(function))).with_function(function)
-        found = dataclasses.replace(found, rules=lambda: rules)
-    return Vectors(found)
+    return Vectors(found)._with_tokenizer(tokenizer)
 
 
 def opened(

@@ -10,6 +10,7 @@ import numpy as np
 from lbl._base.arrays import Flags, Floats
 from lbl._base.options import Record
 from lbl._corpus.documents import Batch, DocumentIds
+from lbl._corpus.finding import DISCOUNT
 from lbl._corpus.vocabulary import Vocabulary
 from lbl._engine.epochs import Report
 from lbl._engine.parameters import Parameters, zero_rows
@@ -130,7 +131,12 @@ class State:
             trained = self.default_matrix()[:, : self.settings.dim]
             refined = Refined(inherited.applied(trained), inherited.axis)
         state = replace(self, anchor=None, inherited=None, refined=refined)._with_new_words()
-        return replace(state._with_documents_merged(), frozen=None)
+        rules = self.rules
+        if rules.found_phrases and (
+            self.settings.min_count > DISCOUNT + 1 or self.settings.max_vocab
+        ):
+            rules = rules.with_phrases_of(self.vocabulary.index)  # some may be too rare to be words
+        return replace(state._with_documents_merged(), frozen=None, rules=rules)
 
     def _with_new_words(self) -> State:
         """A frozen run keeps its model's subwords, and the new words are as they were trained."""

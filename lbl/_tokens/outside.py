@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import pkgutil
 import re
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 from lbl._base.errors import UsageError, UsageTypeError, quoted
@@ -14,7 +16,7 @@ Function = Callable[[str], Iterable[str]]
 
 
 class Outside(str):
-    """Its name, as `module:function`. That is all that a file or a pickle keeps of it."""
+    """Its name, as `module:function`. That is all that a file keeps of it."""
 
     function: Function | None = None
 
@@ -34,6 +36,16 @@ class Outside(str):
     def resembles(self, other: str) -> bool:
         """By the function's own name, since a script is `__main__` only while it runs."""
         return re.split("[:.]", self)[-1] == re.split("[:.]", other)[-1]
+
+    def import_name(self) -> str | None:
+        """For a pickle, since a segmenter's method cannot go into one."""
+        with suppress(ImportError, AttributeError, ValueError):
+            if (
+                self.function
+                and pkgutil.resolve_name(name := str(Outside.of(self.function))) == self.function
+            ):
+                return name
+        return None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Outside, (str(self),)

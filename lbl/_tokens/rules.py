@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
@@ -51,6 +51,21 @@ class Rules:
         if not (given := Outside.of(function)).resembles(self.outside):
             warn(f"{self.outside} split the text, and {given} must split it in just that way")
         return dataclasses.replace(self, tokenizer=Outside.of(function, self.outside))
+
+    def with_phrases_of(self, words: Container[str]) -> Rules:
+        """Without the found phrases that neither lead to one of these words nor consist of them."""
+        needed, passes = set(self.stopped), list[Phrases]()
+        for found in reversed(self.found_phrases):
+            runs = [
+                run
+                for run in found.runs
+                if (phrase := JOINT.join(run)) in words
+                or phrase in needed
+                or all(t in words for t in run)
+            ]
+            needed.update(*runs)
+            passes.insert(0, Phrases(tuple(runs)))
+        return dataclasses.replace(self, found_phrases=tuple(passes))
 
     @property
     def keeps_spaces(self) -> bool:

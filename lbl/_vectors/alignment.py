@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+from urllib.parse import unquote
 
 import numpy as np
 
 from lbl._base.arrays import Floats
 from lbl._base.errors import DataError, UsageError, warn
+from lbl._base.labels import escape
 from lbl._base.threads import slices
 from lbl._subwords.speller import Speller
 from lbl._vectors.contents import Contents
@@ -23,7 +25,11 @@ def _rotation(own: Contents, other: Contents) -> Floats:
         raise UsageError(
             f"vectors of {dim} numbers cannot be rotated into {other.vectors.shape[1]}"
         )
-    theirs = enumerate(map(other.words.find, own.words.all))
+    find = other.words.find  # a word2vec file has an item's spaces escaped
+    theirs = enumerate(
+        row if (row := find(w)) is not None else find(unquote(w) if "%" in w else escape(w))
+        for w in own.words.all
+    )
     if not len(pairs := np.array([pair for pair in theirs if pair[1] is not None])):
         raise DataError("the two sets of vectors have no word in common")
     if len(pairs) < dim:

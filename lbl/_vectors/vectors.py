@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -20,7 +21,9 @@ from lbl._corpus.vocabulary import Vocabulary, key_text
 from lbl._corpus.vocabulary_file import write_counts
 from lbl._io import output
 from lbl._io.locations import Transport, transport
-from lbl._text.options import decoding
+from lbl._text.options import decoding, imported_tokenizer
+from lbl._text.values import is_missing
+from lbl._tokens.outside import Outside
 from lbl._tokens.rules import Rules
 from lbl._tokens.tokenizer import LONGEST_TOKEN
 from lbl._vectors import word2vec
@@ -76,9 +79,14 @@ class Vectors:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the file's bytes."""
-        return _unpickled, (
-            b"".join(serialized(self._contents, self._contents.vectors.dtype.name)),
-        )
+        data = b"".join(serialized(self._contents, self._contents.vectors.dtype.name))
+        return _unpickled, (data, self._rules.outside and self._rules.outside.import_name())
+
+    def _with_tokenizer(self, tokenizer: Any) -> Vectors:
+        if (function := imported_tokenizer(tokenizer)) is None:
+            return self
+        rules = (self._contents.rules() or Rules(Outside.of(function))).with_function(function)
+        return Vectors(dataclasses.replace(self._contents, rules=lambda: rules))
 
     def __copy__(self, memo: object = None) -> Vectors:
         return self
@@ -119,14 +127,14 @@ class Vectors:
         if (row := (find := self._contents.words.find)(word)) is not None or len(word) > 4000:
             return row
         forms = [self._rules.normalize(word), self._rules.key(word)]
-        forms += [] if self._contents.rules() else ["_".join(word.split()), escape(word)]
+        forms += [] if self._contents.counts is not None else ["_".join(word.split()), escape(word)]
         return next((row for row in map(find, forms) if row is not None), None)
 
     @functools.cached_property
     def _row_of_token(self) -> Callable[[str], int | None]:
         """Other people's files cannot hold an item's spaces."""
         find = self._contents.words.find
-        if self._contents.rules():
+        if self._contents.counts is not None:
             return find
         return lambda token: (
             row if (row := find(token)) is not None or " " not in token else find(escape(token))
@@ -184,6 +192,15 @@ class Vectors:
         """Of those that have one."""
         return [row for row in map(self._find, words) if row is not None]
 
+    def _known(self, name: str, given: Any) -> list[int]:
+        words = collection(name, given)
+        is_numbers = isinstance(given, np.ndarray) and given.dtype.kind == "i" and len(words)
+        if not all(is_word(key_text(w)) or is_missing(w) for w in words) or (
+            is_numbers and not self._rows(words)
+        ):
+            raise UsageTypeError(f"{name} takes words, and not rows or lists: {quoted(given)}")
+        return self._rows(words)
+
     def most_similar(
         self,
         word: Any = None,
@@ -216,7 +233,13 @@ class Vectors:
         A word is not its own answer. `exclude` has a collection of further words to leave out for
         each query, and `among` limits all answers to some words. Unknown ones there do no harm.
         """
-        count = min(options.integer(0)("topn", topn), len(self))
+        count = options.integer(0)("topn", topn)
+        if (
+            isinstance(queries, np.ndarray)
+            and queries.dtype.kind == "f"
+            and queries.shape == self._contents.vectors.shape[1:]
+        ):
+            queries = queries[None]
         queries = (
             np.asarray(queries)
             if getattr(queries, "ndim", 0) == 2
@@ -228,7 +251,7 @@ class Vectors:
         allowed = (
             slice(None)
             if among is None
-            else np.unique(np.array(self._rows(collection("among", among)), np.int64))
+            else np.unique(np.array(self._known("among", among), np.int64))
         )
         rows, cosines = (
             np.empty((len(queries), count), np.int64),
@@ -237,7 +260,7 @@ class Vectors:
         for some in slices(len(queries), _QUERIES):
             but = [self._rows([query]) for query in queries[some]]
             for own, words in zip(but, others[some] if others else (), strict=False):
-                own += self._rows(collection("each entry of exclude", words))
+                own += self._known("each entry of exclude", words)
             block = np.array([self._direction(query) for query in queries[some]])
             rows[some], cosines[some] = self._neighbours.nearest(block, count, but, allowed)
         return rows, cosines
@@ -359,5 +382,5 @@ class Vectors:
                 write_counts(counts, Vocabulary(self._contents.words.all, self.counts), self._rules)
 
 
-def _unpickled(data: bytes) -> Vectors:
-    return Vectors(parsed(data, "the pickled vectors"))
+def _unpickled(data: bytes, tokenizer: str | None) -> Vectors:
+    return Vectors(parsed(data, "the pickled vectors"))._with_tokenizer(tokenizer)

@@ -212,3 +212,29 @@ def test_a_frequent_word_after_frozen_ones_is_thinned_out():
     old = trainer(sample=1e-2).train(topic_sentences() + [f"rare{n} cat" for n in range(9)])
     new = trainer(sample=1e-2).train(["yak " * 50 + "cat"] * 400, continue_from=old, freeze=True)
     assert new.history[-1].trained_words < new.history[-1].words / 4
+
+
+def test_a_rare_phrase_stays_out_of_the_files():
+    prepared = Corpus(
+        topic_sentences() + ["John Doe"] * 9 + ["New York"] * 30, phrases=1, phrase_threshold=50
+    ).prepare()
+    model = trainer(min_count=20).train(prepared)
+    model.save("m"), model.save_vectors("v")
+    assert "John_Doe" in prepared.counts and model.tokenize("New York") == ["New_York"]
+    assert not any(b"Doe" in Path(name).read_bytes() for name in "mv")
+    with pytest.warns(UserWarning, match="9 of 339"):
+        model.embed(prepared)
+
+
+def test_rows_are_not_taken_for_words(model):
+    rows, _ = model.nearest(model["cat"], topn=3)
+    for wrong in ({"exclude": rows}, {"among": [["dog"]]}):
+        with pytest.raises(TypeError, match="takes words"):
+            model.nearest(["cat"], **wrong)
+
+
+def test_exported_items_are_aligned():
+    model = trainer(dim=2).train(Corpus(["a b,c d,e f"] * 9, separator=","))
+    model.save_word2vec_format("w")
+    for one, other in ((model, Vectors.load("w")), (Vectors.load("w"), model)):
+        assert one.aligned_to(other).vectors() == pytest.approx(model.vectors(), abs=1e-4)
