@@ -33,6 +33,7 @@ def _parser() -> shell.Parser:
     add("subject", metavar="MODEL_OR_VECTORS", help="a model, its vectors, or a word2vec file")
     add("inputs", nargs="+", metavar="NAME=INPUT", help="a group's text; a name may come again")
     add("--by", metavar="FIELD", help="the field or column with each record's group")
+    add("--only", metavar="A,B", help="with --by, just these groups, in this order")
     add("--top", type=int, default=20, metavar="N", help="how many words (default: 20)")
     add(
         "--words", metavar="A,B", help="these words instead, and the first's cosine with the others"
@@ -63,17 +64,17 @@ def _report(result: Comparison, words: list[str], pairs: list[tuple[str, str]]) 
         nearest = {
             g: [w for w, _ in result.neighbours(word, g, topn=_NEAREST)] for g in result.groups
         }
-        if (n := places.get(result._word(result._number(word)))) is None:
-            return {"word": word, "neighbours": nearest}
-        figures = result.scores, result.p_values, result.q_values, result.distances
-        named = zip(("score", "p_value", "q_value", "distance"), figures, strict=True)
-        counts = dict(zip(result.groups, result.counts[n].tolist(), strict=True))
-        return {
+        counts = result._counts[number := result._number(word)].tolist()
+        found = {
             "word": word,
-            **{name: _number(own[n]) for name, own in named},
-            "counts": counts,
+            "counts": dict(zip(result.groups, counts, strict=True)),
             "neighbours": nearest,
         }
+        if (place := places.get(result._word(number))) is None:
+            return found
+        figures = result.scores, result.p_values, result.q_values, result.distances
+        named = zip(("score", "p_value", "q_value", "distance"), figures, strict=True)
+        return found | {name: _number(own[place]) for name, own in named}
 
     def cosines(a: str, b: str) -> dict[Any, Any]:
         found = result.similarity(a, b).items()
@@ -115,7 +116,7 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         else:
             yield f"{entry['word']}: too rare in some group to be tested"
         for group in some:
-            count = figure(entry.get("counts", {}).get(group), ",")
+            count = f"{entry['counts'][group]:,}"
             yield f"  {group:{width}} {count:>7}  {', '.join(entry['neighbours'][group])}"
     for pair in report["similarities"]:
         yield from ("", f"{' and '.join(pair['words'])}: cosine, and its 95% interval")
@@ -149,6 +150,7 @@ def _compare(argv: Sequence[str]) -> None:
             result = vectors.compare(
                 groups[""] if args.by else groups,
                 by=args.by,
+                only=args.only and [name.strip() for name in args.only.split(",")],
                 min_count=args.min_count,
                 threads=args.threads,
                 work_dir=args.work_dir,

@@ -63,12 +63,13 @@ def _choose_fonts(figure: Any) -> None:
 def draw_courses(picture: Picture, result: Comparison, pairs: Sequence[tuple[str, str]]) -> None:
     """Each pair's cosine over the groups. Only groups that are numbers are joined by a line."""
     names = [printable(str(name)[:30]) for name in result.groups]
-    is_series = all(name.isdecimal() for name in names)
+    is_series = all(name.replace(".", "", 1).isdecimal() for name in names)
     places = np.array(names, float) if is_series else np.arange(len(names))
     with picture.drawing(8, 4.5) as figure:
         axes = figure.subplots()
         for number, (a, b) in enumerate(pairs):
             cosines, lows, highs = np.array(list(result.similarity(a, b).values())).T
+            cosines[highs - lows == 2] = np.nan  # which says nothing
             shift = (number - (len(pairs) - 1) / 2) * 0.12 * np.ptp(places) / max(len(places), 8)
             style = {"marker": "o", "capsize": 2, "elinewidth": 0.8, "ls": "-" if is_series else ""}
             label = printable(f"\u200a{a[:30]} and {b[:30]}")  # a first _ would hide it
@@ -78,10 +79,12 @@ def draw_courses(picture: Picture, result: Comparison, pairs: Sequence[tuple[str
         if not is_series or len(names) <= 12:
             turn = {"rotation": 45, "ha": "right"} if sum(map(len, names)) > 70 else {}
             axes.set_xticks(places, names, parse_math=False, **turn)
-        axes.set(ylabel="cosine between their contexts, with its 95% interval")
+        axes.set(ylabel="cosine, with its 95% interval")
         axes.margins(x=0.5 / len(places))
         axes.grid(axis="y", alpha=0.3)
-        for entry in axes.legend().get_texts():
+        for entry in axes.legend(
+            loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False
+        ).get_texts():
             entry.set_parse_math(False)
 
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -24,11 +25,14 @@ from lbl._tokens._sentinels import DROPPED
 from lbl._tokens.counts import TokenCounts, TokenIndex
 from lbl._vectors.neighbours import Neighbours, widened
 from lbl._vectors.new_text import NewText
+from lbl._vectors.queries import collection
 
 if TYPE_CHECKING:
     from lbl._vectors.vectors import Vectors
 
-_LEAST_FOLDS = 3  # of each group that a word must be in
+T = TypeVar("T")
+_LEAST_FOLDS, _LEAST_USES = 3, 8  # in a group, for anything to be said of a word there
+_SPARE_MEMORY = 1 << 29  # bytes for words that some groups lack
 
 
 class Similarity(NamedTuple):
@@ -37,6 +41,16 @@ class Similarity(NamedTuple):
     cosine: float
     low: float
     high: float
+
+
+class _ByGroup(dict[Hashable, T]):
+    """A group that was read from a table is also found by its number or date."""
+
+    def __missing__(self, group: Hashable) -> T:
+        for name, value in self.items():
+            if str(key_text(name)) == str(key_text(group)):
+                return value
+        raise UnknownKeyError(f"there is no group {quoted(group)}, only {quoted(list(self))}")
 
 
 class Comparison:
@@ -56,9 +70,14 @@ class Comparison:
         self, vectors: Vectors, folds: Folds, rows: Any, uses: Uses, min_count: int, threads: int
     ) -> None:
         self.groups, self._is_tested = folds.names, folds.documents >= LEAST_DOCUMENTS
-        self._vectors, self._rows, self._uses, self._min_count = vectors, rows, uses, min_count
+        self._vectors, self._rows, self._uses = vectors, rows, uses
         counts = uses.counts.sum(axis=2, dtype=np.int64)
-        is_used = (counts >= min_count) & (np.count_nonzero(uses.counts, axis=2) >= _LEAST_FOLDS)
+        self._counts, spread = counts, np.count_nonzero(uses.counts, axis=2)
+        self._is_known = (counts >= min(min_count, _LEAST_USES)) & (spread >= _LEAST_FOLDS)
+        # In too few folds, the chi-square's far tail would be too thin.
+        is_used = (
+            self._is_known & (counts >= min_count) & (spread >= spread.max(axis=0, initial=0) // 3)
+        )
         if not len(common := np.flatnonzero(is_used.all(axis=1))):
             raise DataError(
                 f"no word is used {min_count} times, in several places, by every group, and "
@@ -94,13 +113,14 @@ class Comparison:
         number = int(np.searchsorted(self._rows, row := self._vectors.index(word)))
         if number == len(self._rows) or self._rows[number] != row:
             raise UnknownKeyError(
-                f"{quoted(word)} is too rare in these texts for min_count={self._min_count}"
+                f"{quoted(word)} is too rare in these texts for so many groups, or for min_count"
             )
         return number
 
     def _sums(self, number: int) -> Any:
-        """By group and fold."""
-        return self._uses.contexts[number] * self._uses.counts[number, ..., None].astype(np.float64)
+        """By group and fold. Zeros for a group that has too few uses."""
+        counts = self._uses.counts[number] * self._is_known[number, :, None]
+        return self._uses.contexts[number] * counts[..., None].astype(np.float64)
 
     @functools.cached_property
     def _usual(self) -> Neighbours:
@@ -111,10 +131,8 @@ class Comparison:
     def neighbours(self, word: Any, group: Hashable, *, topn: int = 10) -> list[tuple[str, float]]:
         """(word, cosine) pairs, best first: the words whose contexts, in all the texts, are most
         like those that this group gives `word`."""
-        names = [key_text(name) for name in self.groups]
-        if key_text(group) not in names:
-            raise UnknownKeyError(f"there is no group {quoted(group)}, only {quoted(self.groups)}")
-        use = self._sums(number := self._number(word))[names.index(key_text(group))].sum(axis=0)
+        number, place = self._number(word), _ByGroup(zip(self.groups, itertools.count()))[group]
+        use = self._sums(number)[place].sum(axis=0)
         numbers, cosines = self._usual.of_one(
             widened(use), options.integer(0)("topn", topn), [number]
         )
@@ -123,10 +141,10 @@ class Comparison:
     def similarity(self, a: Any, b: Any) -> dict[Hashable, Similarity]:
         """For each group, the cosine between its uses of two words, and the 95% interval."""
         pairs = map(statistics.cosine_with_interval, *(self._sums(self._number(w)) for w in (a, b)))
-        return {
-            name: Similarity(*found) if is_tested else Similarity(found[0], math.nan, math.nan)
+        return _ByGroup(
+            (name, Similarity(*found) if is_tested else Similarity(found[0], math.nan, math.nan))
             for name, found, is_tested in zip(self.groups, pairs, self._is_tested, strict=True)
-        }
+        )
 
     def to_pandas(self) -> Any:
         """A DataFrame with a row for each of `words`."""
@@ -149,6 +167,7 @@ def compare(
     vectors: Vectors,
     groups: Any,
     by: Any,
+    only: Any,
     min_count: Any,
     threads: Any,
     work_dir: Any,
@@ -159,7 +178,14 @@ def compare(
     cache = TokenCache(options.optional(options.path, "work_dir", work_dir), threads)
     contents, by = vectors._contents, options.optional(options.string, "by", key_text(by))
     folds = read_folds(
-        groups, by, contents.rules(), functools.partial(_rows_of, vectors), cache, threads, progress
+        groups,
+        by,
+        only and collection("only", only),
+        contents.rules(),
+        functools.partial(_rows_of, vectors),
+        cache,
+        threads,
+        progress,
     )
     if (folds.documents < LEAST_DOCUMENTS).any():
         small = [
@@ -169,10 +195,15 @@ def compare(
         ]
         warn(
             f"there are no p-values, as a test needs {LEAST_DOCUMENTS} distinct documents in "
-            f"each group, and these have too few: {quoted(small)}; join groups, or leave them out"
+            f"each group, and these have too few: {quoted(small)}; join groups, or choose "
+            "some with only (--only)"
         )
     # `similarity` and `neighbours` also serve words that some groups lack, as far as memory allows.
-    words = np.flatnonzero(folds.counts >= min_count * max(2, len(folds.names) // 8))
+    room = _SPARE_MEMORY // (4 * len(folds.extents) * contents.vectors.shape[1])
+    least = np.sort(folds.counts)[-room - 1] + 1 if len(folds.counts) > room else 0
+    words = np.flatnonzero(
+        folds.counts >= np.clip(least, 2 * min_count, len(folds.names) * min_count)
+    )
     counts = folds.counts if contents.counts is None else contents.counts[folds.rows]
     uses = mean_contexts(folds, widened(contents.vectors[folds.rows]), counts, words, threads)
     return Comparison(vectors, folds, folds.rows[words], uses, min_count, threads)

@@ -323,6 +323,7 @@ class Vectors:
         groups: Any,
         *,
         by: str | None = None,
+        only: Any = None,
         min_count: int = 20,
         threads: int | None = None,
         work_dir: PathLike | None = None,
@@ -331,11 +332,11 @@ class Vectors:
         """How groups of texts use words differently, for those that each uses `min_count` times.
 
         `groups` maps each name to anything that `embed` takes. Or it is one source of records,
-        such as a table, whose field `by` names each one's group.
+        such as a table, whose field `by` names each one's group; `only` then lists those to take.
         """
         from lbl._compare.comparison import compare
 
-        return compare(self, groups, by, min_count, threads, work_dir, progress)
+        return compare(self, groups, by, only, min_count, threads, work_dir, progress)
 
     def aligned_to(self, other: Any) -> Vectors:
         """These vectors, rotated into the space of other `Vectors` or a `Model` by shared words."""

@@ -92,7 +92,7 @@ def test_too_few_documents_give_no_test(model):
         ({"a": EARLY}, {}, "2 to 500 groups"),
         (EARLY, {}, "a mapping"),
         ({"a": EARLY, "b": "late.txt"}, {}, "bare string"),
-        ({"a": EARLY, "b": ["x y"]}, {}, "'b' has no word"),
+        ({"a": EARLY, "b": ["x y"]}, {}, "'b' is empty"),
         ({"a": EARLY, "b": LATE}, {"min_count": 10**6}, "min_count"),
         (EARLY, {"by": "year"}, "by cannot apply"),
         ([{"text": "a"}], {"by": "year"}, "no field 'year'"),
@@ -112,3 +112,13 @@ def test_the_command_on_other_peoples_vectors(model, capsys):
     cosines = json.loads(capsys.readouterr().out)["similarities"][0]["groups"]
     assert cosines["new"]["low"] > cosines["old"]["high"]
     assert compare.main(["v.bin", "a", "b"]) == 2
+
+
+def test_records_with_one_id_are_one_witness_wherever_they_stand(model):
+    rows = [
+        {"text": text, "id": n % 5, "year": 1 + n // 200}
+        for n, text in enumerate(EARLY + LATE + EARLY)
+    ]
+    with pytest.warns(InputWarning, match="no p-values"):
+        result = model.compare(Corpus(rows, id_field="id"), by="year", only=[2, 1])
+    assert result.groups == ["2", "1"] and result.similarity("bank", "river0")[1].cosine > 0.5
