@@ -9,22 +9,27 @@ SOURCES := pyproject.toml setup.py $(wildcard csrc/*) $(shell find lbl -name '*.
 demo: $(VENV)/.built
 	$(BIN)/lbl-train --demo
 
+# Under the sanitizers, in a fresh clone (matplotlib's exceptions need the second library, and
+# pytest's own capture would swallow a report). HYPOTHESIS_PROFILE=long makes a fuzzer of it.
+#   LBL_SANITIZE=address,undefined make .venv/.built .venv/.test
+#   LD_PRELOAD=$(gcc -print-file-name=libasan.so):$(gcc -print-file-name=libstdc++.so) \
+#       ASAN_OPTIONS=detect_leaks=0 .venv/bin/pytest --capture=sys
 test: $(VENV)/.built $(VENV)/.test test-kernels
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
-# The tests again, built and run with the oldest release of each dependency that is declared.
+# The tests again, built and run with the oldest declared series of each dependency.
 test-floors: FLOORS := build/floors
 test-floors:
 	rm -rf $(FLOORS)
 	$(PYTHON) -m venv $(FLOORS)/venv
 	git ls-files -z | xargs -0 cp --parents -t $(FLOORS)
 	grep -oE '"[A-Za-z_-]+(\[[a-z]+\])?>=[0-9.]+"' pyproject.toml | grep -v import-linter \
-	    | sed -E 's/"//g; s/\[.*\]//; s/>=/==/' | sort -u > $(FLOORS)/floors.txt
+	    | sed -E 's/"//g; s/\[.*\]//; s/>=([0-9.]+)/==\1.*/' | sort -u > $(FLOORS)/floors.txt
 	cd $(FLOORS) && venv/bin/pip install --quiet -c floors.txt setuptools Cython wheel \
-	    && venv/bin/pip install --quiet -c floors.txt --no-build-isolation --editable '.[test]' \
+	    && venv/bin/pip install --quiet -c floors.txt --prefer-binary --no-build-isolation --editable '.[test]' \
 	    && venv/bin/pytest --numprocesses auto --maxprocesses 4
 
-# For another CPU, set CC to a cross compiler and EMULATOR to what runs its programs.
+# For another CPU: make test-kernels CC=aarch64-linux-gnu-gcc CFLAGS=-static EMULATOR=qemu-aarch64
 test-kernels:
 	mkdir -p build
 	$(CC) -O2 -Wall -ffp-contract=fast -fno-math-errno -Icsrc $(CFLAGS) csrc/*.c tests/csrc/*.c \
