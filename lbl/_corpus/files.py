@@ -124,7 +124,7 @@ def read_file(
                 else [Remark(LINK, member)]
             )
         except Damaged as damage:
-            what = f"{member}{f', line {damage.line}' * bool(damage.line)}: {damage}"
+            what = damage.in_file(member)
             if isinstance(damage, Unclear):
                 raise DataError(what) from None
             yield Remark(BROKEN_FILE, what)

@@ -41,7 +41,8 @@ def inspected(steps: Iterable[Any], options: CorpusOptions) -> Iterator[Any]:
             mend = f'or errors="skip" (--errors skip) leaves out {_LOST[step.kind]}'
             raise DataError(f"{step.subject}; {mend}")
         for text in step.parts if isinstance(step, Piece) else ():
-            sample = str(text[max(len(text) // 2 - 2048, 0) :][:4096], "utf-8", "ignore")
+            start = max(len(text) // 2 - 2048, 0)
+            sample = str(text[start : start + 4096], "utf-8", "ignore")
             if (
                 sample.count(" ") < len(sample) / 10
                 and sum(map(len, _UNSPACED.findall(sample))) > len(sample) / 5

@@ -22,6 +22,9 @@ class Damaged(Exception):
         super().__init__(what)
         self.line = line
 
+    def in_file(self, name: str) -> str:
+        return f"{name}, line {self.line}: {self}" if self.line else f"{name}: {self}"
+
 
 @contextmanager
 def read_errors(name: str) -> Iterator[None]:

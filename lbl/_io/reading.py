@@ -22,9 +22,7 @@ def damage_as_error(name: str) -> Iterator[None]:
     try:
         yield
     except blocks.Damaged as damage:
-        raise DataError(
-            f"{name}{f', line {damage.line}' * bool(damage.line)}: {damage}"
-        ) from damage
+        raise DataError(damage.in_file(name)) from damage
 
 
 def read_bytes(name: str) -> blocks.Blocks:

@@ -30,19 +30,21 @@ class Header(NamedTuple):
     names: list[str] = []  # noqa: RUF012
     quotes: bool | None = None  # whether fields may be quoted, if the user has said
 
+    @property
+    def _mark(self) -> str:
+        return self.separator if len(self.separator) == 1 else _STAND_IN
+
     def spelled(self, lines: list[bytes]) -> Iterable[str]:
         """As `reader` takes them."""
         texts = map(bytes.decode, lines)
         if len(self.separator) == 1 and b"\0" not in b"".join(lines):
             return texts
-        mark = self.separator if len(self.separator) == 1 else _STAND_IN
-        return (text.replace("\0", " ").replace(self.separator, mark) for text in texts)
+        return (text.replace("\0", " ").replace(self.separator, self._mark) for text in texts)
 
     def reader(self, lines: Iterable[str], strict: bool = True) -> Any:
-        mark = self.separator if len(self.separator) == 1 else _STAND_IN
         quoting = csv.QUOTE_NONE if self.quotes is False else csv.QUOTE_MINIMAL
         return csv.reader(
-            lines, delimiter=mark, skipinitialspace=True, strict=strict, quoting=quoting
+            lines, delimiter=self._mark, skipinitialspace=True, strict=strict, quoting=quoting
         )
 
     def restored(self, cells: list[Any]) -> list[Any]:

@@ -43,23 +43,15 @@ class Contents:
     embedder: Callable[[], Embedder]
 
     @classmethod
-    def foreign(cls, words: list[str], vectors: Floats, counts: Counts | None = None) -> Contents:
-        """Without counts, the words are taken to be in order of frequency, under Zipf's law."""
+    def foreign(cls, words: list[str], vectors: Floats) -> Contents:
+        """They have no counts, so the words are taken to be in order of frequency (Zipf's law)."""
         vectors = np.ascontiguousarray(vectors, np.float32)
 
         def embedder() -> Embedder:
-            return Embedder.of(
-                vectors, 2**40 // np.arange(1, len(words) + 1) if counts is None else counts, None
-            )
+            return Embedder.of(vectors, 2**40 // np.arange(1, len(words) + 1), None)
 
-        return cls(
-            ListedWords(Labels(words)),
-            vectors,
-            counts,
-            lambda: None,
-            None,
-            functools.cache(embedder),
-        )
+        words_and_rows = ListedWords(Labels(words))
+        return cls(words_and_rows, vectors, None, lambda: None, None, functools.cache(embedder))
 
 
 def serialized(contents: Contents, dtype: str) -> Iterator[bytes]:

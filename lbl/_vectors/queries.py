@@ -7,6 +7,7 @@ import itertools
 import numbers
 import uuid
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -36,14 +37,10 @@ def nearest_spellings(word: str, words: Iterable[str]) -> str:
 
 
 def one_vector(given: Any, dim: int, or_else: str) -> Floats:
-    wrong = UsageError(f"expected {or_else}, or {dim} finite numbers, not {quoted(given)}")
-    try:
-        vector = np.asarray(given, np.float32).reshape(dim)
-    except (TypeError, ValueError):
-        raise wrong from None
-    if not np.isfinite(vector).all():
-        raise wrong
-    return vector
+    with suppress(TypeError, ValueError):
+        if np.isfinite(vector := np.asarray(given, np.float32).reshape(dim)).all():
+            return vector
+    raise UsageError(f"expected {or_else}, or {dim} finite numbers, not {quoted(given)}")
 
 
 def is_word(given: Any) -> bool:
