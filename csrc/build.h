@@ -7,6 +7,7 @@
 #include "rule.h"
 
 #include "nce.h"
+#include "observe.h"
 #include "predict.h"
 
 const lbl_kernels TABLE = {
@@ -20,7 +21,7 @@ const lbl_kernels TABLE = {
     .add_rows = add_rows,
     .scale = scale,
     .step_group = step_group,
-    .score_pairs = score_pairs,
+    .observe = observe,
     .step_rows = step_rows,
     .step_weights = step_weights,
     .merge = merge,

@@ -64,6 +64,27 @@ typedef struct {
     float *weights, *factors; /* scratch, each of (n + 3) * (n_noise + 4) + LBL_SLACK floats */
 } lbl_group;
 
+/* A place beside the centre. Taps that share one of the centre's predictions follow each other. */
+typedef struct {
+    int offset, prediction;
+    float weight;
+} lbl_tap;
+
+/* A run of centres that predict the words at their taps. Slots count from the first centre. */
+typedef struct {
+    int n, n_taps, n_predictions; /* the last two for each centre */
+    int start, stop;              /* the slots that have a word */
+    const lbl_tap *taps;
+    float **targets;     /* by slot; those without a word must be finite */
+    float **positions;   /* the weights that each prediction was made with */
+    float *predictions;  /* rows, centre by centre */
+    float *d_predictions;    /* what the noise words left; the observed words' part is added ... */
+    int keeps_d_predictions; /* ... only if this is set */
+    float **d_centres, **d_targets, *d_biases; /* the last two from `start` on */
+    float *weights, *factors; /* scratch, each of n_taps * (n + 3) + LBL_SLACK floats */
+    float *dots;              /* and of 4 * n_taps registers */
+} lbl_band;
+
 typedef struct {
     const char *name;
     int lanes; /* floats in a register */
@@ -77,8 +98,8 @@ typedef struct {
      * a side is empty, rows[-1] and rows[n] must be finite. */
     void (*slide)(lbl_layout *, const lbl_window *, float *out, float *const *rows, int n,
                   const float *base);
-    /* out[i] = weights[i] * row */
-    void (*multiply)(lbl_layout *, float *out, const float *row, float *const *weights, int n);
+    /* Each row times each of the weights, row by row. */
+    void (*multiply)(lbl_layout *, float *out, float *const *rows, int n, float *const *weights, int n_weights);
     /* out = base + sum over i of a[i] * b[i]. In both sums `base` may be NULL, or `out`. */
     void (*add_products)(lbl_layout *, float *out, const float *base, float *const *a,
                          float *const *b, int n);
@@ -89,10 +110,8 @@ typedef struct {
 
     /* Sets the gradients of the predictions, steps the target rows, and returns the NCE loss. */
     float (*step_group)(lbl_layout *, const lbl_rule *, const lbl_group *);
-    /* The loss of each prediction's observing its target, with that weight. A pair's factor is the
-     * gradient of its score. The weights and the factors have slack. */
-    float (*score_pairs)(lbl_layout *, float *factors, float *const *predictions,
-                         float *const *targets, float *weights, int n);
+    /* Sets the gradients of the centres and the targets, and returns the loss of the observed words. */
+    float (*observe)(lbl_layout *, const lbl_band *);
     /* Steps rows[i] along gradients[i], and unless `d_biases` is NULL its offset along d_biases[i]. */
     void (*step_rows)(lbl_layout *, const lbl_rule *, float *const *rows, float *const *gradients,
                       const float *d_biases, int n);

@@ -14,18 +14,6 @@ INLINE void pair_logits(lbl_layout *l, float *logits, float *const *predictions,
     }
 }
 
-KERNEL float score_pairs(lbl_layout *layout, float *factors, float *const *predictions,
-                         float *const *targets, float *weights, int n) {
-    lbl_layout l = *layout;
-    const vec beyond = AT(weights + n);
-    pair_logits(&l, factors, predictions, targets, n);
-    END(layout);
-    AT(weights + n) = splat(0);
-    const float loss = logistic(factors, weights, n);
-    AT(weights + n) = beyond;
-    return loss;
-}
-
 /* A group's factors are a matrix with a row for each prediction and a column for each noise word,
  * both padded to a multiple of 4. Those of the own words follow. */
 INLINE int own_place(const lbl_group *g) { return round_up_4(g->n) * round_up_4(g->n_noise); }

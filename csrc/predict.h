@@ -65,19 +65,22 @@ KERNEL void slide(lbl_layout *layout, const lbl_window *window, float *out, floa
     END(layout);
 }
 
-INLINE void multiply_tile(ptrdiff_t d, int vectors, ptrdiff_t stride, float *out, const float *row,
-                          float *const *weights, int n) {
-    vec r[LBL_WIDEST_TILE];
-    start(vectors, r, from(row, d), 1);
+INLINE void multiply_tile(ptrdiff_t d, int vectors, lbl_layout *l, float *out, float *const *rows, int n,
+                          float *const *weights, int n_weights) {
     for (ptrdiff_t i = 0; i < n; i++) {
-        float *c = from(weights[i], d), *h = from(out + i * stride, d);
-        EACH(v, vectors) AT(h + v * LANES) = r[v] * AT(c + v * LANES);
+        vec r[LBL_WIDEST_TILE];
+        start(vectors, r, from(rows[i], d), 1);
+        for (ptrdiff_t j = 0; j < n_weights; j++, out += l->stride) {
+            float *c = from(weights[j], d), *h = from(out, d);
+            EACH(v, vectors) AT(h + v * LANES) = r[v] * AT(c + v * LANES);
+        }
     }
 }
 
-KERNEL void multiply(lbl_layout *layout, float *out, const float *row, float *const *weights, int n) {
-    BEGIN(layout);
-    ACROSS_ROW(&l, multiply_tile, stride, out, row, weights, n);
+KERNEL void multiply(lbl_layout *layout, float *out, float *const *rows, int n, float *const *weights,
+                     int n_weights) {
+    lbl_layout l = *layout;
+    ACROSS_ROW(&l, multiply_tile, &l, out, rows, n, weights, n_weights);
 }
 
 INLINE void products_tile(ptrdiff_t d, int vectors, lbl_layout *l, float *out, const float *base,

@@ -65,7 +65,7 @@ cdef class ContextToWord(Builder):
             h = self.nce.predictions + self.nce.n_predictions
             if self.document_term:
                 self.kernels.multiply(
-                    self.layout, self.document_term, slots.document, self.positions + self.n_taps, 1)
+                    self.layout, self.document_term, &slots.document, 1, self.positions + self.n_taps, 1)
             if self.slides:
                 window = self._within(slots)
                 self.kernels.slide(

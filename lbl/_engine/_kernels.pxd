@@ -47,18 +47,37 @@ cdef extern from "kernels.h" nogil:
         float* weights
         float* factors
 
+    ctypedef struct Tap "lbl_tap":
+        int offset, prediction
+        float weight
+
+    ctypedef struct Band "lbl_band":
+        int n, n_taps, n_predictions, start, stop
+        const Tap* taps
+        float** targets
+        float** positions
+        float* predictions
+        float* d_predictions
+        bint keeps_d_predictions
+        float** d_centres
+        float** d_targets
+        float* d_biases
+        float* weights
+        float* factors
+        float* dots
+
     ctypedef struct Kernels "lbl_kernels":
         const char* name
         int lanes
         void find_rows(Layout*, const Matrix*, float**, const uint32_t*, int) noexcept nogil
         void send_for_rows(Layout*, const Matrix*, const uint32_t*, int) noexcept nogil
         void slide(Layout*, const Window*, float*, float**, int, const float*) noexcept nogil
-        void multiply(Layout*, float*, const float*, float**, int) noexcept nogil
+        void multiply(Layout*, float*, float**, int, float**, int) noexcept nogil
         void add_products(Layout*, float*, const float*, float**, float**, int) noexcept nogil
         void add_rows(Layout*, float*, const float*, float**, const float*, int) noexcept nogil
         void scale(Layout*, float*, float) noexcept nogil
         float step_group(Layout*, const Rule*, const Group*) noexcept nogil
-        float score_pairs(Layout*, float*, float**, float**, float*, int) noexcept nogil
+        float observe(Layout*, const Band*) noexcept nogil
         void step_rows(Layout*, const Rule*, float**, float**, const float*, int) noexcept nogil
         void step_weights(Layout*, float*, float*, const float*, float, float) noexcept nogil
         void merge(Layout*, float*, const float*, const float*, const float*, int) noexcept nogil

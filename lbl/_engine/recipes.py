@@ -84,7 +84,7 @@ _TIED = replace(
     decay=0.7,
     noise_ratio=0.7,
 )
-_SKIP_LBL = replace(_BASE, run=8, lane_strips=8, strip_size=256, group=8, noise_ratio=0.35)
+_SKIP_LBL = replace(_BASE, run=16, lane_strips=4, strip_size=512, noise_ratio=0.26)
 # A centre stands for all its context words, so it needs more noise words, and a wider group.
 _IVLBL = replace(_BASE, lanes=16, run=14, strip_size=512, group=32, noise_ratio=3.1)
 
@@ -93,10 +93,10 @@ _RECIPES = {
     ("cbow-lbl", "adagrad"): _TIED,
     ("d-cbow", "sgd"): _TIED_SGD,
     ("d-cbow", "adagrad"): replace(_TIED, position_contrast=0.09),
-    ("skip-lbl", "sgd"): replace(_SKIP_LBL, lr=0.025, position_rate=0.01, noise_ratio=1.1),
+    ("skip-lbl", "sgd"): replace(_SKIP_LBL, lr=0.025, position_rate=0.01, run=8, group=8, noise_ratio=1.1),
     ("skip-lbl", "adagrad"): replace(
         _SKIP_LBL,
-        lr=0.28,
+        lr=0.36,
         position_rate=0.002,
         vector_start=0.005,
         position_contrast=0.15,

@@ -35,11 +35,13 @@ class Window:
         self.slides = settings.share_positions or not (settings.position_weights or is_linear)
 
         # For the models that predict the context: a centre's taps with the same number here share
-        # one prediction. Where they are several, a random radius stands in for linear weights.
+        # one prediction. Where none do, a random radius stands in for linear weights: it makes half
+        # as many predictions, and costs about two points of accuracy.
         self.prediction_numbers = np.arange(len(offsets))
         if settings.share_noise:
             self.prediction_numbers = rows if settings.position_weights else 0 * rows
-        self.random_radius = is_linear and (settings.position_weights or not settings.share_noise)
+        has_own_weights = settings.position_weights and not settings.share_positions
+        self.random_radius = is_linear and (has_own_weights or not settings.share_noise)
         observed = self.prediction_numbers[offsets != 0]
         self.predictions = 1 if kind.predicts_word else len(np.unique(observed))  # for a centre
 

@@ -80,13 +80,13 @@ static void test_sums(int n, const float *base) {
     FOR(i, n) factors[i] = uniform();
     kernels->add_products(&layout, out, base, a, b, n);
     kernels->add_rows(&layout, out + stride, base, b, factors, n);
-    kernels->multiply(&layout, out + 2 * stride, words, a, n);
+    kernels->multiply(&layout, out + 2 * stride, b, n > 1 ? 2 : 1, a, n);
     kernels->scale(&layout, out, 3);
     FOR(d, dim) {
         double products = base ? base[d] : 0, scaled = products;
         FOR(i, n) {
             products += a[i][d] * b[i][d], scaled += factors[i] * b[i][d];
-            check("multiply", out[(2 + i) * stride + d], a[i][d] * words[d]);
+            FOR(row, n > 1 ? 2 : 1) check("multiply", out[(2 + row * n + i) * stride + d], a[i][d] * b[row][d]);
         }
         check("add_products", out[d], 3 * products);
         check("add_rows", out[stride + d], scaled);
@@ -115,15 +115,45 @@ static double factor_of(const float *prediction, const float *q, int label, doub
     return weight * (label - 1 / (1 + exp(-logit)));
 }
 
-static void test_pairs(int n) {
-    float *predictions[ROWS], *targets[ROWS], pair_weights[ROWS], factors[ROWS];
-    double loss = 0;
-    list_rows(predictions, h, ROWS), pick_rows(targets, 0, ROWS);
-    FOR(i, ROWS) pair_weights[i] = 1 + i % 3, factors[i] = 0;
-    const float got = kernels->score_pairs(&layout, factors, predictions, targets, pair_weights, n);
-    FOR(i, n) check("score_pairs", factors[i], factor_of(predictions[i], targets[i], 1, 1 + i % 3, &loss));
-    FOR(i, ROWS) check("a later pair's weight", pair_weights[i], 1 + i % 3);
-    check("the pairs' loss", got, loss);
+static void test_band(int n, int radius, int each, int keeps) {
+    static float scratch[3][SCRATCH] __attribute__((aligned(64)));
+    static double d_h[ROWS][MOST], d_targets[ROWS][MOST];
+    float *rows[ROWS], *positions[ROWS], *out[ROWS], d_biases[ROWS], **targets = rows + radius;
+    float *room = matrix(ROWS, 0), *d_predictions = matrix(ROWS, ROWS);
+    const int start = -(rand() % (radius + 1)), stop = n + rand() % (radius + 1), n_taps = 2 * radius;
+    const int predictions = each < n_taps ? each : n_taps;
+    double loss = 0, biases[ROWS] = {0};
+    lbl_tap taps[ROWS];
+    FOR(t, n_taps) taps[t] = (lbl_tap){(t / 2 + 1) * (t % 2 ? 1 : -1), t < each ? t : each - 1, 1 + uniform() / 2};
+    pick_rows(rows, radius + start, radius + stop), list_rows(positions, weights, each), list_rows(out, room, ROWS);
+    FOR(i, ROWS) FOR(d, dim) d_h[i][d] = d_predictions[i * stride + d], d_targets[i][d] = 0;
+    FOR(i, n) FOR(t, n_taps) {
+        const int slot = i + taps[t].offset, at = i * predictions + taps[t].prediction;
+        if (slot < start || slot >= stop) continue;
+        const double factor = factor_of(h + at * stride, targets[slot], 1, taps[t].weight, &loss);
+        FOR(d, dim) d_h[at][d] += factor * targets[slot][d], d_targets[slot - start][d] += factor * h[at * stride + d];
+        biases[slot - start] += factor;
+    }
+    const lbl_band band = {
+        .n = n, .n_taps = n_taps, .n_predictions = predictions, .start = start, .stop = stop, .taps = taps,
+        .targets = targets, .positions = positions, .predictions = h, .d_predictions = d_predictions,
+        .keeps_d_predictions = keeps, .d_centres = out, .d_targets = out + n, .d_biases = d_biases,
+        .weights = scratch[0], .factors = scratch[1], .dots = scratch[2]};
+    check("the observed words' loss", kernels->observe(&layout, &band), loss);
+    FOR(i, n) FOR(d, dim) {
+        double total = 0;
+        FOR(p, predictions) {
+            const int at = i * predictions + p;
+            total += d_h[at][d] * positions[p][d];
+            if (keeps) check("a prediction's whole gradient", d_predictions[at * stride + d], d_h[at][d]);
+        }
+        check("a centre's gradient", out[i][d], total);
+    }
+    FOR(slot, stop - start) {
+        FOR(d, dim) check("a target's gradient", out[n + slot][d], d_targets[slot][d]);
+        check("a target's bias", d_biases[slot], biases[slot]);
+    }
+    free(room), free(d_predictions);
 }
 
 static void test_group(const lbl_rule *rule, int n, int m, int has_own) {
@@ -212,7 +242,7 @@ static void test_dim(void) {
         test_slide(1 + rand() % 30, rand() % 16, rand() % 16, round % 3 == 1, round % 4 ? NULL : h);
         test_sums(rand() % 10, round % 3 ? NULL : h);
         test_steps(&rule, 1 + rand() % WORDS);
-        test_pairs(rand() % 40);
+        test_band(1 + rand() % 10, 1 + rand() % 5, 1 + round % 3, round % 4 != 0);
         test_group(&rule, 1 + rand() % 20, 1 + rand() % 20, round % 3 != 0);
         test_merge_and_weights();
         free(words), free(mask), free(weights), free(h);

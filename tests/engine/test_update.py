@@ -108,8 +108,8 @@ class Case:
     @property
     def has_random_radius(self):
         settings = self.settings
-        has_several = settings.position_weights or not settings.share_noise
-        return settings.window_weights == "linear" and has_several
+        has_own_weights = settings.position_weights and not settings.share_positions
+        return settings.window_weights == "linear" and (has_own_weights or not settings.share_noise)
 
     def groups(self, pairs, noise):
         """{prediction: (its group, that group's noise words)}. Far predictions have groups of
@@ -117,7 +117,7 @@ class Case:
         plan, found, noise, first = self.plan, {}, list(enumerate(noise)), 0
         sizes = {p: plan.far_noise if abs(c - o) > 1 else plan.group_noise for _, c, o, p in pairs}
         for size in sorted(set(sizes.values())):
-            members = [p for p in sizes if sizes[p] == size]
+            members = sorted(p for p in sizes if sizes[p] == size)
             count = -(-len(members) // plan.group)
             for group in range(count):
                 words, noise = [((0, n), word) for n, word in noise[:size]], noise[size:]
