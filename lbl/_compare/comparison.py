@@ -93,7 +93,7 @@ class Comparison:
             lambda some: statistics.evidence(*(a[some] for a in uses)), tasks, threads
         )
         scores, distances = map(np.concatenate, zip(*found, strict=True))
-        order = np.argsort(-scores, kind="stable")
+        order = np.argsort(-(scores if self._is_tested.all() else distances), kind="stable")
         self.words: list[str] = Labels(map(self._word, common[order].tolist()))
         self.scores, self.distances = read_only(scores[order]), read_only(distances[order])
         self.counts = read_only(counts[common[order]])
