@@ -63,10 +63,14 @@ def kept_share(counts: Counts, sample: float) -> float:
 
 
 def default_sample(counts: Counts) -> float:
-    """1e-4, or for a small vocabulary the least round threshold that keeps two tokens in five and
-    leaves a tenth of the text alone. Thinning all words alike would only throw data away."""
-    for sample in (1e-4, 2e-4, 5e-4, 1e-3, 2e-3, 5e-3, 1e-2):
-        untouched = counts[keep_probabilities(counts, sample) == 1].sum() / counts.sum()
-        if kept_share(counts, sample) >= 0.4 and untouched >= 0.1:
-            return sample
-    return 0.0
+    """1e-4, or for a small vocabulary a threshold that keeps two tokens in five and leaves a tenth
+    of the text alone. Thinning all words alike would only throw data away, and among a
+    few dozen words none is too frequent to count, so a high threshold soon rises to 1."""
+    rising = np.sort(counts) / counts.sum()
+    # Words are left alone up to 2.6 times the threshold.
+    spares_a_tenth = np.interp(0.1, rising.cumsum(), rising) / 2
+    shares, words = np.unique(rising, return_counts=True)
+    tried = np.geomspace(1e-4, 1, 41)[:, None]
+    kept = np.minimum(np.sqrt(tried * shares) + tried, shares) @ words
+    sample = float(max(np.interp(0.4, kept, tried[:, 0]), spares_a_tenth))
+    return min(sample * (1 + ((sample - 1e-4) / 0.002) ** 2), 1)

@@ -44,7 +44,9 @@ def test_subsampling_keeps_what_word2vec_would():
 def test_the_default_threshold_relaxes_for_a_small_vocabulary():
     assert noise.default_sample(10**7 // np.arange(1, 200_000)) == 1e-4
     few = np.full(30, 1000)
-    assert noise.kept_share(few, noise.default_sample(few)) >= 0.4
+    assert noise.kept_share(few, noise.default_sample(few)) == 1
+    some = 10**6 // np.arange(1, 1000)
+    assert 0.4 <= noise.kept_share(some, noise.default_sample(some)) < 0.5
 
 
 @pytest.mark.parametrize("share_noise", [True, False])

@@ -16,7 +16,7 @@ def numbers(model, optimizer, words, distinct, repeats=0.0, **chosen):
     shares = 1 / np.arange(1, distinct + 1)
     counts = np.maximum(words * shares / shares.sum(), 1).astype(np.int64)
     tuned, recipe = tune(Trainer(model, optimizer=optimizer, **chosen).settings, counts, 1, repeats)
-    return {**dataclasses.asdict(recipe), "the run's lr": tuned.lr}
+    return {**dataclasses.asdict(recipe), "the run's lr": tuned.lr, "sample": tuned.sample}
 
 
 def log_uniform(low, high):
