@@ -1,6 +1,7 @@
 /* All kernels for one instruction set. The including file also defines NAME and TABLE. */
 #include "vector.h"
 
+#include "contexts.h"
 #include "logistic.h"
 #include "merge.h"
 #include "rows.h"
@@ -25,4 +26,7 @@ const lbl_kernels TABLE = {
     .step_rows = step_rows,
     .step_weights = step_weights,
     .merge = merge,
+    .sum_bytes = sum_bytes,
+    .add_window = add_window,
+    .add_pair = add_pair,
 };

@@ -9,6 +9,7 @@
 #ifndef LBL_KERNELS_H
 #define LBL_KERNELS_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* Places in a row, counted back from its end. SGD keeps no sums. In the vector's sum's place it has
@@ -122,6 +123,13 @@ typedef struct {
     /* Adds to `shared` what a thread changed in its copy of n rows since they equalled `base`. */
     void (*merge)(lbl_layout *, float *shared, const float *local, const float *base,
                   const float *mask, int n);
+
+    /* For mean contexts, on rows of `width` numbers, which is a multiple of 16. */
+    void (*sum_bytes)(int16_t *total, const int8_t *const *rows, int n, size_t width);
+    /* to += a + b + c - times * own */
+    void (*add_window)(float *to, const int16_t *a, const int16_t *b, const int16_t *c, const int8_t *own,
+                       int16_t times, size_t width);
+    void (*add_pair)(float *to, const int8_t *a, const int8_t *b, size_t width);
 } lbl_kernels;
 
 /* The i-th build that this CPU runs, best first, or NULL past the last, which is the baseline. */

@@ -10,6 +10,11 @@ WORD: np.dtype[Any]
 
 class ContextAdder:
     def __init__(
-        self, table: NDArray[np.int8], words: NDArray[Any], windows: Floats, neighbours: Floats
+        self,
+        instruction_set: str,
+        table: NDArray[np.int8],
+        words: NDArray[Any],
+        windows: Floats,
+        neighbours: Floats,
     ) -> None: ...
     def add(self, ids: Ids, start: int, stop: int, place: int) -> None: ...

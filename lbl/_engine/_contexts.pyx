@@ -2,33 +2,14 @@
 
 cimport cython
 from libc.stdint cimport int8_t, int16_t, int64_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memset
 
 from lbl._base._arena cimport Arena
 from lbl._base._prefetch cimport prefetch
+from lbl._engine._kernels cimport Kernels, kernels_for
 from lbl._engine._random cimport GOLDEN
 from lbl._tokens._sentinels cimport END_RECORD
 
 import numpy as np
-
-cdef extern from * nogil:
-    """
-    /* Counts are multiples of 16, which leaves the compiler's vector loops no remainder. */
-    static inline void lbl_add_bytes(int16_t *restrict to, const int8_t *restrict row, size_t n) {
-        for (size_t d = 0; d < (n & -16); d++) to[d] += row[d];
-    }
-    static inline void lbl_add_window(float *restrict to, const int16_t *a, const int16_t *b,
-                                      const int16_t *c, const int8_t *own, int16_t times, size_t n) {
-        for (size_t d = 0; d < (n & -16); d++) to[d] += (int16_t)(a[d] + b[d] + c[d] - times * own[d]);
-    }
-    static inline void lbl_add_pair(float *restrict to, const int8_t *a, const int8_t *b, size_t n) {
-        for (size_t d = 0; d < (n & -16); d++) to[d] += (int16_t)(a[d] + b[d]);
-    }
-    """
-    void add_bytes "lbl_add_bytes"(int16_t*, const int8_t*, size_t)
-    void add_window "lbl_add_window"(
-        float*, const int16_t*, const int16_t*, const int16_t*, const int8_t*, int16_t, size_t)
-    void add_pair "lbl_add_pair"(float*, const int8_t*, const int8_t*, size_t)
 
 cdef enum:
     PART = 12  # words. A window is the centre's part of the text, and one on either side
@@ -65,6 +46,7 @@ cdef class ContextAdder(Arena):
     """One thread's. `table` has a row of bytes for each word, which ends with zeros and then a 1,
     so that a sum counts its own terms. All the centres of a part share their window's sum."""
 
+    cdef const Kernels* kernels
     cdef const int8_t* table
     cdef const int8_t* nobody
     cdef const Word* words
@@ -75,7 +57,8 @@ cdef class ContextAdder(Arena):
     cdef size_t width
     cdef Part parts[RING]
 
-    def __init__(self, table, words, windows, neighbours):
+    def __init__(self, instruction_set, table, words, windows, neighbours):
+        self.kernels = kernels_for(instruction_set)
         self.table, self.width = <const int8_t*>self.borrow(table, "int8"), table.shape[1]
         self.words = <const Word*>self.borrow(words.view(np.uint32), "uint32")
         self.windows, self.n_windows = <float*>self.borrow(windows, "float32"), len(windows)
@@ -103,9 +86,7 @@ cdef class ContextAdder(Arena):
                 left -= not part.length
                 self._send_for_rows(part)
                 part = self.parts + number % RING
-                memset(part.total, 0, self.width * sizeof(int16_t))
-                for i in range(part.n_rows):
-                    add_bytes(part.total, part.rows[i], self.width)
+                self.kernels.sum_bytes(part.total, part.rows, part.n_rows, self.width)
                 self._add_centres(
                     self.parts + (number - 2) % RING, self.parts + (number - 1) % RING, part)
                 number += 1
@@ -166,11 +147,11 @@ cdef class ContextAdder(Arena):
             # A word is no part of its own window, even where it comes again.
             for near in range(first, last):
                 same += ids[near] == ids[at]
-            add_window(
+            self.kernels.add_window(
                 self.windows + word.slot * width, left, part.total, right,
                 self.table + ids[at] * width, same * word.in_windows, width)
             if word.slot < self.n_neighbours:
-                add_pair(
+                self.kernels.add_pair(
                     self.neighbours + word.slot * width,
                     self.table + ids[at - 1] * width if at > first else self.nobody,
                     self.table + ids[at + 1] * width if at + 1 < last else self.nobody, width)

@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport uint32_t
+from libc.stdint cimport int8_t, int16_t, uint32_t
 
 from lbl._base._arena cimport Arena
 
@@ -81,9 +81,17 @@ cdef extern from "kernels.h" nogil:
         void step_rows(Layout*, const Rule*, float**, float**, const float*, int) noexcept nogil
         void step_weights(Layout*, float*, float*, const float*, float, float) noexcept nogil
         void merge(Layout*, float*, const float*, const float*, const float*, int) noexcept nogil
+        void sum_bytes(int16_t*, const int8_t**, int, size_t) noexcept nogil
+        void add_window(
+            float*, const int16_t*, const int16_t*, const int16_t*, const int8_t*, int16_t, size_t
+        ) noexcept nogil
+        void add_pair(float*, const int8_t*, const int8_t*, size_t) noexcept nogil
 
     const Kernels* lbl_supported_kernels(int)
     bint lbl_can_claim_rows()
+
+
+cdef const Kernels* kernels_for(str instruction_set) except NULL
 
 
 @cython.final

@@ -19,10 +19,14 @@ def supported():
     return names
 
 
+cdef const Kernels* kernels_for(str instruction_set) except NULL:
+    return lbl_supported_kernels(supported().index(instruction_set))
+
+
 @cython.final
 cdef class Workspace(Arena):
     def __init__(self, str instruction_set, int dim, int stride, bint is_contended):
-        self.kernels = lbl_supported_kernels(supported().index(instruction_set))
+        self.kernels = kernels_for(instruction_set)
         self.layout.per_component = 1.0 / dim
         self.layout.stride = stride
         self.layout.claims_rows = is_contended and CAN_CLAIM_ROWS

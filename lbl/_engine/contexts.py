@@ -13,6 +13,7 @@ from lbl._corpus.stream import TokenStream
 from lbl._engine._contexts import REACH, WORD, ContextAdder
 from lbl._engine.noise import default_sample, keep_probabilities
 from lbl._engine.parameters import zero_rows
+from lbl._engine.plan import instruction_set
 
 _PIECE, _ROWS = 1 << 17, 1024  # in a task: ids, and words
 
@@ -61,16 +62,19 @@ class ContextPass:
     def zeros(self, n_windows: int, n_neighbours: int) -> Sums:
         return Sums(*(zero_rows(n, self._table.shape[1]) for n in (n_windows, n_neighbours)))
 
+    def _adder(self, sums: Sums) -> ContextAdder:
+        return ContextAdder(instruction_set(), self._table, self._words, *sums)
+
     def add(self, tokens: TokenStream, piece: slice, sums: Sums) -> None:
         """The contexts of the words at these places."""
         first = max(piece.start - REACH, 0)
-        ContextAdder(self._table, self._words, *sums).add(
+        self._adder(sums).add(
             tokens.read(first, piece.stop + REACH), piece.start - first, piece.stop - first, first
         )
 
     def add_ids(self, ids: Ids, sums: Sums) -> None:
         """Those of a text that stands alone."""
-        ContextAdder(self._table, self._words, *sums).add(ids, 0, len(ids), 0)
+        self._adder(sums).add(ids, 0, len(ids), 0)
 
     def add_all(self, tokens: TokenStream, sums: Sums, show: Callable[[float], object]) -> None:
         """Hogwild: an addition that two threads make to one row at once may be lost. `show` gets
