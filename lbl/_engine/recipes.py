@@ -93,7 +93,9 @@ _RECIPES = {
     ("cbow-lbl", "adagrad"): _TIED,
     ("d-cbow", "sgd"): _TIED_SGD,
     ("d-cbow", "adagrad"): replace(_TIED, position_contrast=0.09),
-    ("skip-lbl", "sgd"): replace(_SKIP_LBL, lr=0.025, position_rate=0.01, run=8, group=8, noise_ratio=1.1),
+    ("skip-lbl", "sgd"): replace(
+        _SKIP_LBL, lr=0.025, position_rate=0.01, run=8, group=8, noise_ratio=1.1
+    ),
     ("skip-lbl", "adagrad"): replace(
         _SKIP_LBL,
         lr=0.36,
@@ -185,7 +187,7 @@ def _for_repeats(recipe: Recipe, epochs: int, n_words: int) -> Recipe:
         position_spread=recipe.position_spread * repeats**0.25,
         sum_start=recipe.sum_start * repeats,
         document_sum_start=recipe.document_sum_start * repeats**1.5,
-        noise_ratio=recipe.noise_ratio * repeats**0.4,
+        noise_ratio=recipe.noise_ratio * repeats**0.3,
     )
 
 

@@ -59,6 +59,11 @@ def _enough(n_words: float, dim: int) -> float:
     return n_words**2 / (n_words**2 + (4 * dim) ** 2)
 
 
+def _shortness(dim: int) -> float:
+    """1 up to dim 100. Longer vectors hold finer likenesses, which refining would blur."""
+    return min(1, 100 / dim)
+
+
 def _moments(columns: Callable[[slice], Floats], n_rows: int, dim: int, threads: int) -> Doubles:
     """Tasks grow with `dim`, so that all their results together are smaller than the vectors."""
 
@@ -85,7 +90,7 @@ def _shares_of_contexts(state: State, n_fitted: int) -> Floats:
     """A vector takes more from its contexts the rarer its word."""
     counts, settings = state.vocabulary.counts, state.settings
     shares: Floats = 0.8 + 0.2 * _rarity(counts, 110, 1)
-    shares *= settings.kind.context_share
+    shares *= settings.kind.context_share * _shortness(settings.dim)
     shares += (_RAREST_SHARE - shares) * _rarity(counts, 1.3, 1.5)
     shares *= np.float32(_enough(n_fitted, settings.dim))
     return shares
@@ -148,7 +153,7 @@ def refine(state: State, ending: Ending) -> State:
     centre = strength * _CENTRING * frequent.mean(axis=0)
     axis = inherited.axis if inherited else _least_used_direction(frequent, centre, threads)
     centre *= axis.any()  # somebody else's space stays where it is
-    size = settings.kind.rarity
+    size = settings.kind.rarity * _shortness(settings.dim) ** 0.3
     rarity = size * _rarity(counts, size, 2)
 
     def finish(some: slice) -> None:
