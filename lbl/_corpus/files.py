@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Iterator
+from typing import IO
 
 from lbl._base.errors import DataError, file_errors, import_extra
 from lbl._corpus import corpus_file
@@ -16,8 +17,8 @@ from lbl._io.sources import File
 from lbl._text import json_records, parquet, parts, tables, wiki
 from lbl._text.decoding import HEAD, decoded, encoding_of
 from lbl._text.fields import Unclear
-from lbl._text.formats import format_of
-from lbl._text.lines import numbered_lines, split_lines
+from lbl._text.formats import PARQUET, format_of
+from lbl._text.lines import numbered_lines, whole_lines
 from lbl._text.options import CorpusOptions
 from lbl._text.records import batched, records
 from lbl._text.remarks import BROKEN_FILE, LINK, PLAIN, Remark
@@ -28,7 +29,7 @@ def _first_look(name: str, head: bytes, options: CorpusOptions) -> tuple[str, st
     """The format, the encoding, and the length of the byte order mark."""
     encoding, mark = encoding_of(head, options.encoding)
     head = head[mark : 2 * HEAD]
-    if encoding != "utf-8" and not head.startswith(b"PAR1\x15"):
+    if encoding != "utf-8" and not head.startswith(PARQUET):
         head = head.decode(encoding, "replace").encode()
     return format_of(name, head, options), encoding, mark
 
@@ -40,12 +41,12 @@ def _how_plain(name: str, options: CorpusOptions) -> Remark:
 
 
 def _with_gaps(text: Blocks, options: CorpusOptions) -> Iterator[bytes]:
-    for _, lines in split_lines(text):
+    for _, lines in whole_lines(text):
         if outside := options.rules.outside:
-            cut = (outside.cut(line.decode().rstrip("\r\n")) for line in lines)
+            cut = (outside.cut(line.decode()) for line in lines.splitlines())
             yield "".join(re.sub("[\r\n]", " ", line) + "\n" for line in cut).encode()
         else:
-            yield with_gaps(b"".join(lines), options.separator or "")
+            yield with_gaps(lines, options.separator or "")
 
 
 def _member(
@@ -53,14 +54,15 @@ def _member(
 ) -> Steps:
     """`path` says where the very same bytes lie on disk."""
     head, data = peek(data, HEAD)
+
+    def seekable() -> IO[bytes]:
+        with file_errors(f"cannot read {name}"):
+            return open(path, "rb") if path else spool(data, f"a copy of {name}", work_dir)
+
     if corpus_file.begins_one(head):
         yield Remark("", name, "a prepared corpus")
         with damage_as_error(name):
-            opened = (
-                corpus_file.open_path(path)
-                if path
-                else corpus_file.CorpusFile(spool(data, f"a copy of {name}", work_dir), name)
-            )
+            opened = corpus_file.CorpusFile(seekable(), name)
         yield Prepared(name, opened.corpus())
         return
     if not head:
@@ -69,9 +71,7 @@ def _member(
     text = decoded(name, peek(data, mark, mark)[1], encoding, options.errors)
     if format == "parquet":
         import_extra("pyarrow", "parquet")  # before a long download
-        with file_errors(f"cannot read {name}"):
-            file = open(path, "rb") if path else spool(data, f"a copy of {name}", work_dir)  # noqa: SIM115
-        with file:
+        with seekable() as file:
             yield from records(name, "row", parquet.read_parquet(name, file, options), options)
         return
     if format == "text":
@@ -80,11 +80,8 @@ def _member(
             has_gaps = options.separator or options.rules.outside
             yield from plain_pieces(name, _with_gaps(text, options) if has_gaps else text, options)
             return
-        parsed = batched(
-            row
-            for row in numbered_lines(text)
-            if row[1].replace(options.separator or " ", "").strip()
-        )
+        gap = options.separator or " "
+        parsed = batched(row for row in numbered_lines(text) if row[1].replace(gap, "").strip())
     elif format == "csv":
         parsed = tables.read_table(name, text, options)
     elif format == "wiki":
@@ -110,19 +107,13 @@ def read_file(
             raise DataError(
                 f"{member} is of a Delta table, which keeps deleted rows; export it as Parquet"
             )
-        if (
-            wanted
-            and member.startswith(f"{name}/")
-            and not f"{member}/".startswith(f"{name}/{wanted}/")
-        ):
+        is_inside = member.startswith(f"{name}/")
+        if wanted and is_inside and not f"{member}/".startswith(f"{name}/{wanted}/"):
             continue
         is_found = True
         try:
-            yield from (
-                _member(member, content, own, options, work_dir)
-                if content
-                else [Remark(LINK, member)]
-            )
+            steps = content and _member(member, content, own, options, work_dir)
+            yield from steps or [Remark(LINK, member)]
         except Damaged as damage:
             what = damage.in_file(member)
             if isinstance(damage, Unclear):
@@ -135,12 +126,8 @@ def read_file(
 def is_prose(file: File, options: CorpusOptions) -> bool:
     """Whether it is plain UTF-8 that can be cut at any space."""
     head = parts.bytes_at(file.name, 0)
-    if (
-        options.rules.keeps_spaces
-        or options.leading_id
-        or corpus_file.begins_one(head)
-        or is_packed(head)
-    ):
+    needs_whole_lines = options.rules.keeps_spaces or options.leading_id
+    if needs_whole_lines or corpus_file.begins_one(head) or is_packed(head):
         return False
     try:
         return _first_look(file.name, head, options)[:2] == ("text", "utf-8")
@@ -156,10 +143,8 @@ def read_part(
     if bounds := parts.bounds(file, at, size, end):
         start, stop = bounds[0] or encoding_of(parts.bytes_at(file.name, 0, 4), None)[1], bounds[1]
         before = functools.partial(parts.lines_before, file, start)
-        text = decoded(
-            file.name, from_path(file.name, start, stop), "utf-8", options.errors, before
-        )
+        data = from_path(file.name, start, stop)
+        text = decoded(file.name, data, "utf-8", options.errors, before)
+        first, last = whole_documents or not at, whole_documents or stop is None
         yield _how_plain(file.name, options)
-        yield from plain_pieces(
-            file.name, text, options, whole_documents or not at, whole_documents or stop is None
-        )
+        yield from plain_pieces(file.name, text, options, first, last)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import io
 import itertools
 import re
 from collections import Counter
@@ -34,12 +35,11 @@ class Header(NamedTuple):
     def _mark(self) -> str:
         return self.separator if len(self.separator) == 1 else _STAND_IN
 
-    def spelled(self, lines: list[bytes]) -> Iterable[str]:
-        """As `reader` takes them."""
-        texts = map(bytes.decode, lines)
-        if len(self.separator) == 1 and b"\0" not in b"".join(lines):
-            return texts
-        return (text.replace("\0", " ").replace(self.separator, self._mark) for text in texts)
+    def spelled(self, text: bytes) -> bytes:
+        """As `reader` takes it."""
+        text = text.replace(b"\0", b" ")
+        is_long = len(self.separator) > 1
+        return text.replace(self.separator.encode(), _STAND_IN.encode()) if is_long else text
 
     def reader(self, lines: Iterable[str], strict: bool = True) -> Any:
         quoting = csv.QUOTE_NONE if self.quotes is False else csv.QUOTE_MINIMAL
@@ -58,8 +58,9 @@ def _width(row: Header) -> int:
     return max((place + 1 for place, cell in enumerate(row.names) if cell.strip()), default=0)
 
 
-def _rows(lines: list[bytes], table: Header) -> list[Header]:
-    reader, rows = table.reader(table.spelled(lines), strict=False), list[Header]()
+def _rows(text: bytes, table: Header) -> list[Header]:
+    lines = io.StringIO(table.spelled(text).decode(errors="ignore"), newline="")
+    reader, rows = table.reader(lines, strict=False), list[Header]()
     with suppress(csv.Error):
         found = (Header(table.separator, reader.line_num, row) for row in reader)
         rows += itertools.islice(filter(_width, found), 60)
@@ -97,12 +98,11 @@ def find_header(
 ) -> Header | None:
     """Of delimiters that suit the rows equally well, the first is taken. Without a header, a tab
     is, since text seldom has one, and any other tie is an error."""
-    lines = head[:HEAD].decode(errors="ignore").encode().splitlines(keepends=True)
     declared = re.match(rb"sep=([\t -~])[\r\n]", head)  # as Excel reads it
     only = declared[1].decode() if declared else options.delimiter
     tried = [only] if only else [*marks, *" " * options.events]  # events are no prose
     quotes = {"csv": True, "tsv": False}.get(options.format)
-    tables = (_rows(lines, Header(mark, quotes=quotes))[bool(declared) :] for mark in tried)
+    tables = (_rows(head[:HEAD], Header(mark, quotes=quotes))[bool(declared) :] for mark in tried)
     if not (choices := [_best(rows, options, least) for rows in tables if rows]):
         return None
     best = [header for rank, header in choices if rank == max(rank for rank, _ in choices)]

@@ -9,14 +9,14 @@ import secrets
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
-from operator import itemgetter
+from operator import contains, itemgetter
 from typing import Any
 
 from lbl._io.blocks import Blocks, Damaged, peek
 from lbl._io.locations import suffix
 from lbl._text import wiki
 from lbl._text.fields import Objects, Unclear
-from lbl._text.lines import LONGEST_RECORD, TOO_LONG, split_lines
+from lbl._text.lines import LONGEST_RECORD, TOO_LONG, split_lines, whole_lines
 from lbl._text.options import CorpusOptions
 from lbl._text.records import Columns, Parsed, batched
 from lbl._text.values import Broken
@@ -36,8 +36,8 @@ def _fault(error: Exception) -> str:
     return f"broken JSON ({getattr(error, 'msg', 'a number is too large').removesuffix(' at')})"
 
 
-def _one_a_line(first: int, lines: list[bytes]) -> Values:
-    for number, line in enumerate(map(bytes.decode, lines), first):
+def _one_a_line(numbers: range, text: bytes) -> Values:
+    for number, line in zip(numbers, split_lines(text, len(numbers)), strict=True):
         if line := line.strip(_SPACES):
             try:
                 yield number, _DECODER.decode(line)
@@ -45,15 +45,17 @@ def _one_a_line(first: int, lines: list[bytes]) -> Values:
                 yield number, Broken(f"{_fault(error)}; each line must be a whole record")
 
 
-def _at_once(first: int, lines: list[bytes], fields: list[str]) -> Columns | None:
+def _at_once(numbers: range, text: bytes, fields: list[str]) -> Columns | None:
     """If each line is an object that has these fields. They are parsed as one array, in which
     every other value is a mark that no file can foresee: so none can have run into the next."""
     mark = secrets.randbits(59)
     with suppress(*_FAULTS, LookupError, TypeError):
-        values = _DECODER.decode(f"[{(b',%d,' % mark).join(lines).decode()}]")
-        if len(values) == 2 * len(lines) - 1 and values[1::2] == [mark] * (len(lines) - 1):
-            columns = (list(map(itemgetter(field), values[::2])) for field in fields)
-            return Columns(range(first, first + len(lines)), *columns)
+        marked = text.removesuffix(b"\n").replace(b"\n", b",%d," % mark)
+        values = _DECODER.decode(f"[{marked.decode()}]")
+        if len(found := values[::2]) == len(numbers) and values[1::2] == [mark] * (len(found) - 1):
+            may_be_wiki = any(map(contains, found, itertools.repeat("url")))
+            if not (may_be_wiki and b"?curid=" in text):
+                return Columns(numbers, *(list(map(itemgetter(field), found)) for field in fields))
     return None
 
 
@@ -112,25 +114,22 @@ def _unescaped(values: Values) -> Values:
     """WikiExtractor's, which leaves its text as in HTML."""
     for line, value in values:
         if type(value) is dict and "?curid=" in str(value.get("url")) and "title" in value:
-            value |= {
-                k: wiki.unescaped(value[k]) for k in ("title", "text") if type(value.get(k)) is str
-            }
+            keys = [key for key in ("title", "text") if type(value.get(key)) is str]
+            value |= {key: wiki.unescaped(value[key]) for key in keys}
         yield line, value
 
 
 def read_json(name: str, format: str, blocks: Blocks, options: CorpusOptions) -> Parsed:
     head, blocks = peek(blocks, 4096)
     objects = Objects(options, "JSON Lines" if format == "jsonl" else "JSON")
-    parsed = (
-        _lines(head, blocks, objects)
-        if format == "jsonl"
-        else batched(objects.rows(_unescaped(_stream(blocks))))
-    )
+    if format == "jsonl":
+        parsed = _lines(head, blocks, objects)
+    else:
+        parsed = batched(objects.rows(_unescaped(_stream(blocks))))
     if options.format == "auto" and suffix(name) == ".json" and head.lstrip().startswith(b"{"):
         first = list(itertools.islice(parsed, 3))  # a remark, and two batches
-        if [type(t) for batch in first if isinstance(batch, Columns) for t in batch.texts] == [
-            list
-        ]:
+        texts = [text for batch in first if isinstance(batch, Columns) for text in batch.texts]
+        if len(texts) == 1 and type(texts[0]) is list:
             raise Unclear(
                 "its one object may hold columns, or one document; save a record for each row, or "
                 f'for one document set format="{format}" (--format)'
@@ -142,9 +141,8 @@ def read_json(name: str, format: str, blocks: Blocks, options: CorpusOptions) ->
 def _lines(head: bytes, blocks: Blocks, objects: Objects) -> Parsed:
     if SPREAD.match(head):
         raise Damaged('this is JSON, but not JSON Lines; set format="json" (--format json)', 1)
-    for first, lines in split_lines(blocks):
-        is_plain = objects.is_settled and b"?curid=" not in b"".join(lines)
-        if columns := is_plain and _at_once(first, lines, objects.fields):
+    for numbers, text in whole_lines(blocks):
+        if columns := objects.is_settled and _at_once(numbers, text, objects.fields):
             yield columns
         else:
-            yield from batched(objects.rows(_unescaped(_one_a_line(first, lines))))
+            yield from batched(objects.rows(_unescaped(_one_a_line(numbers, text))))

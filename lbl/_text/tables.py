@@ -14,7 +14,7 @@ from lbl._io.locations import suffix
 from lbl._text.decoding import HEAD
 from lbl._text.fields import Unclear, choose_columns, chosen
 from lbl._text.headers import Header, csv, find_header
-from lbl._text.lines import LONGEST_RECORD, TOO_LONG, split_lines
+from lbl._text.lines import LONGEST_RECORD, TOO_LONG, split_lines, whole_lines
 from lbl._text.options import CorpusOptions
 from lbl._text.records import Columns, Parsed
 from lbl._text.values import Broken
@@ -61,17 +61,19 @@ def cells_of(blocks: Blocks, header: Header) -> Iterator[tuple[list[int], list[A
     which spares the garbage collector. A fault, or a row of another width, fills its cells."""
     width, is_tsv = len(header.names), header.separator == "\t"
     lines, first, size, tried, may_close = list[str](), header.line + 1, 0, 0, False
-    for number, more in itertools.chain(split_lines(blocks), [(0, [])]):
-        lines += header.spelled(more[max(header.line + 1 - number, 0) :])
-        size += sum(map(len, more))
+    for new, more in itertools.chain(whole_lines(blocks), [(range(0), b"")]):
+        above = max(header.line + 1 - new.start, 0)
+        lines += itertools.islice(split_lines(header.spelled(more), len(new)), above, None)
+        size += len(more)
         if tried and size > LONGEST_RECORD:
             raise Damaged(f"{TOO_LONG}, or a quote never closes", first)
-        may_close = may_close or not tried or b'"' in b"".join(more)
+        may_close = may_close or not tried or b'"' in more
         if more and (size < 2 * tried or not may_close):  # a long record is parsed only a few times
             continue
         numbers, cells, at = list[int](), list[Any](), 0
         while (start := at) < len(lines):
-            reader = header.reader(map(lines.__getitem__, range(at, len(lines))))
+            rest = map(lines.__getitem__, range(at, len(lines))) if at else lines
+            reader = header.reader(rest)
             with suppress(csv.Error):
                 for row in reader:
                     end = start + reader.line_num
@@ -111,12 +113,8 @@ def _typed(cells: list[Any], may_be_missing: bool) -> list[Any]:
 
 def read_table(name: str, blocks: Blocks, options: CorpusOptions) -> Parsed:
     head, blocks = peek(blocks, HEAD)
-    is_tsv = options.format == "tsv" or (
-        suffix(name) in (".tsv", ".tab")
-        and not options.header
-        and options.text_field == "1"
-        and not options.id_field
-    )
+    needs_no_delimiter = not options.header and options.text_field == "1" and not options.id_field
+    is_tsv = options.format == "tsv" or (needs_no_delimiter and suffix(name) in (".tsv", ".tab"))
     if (header := find_header(head, options, "\t" if is_tsv else ",\t;|")) is None:
         if any(block.strip(b',;|\t\r\n" ') for block in blocks):
             raise Damaged(f"the table has no row in its first {HEAD:,} bytes")
@@ -145,19 +143,15 @@ def read_table(name: str, blocks: Blocks, options: CorpusOptions) -> Parsed:
         is_header = [row[0].lstrip("\ufeff"), *row[1:]] == names
         return None if is_header and options.header and len(row) > 1 else row  # a joined file's
 
+    width, title = len(names), names[columns[0]]
     for lines, cells in cells_of(blocks, header):
-        texts = cells[columns[0] :: len(names)]
-        if (
-            set(map(type, texts)) != {str}
-            or any(mark + names[columns[0]] in texts for mark in ("", "\ufeff"))
-            or not all(map(str.strip, texts))
-        ):
-            rows = list(map(checked, as_rows(cells, len(names))))
+        texts = cells[columns[0] :: width]
+        is_regular = set(map(type, texts)) == {str} and all(map(str.strip, texts))
+        if not is_regular or title in texts or "\ufeff" + title in texts:
+            rows = list(map(checked, as_rows(cells, width)))
             lines = list(itertools.compress(lines, rows))
-            cells = [
-                cell for row in rows if row for cell in (row + [""] * len(names))[: len(names)]
-            ]
-        own = [header.restored(cells[column :: len(names)]) for column in columns]
+            cells = [cell for row in rows if row for cell in (row + [""] * width)[:width]]
+        own = [header.restored(cells[column::width]) for column in columns]
         if options.format == "auto":
             own[0] = _typed(own[0], False) if options.events else own[0]
             own[1:2] = [_typed(ids, True) for ids in own[1:2]]
