@@ -86,9 +86,7 @@ def _frames(corpus: Tokenized) -> Iterator[tuple[Any, int]]:
     stretches: list[Any] = []
     for named, batches in itertools.groupby(corpus.read_ids().batches, lambda b: bool(b.ids)):
         some = list(batches)
-        stretches.append(
-            [id for b in some for id in b.ids] if named else sum(b.count for b in some)
-        )
+        stretches += [[id for b in some for id in b.ids] if named else sum(b.count for b in some)]
     yield json.dumps(stretches, ensure_ascii=False, separators=(",", ":")).encode(), 0
     ranks = np.empty(len(order), np.uint32)
     ranks[order] = np.arange(len(order))

@@ -81,11 +81,8 @@ class DocumentIds:
         """A document without an id is a new one, so its running number must be free."""
         named, row = set[str](), 0
         for batch in self.batches:
-            if (
-                named
-                and not batch.ids
-                and (taken := named & {*map(str, range(row, row + batch.count))})
-            ):
+            numbers = map(str, range(row, row + batch.count)) if named and not batch.ids else ()
+            if taken := named.intersection(numbers):
                 raise DataError(f"a document of {batch.name} needs an id, as {min(taken)} is taken")
             named.update(batch.ids)
             row += batch.count

@@ -51,11 +51,8 @@ def _read_open_file(source: OpenFile, options: CorpusOptions, work_dir: str) -> 
         raise UsageError(f"{source.name} is not open for reading")
     with suppress(OSError):  # untouched and opened the default way, it is read as any other file
         is_plain = isinstance(file, io.TextIOWrapper) and file.errors == "strict"
-        file = (
-            file.buffer
-            if is_plain and file.encoding.lower() == "utf-8" and not file.tell()
-            else file
-        )
+        if is_plain and file.encoding.lower() == "utf-8" and not file.tell():
+            file = file.buffer
     options = replace(options, encoding=None) if isinstance(file.read(0), str) else options
     return read_file(source.name, blocks.from_file(source.name, file), options, work_dir)
 
@@ -70,9 +67,8 @@ def steps_of(
     if isinstance(source, OpenFile):
         return _read_open_file(source, options, work_dir)
     if isinstance(source, Url):
-        return read_file(
-            source.name, blocks.from_url(source.address, source.params), options, work_dir
-        )
+        data = blocks.from_url(source.address, source.params)
+        return read_file(source.name, data, options, work_dir)
     data = blocks.from_path(source.name)
     return unchanged(source, read_file(source.name, data, options, work_dir, threads, source))
 
@@ -86,8 +82,8 @@ def jobs_of(
 ) -> Iterator[Job]:
     def together(some: Sequence[Source | Prepared], needs_calling_thread: bool) -> Job:
         def steps(threads: int) -> Steps:
-            return itertools.chain.from_iterable(
-                steps_of(s, options, work_dir, threads) for s in some
+            return (
+                step for source in some for step in steps_of(source, options, work_dir, threads)
             )
 
         return Job(steps, needs_calling_thread or bool(options.rules.outside))
@@ -102,11 +98,8 @@ def jobs_of(
         while some := list(itertools.islice(alike, _FILES_IN_JOB if is_small else 1)):
             size, source = size_of(some[0]), some[0]
             if size > 2 * parts.PART and isinstance(source, File) and is_prose(source, options):
-                yield from (
-                    part_job(source, at, parts.PART, False, options)
-                    for at in range(0, size, parts.PART)
-                )
+                for at in range(0, size, parts.PART):
+                    yield part_job(source, at, parts.PART, False, options)
             else:  # several threads would only take turns with the GIL over small files
-                yield together(
-                    some, is_small or (size < 0 and not isinstance(source, Url | Prepared))
-                )
+                is_stream = size < 0 and not isinstance(source, Url | Prepared)
+                yield together(some, is_small or is_stream)

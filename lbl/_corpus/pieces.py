@@ -69,19 +69,16 @@ def plain_pieces(
                 piece = piece._replace(parts=[block])
             elif first and last and (cut := token_end.search(block, 0, 1 << 12)):
                 yield piece._replace(parts=[*piece.parts, block[: cut.end()]])
-                piece = piece._replace(
-                    parts=[memoryview(block)[cut.end() :]], begins=True, after_token=True
-                )
+                rest = memoryview(block)[cut.end() :]
+                piece = piece._replace(parts=[rest], begins=True, after_token=True)
             else:
                 yield piece._replace(flushes=False)
                 piece = piece._replace(parts=[block], begins=False)
     except Damaged as error:
         damage = error
     if last and piece.lines == Lines.NEVER and (piece.parts or not damage):
-        piece = piece._replace(
-            parts=[*piece.parts, DOCUMENT_END],
-            named=Batch(name, 1, [name.encode(errors="backslashreplace").decode()]),
-        )
+        named = Batch(name, 1, [name.encode(errors="backslashreplace").decode()])
+        piece = piece._replace(parts=[*piece.parts, DOCUMENT_END], named=named)
     yield piece._replace(ends=last)
     if damage:
         raise damage
@@ -115,9 +112,7 @@ def record_pieces(
     shows whether one with an id ends its document."""
     run, kind, size, most, is_open = list[Records](), None, 0, 1, False
     for step in itertools.chain(steps, [Scanned([])]):
-        own = (
-            (step.name, step.is_split, not step.columns.ids) if isinstance(step, Records) else None
-        )
+        own = isinstance(step, Records) and (step.name, step.is_split, not step.columns.ids)
         if run and (own != kind or size >= most):
             yield _piece(run, is_open, options, keep_ids)
             run, size, most, is_open = [], 0, min(2 * size, 2 * BLOCK), bool(run[0].columns.ids)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import itertools
 import logging
 import threading
 from collections import deque
@@ -117,28 +116,19 @@ class Reader:
         scanners, rules = self._scanners.all, self._options.rules
         map_on_threads(Scanner.finish, scanners, len(scanners))
         too_long = self._scanners.table.fold(rules.normalize, rules.lowercase, LONGEST_TOKEN)
-        skipped = (
-            sum(p.remarks.counts[kind] for p in parts) for kind in (BROKEN_RECORD, BROKEN_FILE)
-        )
+        remarks = Remarks.sum([part.remarks for part in parts]).counts
         prepared = [entry for part in parts for entry in part.prepared]
-        totals = [
-            Totals(0, 0, too_long, *skipped),
-            *(p.corpus.totals for p in prepared if p.is_first),
-        ]
-        totals += [
-            Totals(scanner.documents, scanner.tokens, scanner.too_long) for scanner in scanners
-        ]
+        totals = [Totals(0, 0, too_long, remarks[BROKEN_RECORD], remarks[BROKEN_FILE])]
+        totals += [entry.corpus.totals for entry in prepared if entry.is_first]
+        totals += [Totals(own.documents, own.tokens, own.too_long) for own in scanners]
         counts, numbers = self._counted(prepared)
         extents = [extent for part in parts for extent in part.extents]
         ids = DocumentIds(batch for part in parts for batch in part.batches)
-        if logs := [p for p in prepared if p.corpus.options.events and p.is_first]:
-            batches = (
-                ids.batches
-                if self._keep_ids
-                else (b for p in logs for b in p.corpus.read_ids().batches)
-            )
-            if logs[1:] or len(scanners):
-                DocumentIds(batches).refuse_repeats("prepare all the events of one log together")
+        logs = [p.corpus for p in prepared if p.corpus.options.events and p.is_first]
+        if len(logs) + bool(scanners) > 1:
+            logged = (batch for log in logs for batch in log.read_ids().batches)
+            named = ids if self._keep_ids else DocumentIds(logged)
+            named.refuse_repeats("prepare all the events of one log together")
         return Tokenized(self._options, counts, Totals.sum(totals), extents, numbers, lambda: ids)
 
     def _counted(self, prepared: Sequence[Prepared]) -> tuple[TokenCounts, dict[Store, Ids]]:
@@ -149,10 +139,8 @@ class Reader:
             return corpus.counts, {**dict.fromkeys(self._cache.files, unused), **corpus.numbers}
         for entry in prepared:
             if entry.is_first or entry.corpus not in table_ids:
-                tokens = entry.corpus.counts
-                table_ids[entry.corpus] = table.add_lines(
-                    tokens.lines, tokens.counts * entry.is_first
-                )
+                new = entry.corpus.counts
+                table_ids[entry.corpus] = table.add_lines(new.lines, new.counts * entry.is_first)
         refuse_overflow(table)
         lines, counts, own = table.drain()
         numbers: dict[Store, Ids] = dict.fromkeys(self._cache.files, own)
@@ -166,13 +154,8 @@ def concluded(corpus: Tokenized, remarks: Remarks, text: Text, what: str | None)
     totals, options = corpus.totals, text.options
     for names, kind in ((("text_field", "id_field"), FIELDS), (("documents",), PLAIN)):
         unused = [n for n in names if n in text.fixed and options[n] != getattr(CorpusOptions, n)]
-        if (
-            unused
-            and options.format == "auto"
-            and remarks.has_text
-            and totals.words_read
-            and not remarks.counts[kind]
-        ):
+        is_lacking = remarks.has_text and totals.words_read and not remarks.counts[kind]
+        if unused and options.format == "auto" and is_lacking:
             raise UsageError(
                 f"{' and '.join(unused)} cannot apply, as no source holds {kind}; check the "
                 "option, leave it out, or set format (--format)"
@@ -197,11 +180,10 @@ def _finished(
 ) -> Tokenized:
     remarks = Remarks.sum([part.remarks for part in parts])
     prepared = {p.name: p.corpus.options for part in parts for p in part.prepared}
-    options = text.agreeing_with(prepared, remarks.has_text, text_is_read=True).options
+    options = text.agreeing_with(prepared, remarks.has_text, is_read=True).options
     corpus = dataclasses.replace(reader.joined(parts), options=options)
-    return concluded(
-        refined(corpus, cache, threads) if remarks.has_text else corpus, remarks, text, what
-    )
+    corpus = refined(corpus, cache, threads) if remarks.has_text else corpus
+    return concluded(corpus, remarks, text, what)
 
 
 def read_corpus(
@@ -230,13 +212,12 @@ def read_first(text: Text, cache: TokenCache, documents: int, threads: int) -> T
             yield step
             if isinstance(step, Scanned):
                 left -= sum(int((ids == END_DOCUMENT).sum()) for ids in step.ids)
-            if (
-                left := left - (step.corpus.totals.documents if isinstance(step, Prepared) else 0)
-            ) <= 0:
+            elif isinstance(step, Prepared):
+                left -= step.corpus.totals.documents
+            if left <= 0:
                 return
 
     reader = Reader(text.options, cache, True, 1)
-    steps = itertools.chain.from_iterable(
-        map(reader.steps, jobs_of(text.found(), text.options, cache.folder))
-    )
+    jobs = jobs_of(text.found(), text.options, cache.folder)
+    steps = (step for job in jobs for step in reader.steps(job))
     return _finished(reader, [stored(enough(steps, documents), cache, True)], text, cache, 1, None)

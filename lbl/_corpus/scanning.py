@@ -23,6 +23,14 @@ from lbl._tokens.tokenizer import alphabet
 _LEAST_TO_HAND_ON = 1 << 16  # bytes
 
 
+def _is_done(step: Any) -> bool:
+    return not isinstance(step, Future) or step.done()
+
+
+def _result(step: Any) -> Any:
+    return step.result() if isinstance(step, Future) else step
+
+
 class Scanners:
     """One for each thread that needs it, all with one table. Helpers start when they are needed."""
 
@@ -57,14 +65,9 @@ class Scanners:
 
     def _offer(self, piece: Piece) -> Future[Scanned] | Scanned:
         """A short queue for each spare CPU. Executors take no work once the main thread ends."""
-        is_worth_it = (
-            piece.begins and piece.flushes and sum(map(len, piece.parts)) >= _LEAST_TO_HAND_ON
-        )
-        if (
-            not is_worth_it
-            or self._waiting >= 3 * self._spare
-            or not threading.main_thread().is_alive()
-        ):
+        is_large = sum(map(len, piece.parts)) >= _LEAST_TO_HAND_ON
+        has_room = self._waiting < 3 * self._spare and threading.main_thread().is_alive()
+        if not (piece.begins and piece.flushes and is_large and has_room):
             return self._scan(piece)
         try:
             future = self._pool.submit(self._scan, piece)
@@ -82,11 +85,9 @@ class Scanners:
             for step in steps:
                 check()
                 queue.append(self._offer(step) if isinstance(step, Piece) else step)
-                while queue and (
-                    not isinstance(queue[0], Future) or queue[0].done() or len(queue) > 64
-                ):
-                    yield first.result() if isinstance(first := queue.popleft(), Future) else first
-            yield from (step.result() if isinstance(step, Future) else step for step in queue)
+                while queue and (len(queue) > 64 or _is_done(queue[0])):
+                    yield _result(queue.popleft())
+            yield from map(_result, queue)
         finally:
             self._count(spare=1)
 

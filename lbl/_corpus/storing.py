@@ -43,10 +43,8 @@ def inspected(steps: Iterable[Any], options: CorpusOptions) -> Iterator[Any]:
         for text in step.parts if isinstance(step, Piece) else ():
             start = max(len(text) // 2 - 2048, 0)
             sample = str(text[start : start + 4096], "utf-8", "ignore")
-            if (
-                sample.count(" ") < len(sample) / 10
-                and sum(map(len, _UNSPACED.findall(sample))) > len(sample) / 5
-            ):
+            has_few_spaces = sample.count(" ") < len(sample) / 10
+            if has_few_spaces and sum(map(len, _UNSPACED.findall(sample))) > len(sample) / 5:
                 yield Remark(UNSEGMENTED, step.name)
             if options.errors != "strict" and "\ufffd".encode() in bytes(text):
                 yield Remark(REPLACED, step.name)

@@ -106,7 +106,7 @@ class Text:
         return self.with_rules(rules)
 
     def agreeing_with(
-        self, prepared: Mapping[str, CorpusOptions], has_text: bool, text_is_read: bool = False
+        self, prepared: Mapping[str, CorpusOptions], has_text: bool, is_read: bool = False
     ) -> Text:
         """Prepared corpora lend their rules to the text beside them. If there is none, no option
         can have any effect, so each must be as it was when they were prepared."""
@@ -123,9 +123,7 @@ class Text:
             elif names := _differences(options, lent, RULES):
                 theirs = f"{first} with {_spelled(lent, names)}"
                 mend = "prepare one of them again"
-            elif (
-                has_text and text_is_read and (names := _differences(options, self.options, RULES))
-            ):
+            elif has_text and is_read and (names := _differences(options, self.options, RULES)):
                 theirs = f"the text beside it was read with {_spelled(self.options, names)}"
                 mend = "give the options that it was prepared with"
             elif has_text and options.rules.joins:
@@ -142,9 +140,7 @@ class Text:
             )
         outside = self.options.rules.outside
         rules = lent.rules.with_function(outside.function if outside else None)
-        return dataclasses.replace(self, options=self.options if has_text else lent).with_rules(
-            rules
-        )
+        return (self if has_text else dataclasses.replace(self, options=lent)).with_rules(rules)
 
     def settled(self) -> Text:
         """In agreement with the prepared corpora that can be seen without reading anything."""

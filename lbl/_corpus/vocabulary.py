@@ -18,7 +18,6 @@ from lbl._base.labels import Labels
 from lbl._text.values import Broken, label
 from lbl._tokens._sentinels import DROPPED
 from lbl._tokens.counts import TokenCounts
-from lbl._tokens.rules import Rules
 
 
 def key_text(key: Any) -> Any:
@@ -48,16 +47,6 @@ class Vocabulary:
     @functools.cached_property
     def index(self) -> dict[str, int]:
         return {word: place for place, word in enumerate(self.words)}
-
-    def find(self, key: Any, rules: Rules) -> int | None:
-        """A key's place, as given, or else in normal form, or else as a phrase."""
-        word = key_text(key)
-        if not isinstance(word, str):
-            return None
-        place = self.index.get(word)
-        if place is None and (place := self.index.get(rules.normalize(word))) is None:
-            return self.index.get(rules.key(word)) if len(word) < 4000 else None
-        return place
 
     def token_counts(self) -> TokenCounts:
         return TokenCounts.of(self.words, self.counts)
@@ -118,9 +107,7 @@ def choose_vocabulary(seen: TokenCounts, rule: VocabularyRule) -> Choice:
     ranked, order = tokens.select(is_word).ranked()
     vocabulary = Vocabulary(Labels(ranked.tokens()), ranked.counts)
     if rule.keeps_rows and rule.earlier is not None:
-        rows = np.argsort(
-            rule.earlier[0].places_of(ranked), kind="stable"
-        )  # DROPPED is the largest
+        rows = rule.earlier[0].places_of(ranked).argsort(kind="stable")  # DROPPED is the largest
         vocabulary = Vocabulary(Labels(vocabulary.words[row] for row in rows), ranked.counts[rows])
     if tokens is seen:
         places = np.full(len(seen), DROPPED, np.uint32)

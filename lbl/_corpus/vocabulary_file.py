@@ -29,9 +29,7 @@ def write_counts(name: str, vocabulary: Vocabulary, rules: Rules) -> None:
 def _in_file(name: str) -> Iterator[tuple[str, str, int]]:
     lines = [(place, line) for place, line in read_lines(name) if line.strip()]
     if lines and not _ENTRY.fullmatch(lines[-1][1]) and re.search(r"[,;]\W*\d", lines[-1][1]):
-        lines = [
-            (place, " ".join(row[-2:])) for place, row in split_rows(lines, ",;", least_width=2)
-        ]
+        lines = [(place, " ".join(row[-2:])) for place, row in split_rows(lines, ",;", 2)]
     for number, (place, line) in enumerate(lines):
         if entry := _ENTRY.fullmatch(line):
             if entry.groups() != ("</s>", "0"):  # word2vec's own, for a text without line ends

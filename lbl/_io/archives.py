@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import re
+import stat
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
@@ -114,17 +115,14 @@ def unpack(
         place = name
         try:
             with ExitStack() as stack:
+                members = _tar(blocks)
                 if _is_zip(head):  # its table of contents is at the end, so a stream is kept first
-                    members = _zip(
-                        path or stack.enter_context(spool(blocks, "a zip archive", work_dir))
-                    )
-                for member, content in members if _is_zip(head) else _tar(blocks):
+                    file = path or stack.enter_context(spool(blocks, "a zip archive", work_dir))
+                    members = _zip(file)
+                for member, content in members:
                     inner = f"{name}/{member}"
-                    yield from (
-                        unpack(inner, content, None, work_dir, 1, depth + 1)
-                        if content
-                        else [(inner, None)]
-                    )
+                    files = content and unpack(inner, content, None, work_dir, 1, depth + 1)
+                    yield from files or [(inner, None)]
                     place = f"{name}, after the last line of {member}"
         except Damaged as damage:
             yield place, _failing(str(damage))
@@ -146,10 +144,9 @@ def _tar(blocks: Blocks) -> Members:
         with tarfile.open(None, "r|", source, tarinfo=_StrictTarInfo, ignore_zeros=True) as archive:
             while not broken and (member := archive.next()):
                 archive.members.clear()  # type: ignore[attr-defined]
-                if (member.isfile() or member.islnk() or member.issym()) and not _is_hidden(
-                    member.name
-                ):
-                    file = content(archive.extractfile(member)) if member.isfile() else None
+                is_link = member.islnk() or member.issym()
+                if (member.isfile() or is_link) and not _is_hidden(member.name):
+                    file = None if is_link else content(archive.extractfile(member))
                     yield member.name.removeprefix("./"), file
     except tarfile.TarError as error:
         raise Damaged(f"the tar archive is cut off or damaged ({error})") from error
@@ -175,9 +172,7 @@ def _zip(source: str | IO[bytes]) -> Members:
             raise Damaged("this is an office document, not text; save it as text or CSV")
         for member in sorted(archive.infolist(), key=lambda item: item.filename.split("/")):
             if not (member.is_dir() or _is_hidden(member.filename)):
-                yield (
-                    member.filename,
-                    None if member.external_attr >> 28 == 0xA else content(member),
-                )
+                is_link = stat.S_ISLNK(member.external_attr >> 16)
+                yield member.filename, None if is_link else content(member)
         if _has_other_bytes(archive):
             raise Damaged("the zip archive has bad trailing bytes, or is several joined")

@@ -40,9 +40,8 @@ def local_path(name: str) -> str:
 def _secrets(address: str) -> tuple[str, str]:
     """What stands before the host, and the query. A password may hold `/`, `?` and `@`."""
     scheme, _, rest = address.partition("://")
-    has_port = scheme.lower() not in ("s3", "s3a", "s3n", "s3u") and re.match(
-        r"[^/@?]*:\d+([/?]|$)", rest
-    )
+    is_s3 = scheme.lower() in ("s3", "s3a", "s3n", "s3u")
+    has_port = not is_s3 and re.match(r"[^/@?]*:\d+([/?]|$)", rest)
     has_password = re.match(r"[^/@?\[]*:", rest) and not has_port
     login = re.match(r".*@" if has_password else r"[^/?]*@", rest, re.DOTALL)
     after = rest[login.end() :] if login else rest
@@ -68,14 +67,9 @@ def _without_secrets(text: str, address: str) -> str:
     text = re.sub(r"\?[^\s'\")]*=[^\s'\")]*", "", text.replace(address, shown(address)))
     text = re.sub(r"(?<=://)[^\s/'\"]*@", "", text)
     password = login[:-1].partition(":")[2]
-    pieces = {
-        query[1:],
-        password,
-        *(piece for piece in re.split("[/@?]", password) if len(piece) > 3),
-    }
-    spellings = {
-        spell(piece) for piece in pieces if piece for spell in (str, quote, quote_plus, unquote)
-    }
+    parts = (part for part in re.split("[/@?]", password) if len(part) > 3)
+    hidden = filter(None, (query[1:], password, *parts))
+    spellings = {spell(part) for part in hidden for spell in (str, quote, quote_plus, unquote)}
     for secret in sorted(spellings, key=len, reverse=True):
         text = text.replace(secret, "...")
     return text
@@ -89,8 +83,7 @@ def suffix(name: str) -> str:
 
 @contextmanager
 def url_errors(address: str, doing: str) -> Iterator[None]:
-    """Each transport has errors of its own. They are not chained, as a traceback would show "
-    "them."""
+    """Each transport has errors of its own. They are not chained, as they may hold secrets."""
     try:
         yield
     except LBLError:
@@ -133,9 +126,6 @@ def open_url(address: str, mode: str, params: Transport) -> IO[bytes]:
     if is_http(address):
         options.setdefault("timeout", _NETWORK_PATIENCE)
         if int(import_extra("urllib3", "http").__version__.partition(".")[0]) < 2:
-            raise ImportError(
-                "urllib3 1 does not notice a body that ends early; install urllib3>=2"
-            )
-    return cast(
-        IO[bytes], smart_open.open(address, mode, compression="disable", transport_params=options)
-    )
+            raise ImportError("urllib3 1 misses a body that ends early; install urllib3>=2")
+    file = smart_open.open(address, mode, compression="disable", transport_params=options)
+    return cast(IO[bytes], file)

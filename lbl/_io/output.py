@@ -52,12 +52,11 @@ def check_outputs(outputs: Mapping[str, str | None], inputs: Sequence[Any] = ())
         if name is None:
             continue
         _check_writable(options.path(label, name))
-        identity, is_input = _identity(name), False
-        if identity is not None:
-            if taken.setdefault(identity, label) != label:
-                raise UsageError(f"{taken[identity]} and {label} both name {shown(name)}")
-            is_input = would_read(inputs, sources, _STANDARD_OUTPUT if name == "-" else name)
-        if is_input:
+        if (identity := _identity(name)) is None:
+            continue
+        if taken.setdefault(identity, label) != label:
+            raise UsageError(f"{taken[identity]} and {label} both name {shown(name)}")
+        if would_read(inputs, sources, _STANDARD_OUTPUT if name == "-" else name):
             raise UsageError(
                 f"the output {shown(name)} is also an input, or a rerun would read it as one; "
                 "write it somewhere else"
@@ -167,9 +166,8 @@ def exclusive(name: str) -> Iterator[bool]:
                 file = stack.enter_context(open(lock, "ab"))
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 # Its last holder may have removed it between those two calls.
-                if os.path.exists(lock) and os.path.samestat(
-                    os.fstat(file.fileno()), os.stat(lock)
-                ):
+                held = os.fstat(file.fileno())
+                if _identity(lock) == (held.st_dev, held.st_ino):
                     break
             stack.callback(_remove, lock)
         except OSError as error:

@@ -222,19 +222,13 @@ def would_read(given: Sequence[Any], sources: Sequence[Source], output: str) -> 
     output = local_path(output)
     with suppress(OSError):
         status = os.stat(output)
-        if any(
-            (status.st_dev, status.st_ino) == (other.st_dev, other.st_ino)
-            for other in _statuses(sources)
-        ):
+        if (status.st_dev, status.st_ino) in ((s.st_dev, s.st_ino) for s in _statuses(sources)):
             return True
     folder, base = os.path.split(os.path.abspath(output))
-    places = {os.path.join(os.path.realpath(folder), base), os.path.realpath(output)}
-    for source in _spread(given):
-        if isinstance(source, str | os.PathLike) and not is_url(name := os.fsdecode(source)):
-            name = local_path(name)
-            if any(_reaches(name, place) for place in (*places, os.path.abspath(output))):
-                return True
-    return False
+    places = {os.path.join(f, base) for f in (folder, os.path.realpath(folder))}
+    places.add(os.path.realpath(output))
+    names = (os.fsdecode(s) for s in _spread(given) if isinstance(s, str | os.PathLike))
+    return any(_reaches(local_path(n), place) for n in names if not is_url(n) for place in places)
 
 
 def _statuses(sources: Sequence[Source]) -> Iterator[Status | os.stat_result]:
@@ -264,8 +258,5 @@ def _matches(pattern: list[str], parts: list[str]) -> bool:
     hidden = parts[0].startswith(".") and not pattern[0].startswith(".")
     if pattern[0] == "**":
         return _matches(pattern[1:], parts) or (not hidden and _matches(pattern, parts[1:]))
-    return (
-        not hidden
-        and fnmatch.fnmatchcase(parts[0], pattern[0])
-        and _matches(pattern[1:], parts[1:])
-    )
+    fits = not hidden and fnmatch.fnmatchcase(parts[0], pattern[0])
+    return fits and _matches(pattern[1:], parts[1:])

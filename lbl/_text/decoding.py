@@ -24,9 +24,7 @@ def encoding_of(head: bytes, given: str | None) -> tuple[str, int]:
 
 def undecodable(place: str, encoding: str, errors: str | None) -> DataError:
     """`errors` is None for a file that no option applies to."""
-    mend = (
-        "name the encoding (--encoding, encoding=), or have such bytes replaced (--errors repair)"
-    )
+    mend = "name the encoding (--encoding, encoding=), or replace such bytes (--errors repair)"
     what = f"this is not {encoding.replace('utf', 'UTF')}"
     return DataError(f"{place}: {what}; {mend if errors else 'save it as UTF-8'}")
 
@@ -39,9 +37,8 @@ def decoded(
     lines_before: Callable[[], int] = int,
 ) -> Blocks:
     """For a part of a file, `lines_before` counts those before it, and only for a message."""
-    decoder = codecs.getincrementaldecoder(encoding)(
-        "replace" if errors in ("repair", "skip") else "strict"
-    )
+    handler = "replace" if errors in ("repair", "skip") else "strict"
+    decoder = codecs.getincrementaldecoder(encoding)(handler)
     line, text, good = 1, b"", b""
     try:
         for block in itertools.chain(filter(None, blocks), [b""]):

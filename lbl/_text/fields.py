@@ -75,11 +75,8 @@ class Objects:
     def rows(self, values: Iterable[tuple[int, Any]]) -> Iterator[Row | Remark]:
         for line, value in values:
             if type(value) is not dict and not isinstance(value, Mapping):
-                if (
-                    self._format
-                    and not isinstance(value, Broken)
-                    and (self.fields or self._options.has_fields)
-                ):
+                needs_objects = self._format and (self.fields or self._options.has_fields)
+                if needs_objects and not isinstance(value, Broken):
                     value = Broken("the record is not a JSON object; each must be one")
                 yield line, value
                 continue

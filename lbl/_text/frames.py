@@ -45,13 +45,10 @@ def _named_columns(source: Any, options: CorpusOptions) -> list[tuple[str, Any]]
         name = source.name
         return [("text" if name in (None, "") or not options.text_field else str(name), source)]
     if isinstance(source, Mapping) and find_field(
-        options.text_field or "text", list(map(str, source))
+        options.text_field or "text", [*map(str, source)]
     ):
-        sizes = {
-            len(c) if isinstance(c, Sized) and not isinstance(c, str) else -1
-            for c in source.values()
-        }
-        if len(sizes) == 1 and -1 not in sizes:
+        are_columns = all(isinstance(c, Sized) and not isinstance(c, str) for c in source.values())
+        if are_columns and len(set(map(len, source.values()))) == 1:
             return [(str(name), column) for name, column in source.items()]
     if hasattr(type(source), "columns"):
         raise UsageTypeError(

@@ -58,9 +58,7 @@ def _rows(
                 others = list(tags) if isinstance(tags, tuple) else [tags]
                 if others[1:] and not has_warned:
                     has_warned = True
-                    warn(
-                        f"{name}, item {number} has several tags; only the first is used, as its id"
-                    )
+                    warn(f"{name}, item {number} has several tags; only the first is its id")
                 del others[1:]
             for kind, mend in _MENDS.items():
                 if isinstance(value, kind) and not is_missing(value) and len(row) == 2:
@@ -77,10 +75,9 @@ def read_memory(name: str, source: Any, options: CorpusOptions) -> Iterator[Reco
         option = "delimiter" if options.delimiter else "header=False"
         raise UsageError(f"{option} cannot apply to {name}, which is no file")
     yield Remark(BARE, name)
+    rows = _rows(name, source, options, itertools.count())
     try:
-        yield from records(
-            name, "item", batched(_rows(name, source, options, itertools.count())), options
-        )
+        yield from records(name, "item", batched(rows), options)
     except (Unclear, Broken) as fault:
         hint = '; id_field="index" takes a pandas index' * bool(options.id_field)
         item = f", item {fault.line}" if isinstance(fault, Unclear) and fault.line else ""

@@ -45,10 +45,10 @@ def _unstored(name: str, file: Any) -> dict[str, Any]:
     """Columns that take no room: a folder's `key=value`, and a pandas index that is a range."""
     folders = re.findall(r"(?:^|/)([^/=]+)=([^/]*)(?=/)", name)
     found: dict[str, Any] = {k: None if "HIVE_DEFAULT" in v else unquote(v) for k, v in folders}
-    for index in (file.schema_arrow.pandas_metadata or {}).get("index_columns", ()):
+    indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", ())
+    for index in (index for index in indexes if isinstance(index, dict)):
         if (
-            isinstance(index, dict)
-            and len(rows := range(index["start"], index["stop"], index["step"]))
+            len(rows := range(index["start"], index["stop"], index["step"]))
             == file.metadata.num_rows
         ):
             found[str(index["name"] or "index")] = rows
@@ -57,10 +57,8 @@ def _unstored(name: str, file: Any) -> dict[str, Any]:
 
 def _rows_at_once(file: Any, fields: Sequence[str]) -> int:
     """The stored size says little where texts repeat, so the first rows are measured too."""
-    sizes = [
-        rows.nbytes / len(rows)
-        for rows in itertools.islice(file.iter_batches(16, columns=fields), 1)
-    ]
+    first = itertools.islice(file.iter_batches(16, columns=fields), 1)
+    sizes = [rows.nbytes / len(rows) for rows in first]
     for group in map(file.metadata.row_group, range(file.metadata.num_row_groups)):
         for column in map(group.column, range(group.num_columns)):
             if column.path_in_schema.partition(".")[0] in fields:
@@ -80,21 +78,18 @@ def read_parquet(name: str, source: IO[bytes], options: CorpusOptions) -> Parsed
         fields = [fields[column] for column in choose_columns(names, options, "the table")]
         yield chosen(fields[0], names, "Parquet, with the text")
         wanted, at = [field for field in dict.fromkeys(fields) if field in stored], 0
+        time = fields[2] if options.time_field and not options.time_format else None
         for rows in file.iter_batches(
             _rows_at_once(file, wanted), columns=wanted, use_threads=False
         ):
             start, at = at, at + len(rows)
-            columns = [
-                _values(
-                    arrow, rows[field], place == 2 and options.events and not options.time_format
-                )
-                if field in stored
-                else cell[start:at]
-                if isinstance(cell := unstored[field], range)
-                else [cell] * len(rows)
-                for place, field in enumerate(fields)
-            ]
-            yield Columns(range(start + 1, at + 1), *columns)
+            columns: dict[str, Any] = {
+                field: _values(arrow, rows[field], field == time) for field in wanted
+            }
+            for field in set(fields) - set(wanted):
+                cell = unstored[field]
+                columns[field] = cell[start:at] if isinstance(cell, range) else [cell] * len(rows)
+            yield Columns(range(start + 1, at + 1), *map(columns.__getitem__, fields))
     except MemoryError:
         raise
     except Broken as fault:

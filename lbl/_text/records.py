@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from lbl._base.errors import UsageTypeError
 from lbl._text.options import CorpusOptions
 from lbl._text.remarks import BROKEN_RECORD, EMPTY_FIELD, Remark
-from lbl._text.values import Broken, WrongType, label, text_of
+from lbl._text.values import Broken, WrongType, are_plain_texts, label, text_of
 from lbl._tokens.tokenizer import CONTROL, GAP
 
 _BATCH = 1 << 18  # characters, about
@@ -90,46 +90,42 @@ def _without_id(text: str, separator: str | None) -> tuple[str, str]:
     return re.sub('^"(.+)"$', r"\1", id.strip()), rest
 
 
-def _spelled(
+def _as_text(
     columns: Columns, options: CorpusOptions, in_memory: bool
-) -> list[tuple[Columns | Broken, Any]]:
-    """Runs of records, each with whether it is split; and between them faults, with their lines."""
+) -> tuple[Columns, Sequence[bool]]:
+    """And whether each text is split. Raises for any record that is broken."""
     rules, texts, ids = options.rules, columns.texts, columns.ids
-    splits = [options.events] * len(texts)
+    splits: Sequence[bool] = [options.events] * len(texts)
+    if options.leading_id:
+        cut = ((t, False) if type(t) is str else text_of(t, rules, in_memory) for t in texts)
+        pairs = [(*_without_id(t, GAP if s else options.separator), s) for t, s in cut]
+        ids, texts = [p[0] for p in pairs], [t.split(GAP) if s else t for _, t, s in pairs]
+    if options.events:
+        texts = _labels(texts, "the item", True)
+    elif rules.outside or not are_plain_texts(texts):
+        texts, splits = zip(*(text_of(text, rules, in_memory) for text in texts), strict=True)
+    ids = _labels(ids, "the group", True) if options._by else _labels(ids, "the id", options.events)
+    if options._by and options.id_field:
+        ids = list(map(GAP.join, zip(ids, _labels(columns.times, "the id", False), strict=True)))
+    return columns._replace(texts=_encoded(texts, options.errors), ids=ids), splits
+
+
+def _runs(
+    columns: Columns, options: CorpusOptions, in_memory: bool
+) -> Iterator[tuple[Columns | Broken, Any]]:
+    """Runs of records, each with whether it is split; and between them faults, with their lines."""
+    size, start = len(columns.lines), 0
     try:
-        if options.leading_id:
-            cut = ((t, False) if type(t) is str else text_of(t, rules, in_memory) for t in texts)
-            pairs = [(*_without_id(t, GAP if s else options.separator), s) for t, s in cut]
-            ids, texts = [p[0] for p in pairs], [t.split(GAP) if s else t for _, t, s in pairs]
-        if options.events:
-            texts = _labels(texts, "the item", True)
-        elif (
-            rules.outside
-            or set(map(type, texts)) != {str}
-            or any(map(str.startswith, texts, itertools.repeat("[")))
-        ):
-            texts, splits = map(
-                list, zip(*(text_of(t, rules, in_memory) for t in texts), strict=True)
-            )
-        ids = _labels(
-            ids, "the group" if options._by else "the id", options.events or bool(options._by)
-        )
-        if options._by and options.id_field:
-            ids = list(
-                map(GAP.join, zip(ids, _labels(columns.times, "the id", False), strict=True))
-            )
-        columns = columns._replace(texts=_encoded(texts, options.errors), ids=ids)
+        spelled, splits = _as_text(columns, options, in_memory)
     except Broken as fault:
-        if (size := len(splits)) == 1:
-            return [(fault, columns.lines[0])]
-        halves = columns.between(0, size // 2), columns.between(size // 2, size)
-        return [run for half in halves for run in _spelled(half, options, in_memory)]
-    if len(set(splits)) == 1:
-        return [(columns, splits[0])]
-    cuts = [0, *itertools.accumulate(len(list(run)) for _, run in itertools.groupby(splits))]
-    return [
-        (columns.between(start, stop), splits[start]) for start, stop in itertools.pairwise(cuts)
-    ]
+        if size == 1:
+            yield fault, columns.lines[0]
+        else:
+            yield from _runs(columns.between(0, size // 2), options, in_memory)
+            yield from _runs(columns.between(size // 2, size), options, in_memory)
+        return
+    for is_split, run in itertools.groupby(splits):
+        yield spelled.between(start, start := start + len(list(run))), is_split
 
 
 def records(
@@ -142,7 +138,7 @@ def records(
             yield batch._replace(subject=name)
             field = batch.subject
             continue
-        for run, detail in _spelled(batch, options, in_memory):
+        for run, detail in _runs(batch, options, in_memory):
             if isinstance(run, WrongType) and in_memory:
                 raise UsageTypeError(f"{name}, item {detail}: {run}")
             if isinstance(run, Broken):

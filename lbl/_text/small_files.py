@@ -20,10 +20,9 @@ from lbl._text.tables import as_rows, cells_of
 def read_lines(name: str, options: CorpusOptions | None = None) -> Iterator[tuple[str, str]]:
     """Each line with its place. Of the options, `encoding` and `errors` count."""
     head, blocks = peek(read_bytes(name), 4)
-    encoding, mark = encoding_of(head, options.encoding if options else None)
-    text = decoded(
-        shown(name), peek(blocks, 4, mark)[1], encoding, options.errors if options else None
-    )
+    given, errors = (options.encoding, options.errors) if options else (None, None)
+    encoding, mark = encoding_of(head, given)
+    text = decoded(shown(name), peek(blocks, 4, mark)[1], encoding, errors)
     with damage_as_error(shown(name)):
         for number, line in numbered_lines(text):
             if "\0" in line:

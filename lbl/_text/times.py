@@ -102,9 +102,8 @@ class Clock:
             raise Broken("the time is empty")
         shift, nanoseconds = 0, getattr(value, "nanosecond", 0)
         if isinstance(value, str) or (self._format and isinstance(value, numbers.Real | Decimal)):
-            nanoseconds = (
-                int(f"{found[1]:0<3}") if (found := _NANOSECONDS.search(str(value))) else 0
-            )
+            found = _NANOSECONDS.search(str(value))
+            nanoseconds = int(f"{found[1]:0<3}") if found else 0
             value, shift = self._parsed(label(value, "the time").strip(), example)
         elif isinstance(value, dt.timedelta):
             value = value.total_seconds()
@@ -135,17 +134,13 @@ class Clock:
                 return Decimal(text.replace(",", ".")), 0
             if found := _DAY_AND_MONTH.search(text):
                 return self._day_and_month(text, found, example)
-            if len(text) > 100 or (
-                re.fullmatch(r"[\d,.' ]+", text) and not re.match(r"\d{4}\.", text)
-            ):
+            if len(text) > 100 or re.fullmatch(r"(?!\d{4}\.)[\d,.' ]+", text):
                 raise ValueError  # such as 1,234
             return self._date(text), 0
         except (ValueError, OverflowError):
-            if self._format:
-                raise Broken(
-                    f"the time {quoted(text)} is not written as {self._format!r}"
-                ) from None
-            raise Broken(f"the time {quoted(text)} is no clear number or date; {_MEND}") from None
+            unclear = f"no clear number or date; {_MEND}"
+            what = f"not written as {self._format!r}" if self._format else unclear
+            raise Broken(f"the time {quoted(text)} is {what}") from None
 
     @staticmethod
     def _date(text: str) -> dt.datetime:

@@ -8,9 +8,10 @@ import numbers
 import os
 import re
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
+from itertools import repeat
 from typing import Any
 
 from lbl._base.errors import quoted
@@ -20,6 +21,7 @@ from lbl._tokens.tokenizer import CONTROL, GAP, SEPARATOR
 _LITERAL = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|-?(?:0|[1-9]\d*)(?:\.\d*)?(?=[\s,)\]])"""
 _ENTRY = re.compile(rf"\s*(?:u?({_LITERAL})|np\.\w+\(({_LITERAL})\)|None|nan|null|(\.\.\.))\s*,?")
 _BEGINS_A_LIST = re.compile(rf"""\[[\s[]*(\[\s*['"]|(?:{_LITERAL}),\s*(['"{{[]|\d+\], *\[))""")
+_TOKENS = str | uuid.UUID | numbers.Real | Decimal
 
 
 class Broken(Exception):
@@ -45,13 +47,8 @@ def label(value: Any, what: str = "the id") -> str:
     elif is_missing(value):
         text = ""
     elif isinstance(value, numbers.Real | Decimal) and not isinstance(value, numbers.Integral):
-        text = re.sub(
-            r"\.0+$",
-            "",
-            format(value, "f")
-            if isinstance(value, Decimal) and abs(value.adjusted()) < 40
-            else str(value),
-        )
+        is_short = isinstance(value, Decimal) and abs(value.adjusted()) < 40
+        text = re.sub(r"\.0+$", "", format(value, "f") if is_short else str(value))
         is_rounded = "e+" in str(value).lower() and abs(float(value)) > 1e10
         if is_rounded or (text != str(value) and abs(float(value)) >= 2**53):
             raise Broken(f"{what} {value} has lost digits as a float; keep the column as strings")
@@ -83,9 +80,7 @@ def written_list(text: str) -> list[str] | None:
         at = found.end()
     if text[:1] + text[at:].strip() != "[]" or text.rstrip() == "[...]":
         if _BEGINS_A_LIST.match(text) and (text.rstrip().endswith("]") or "]" not in text):
-            raise Broken(
-                f"the list {quoted(text)} is cut off, or has more than strings and numbers"
-            )
+            raise Broken(f"the list {quoted(text)} is cut off, or is not of strings and numbers")
         return None
     if any(entry[3] for entry in entries):
         raise Broken("numpy wrote ... in place of most of this list; save it as Parquet or JSON")
@@ -93,12 +88,15 @@ def written_list(text: str) -> list[str] | None:
 
 
 def _token(value: Any) -> str:
-    is_number = isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool)
-    if isinstance(value, str | uuid.UUID) or (
-        is_number and not (isinstance(value, float) and value % 1)
-    ):
+    is_fraction = isinstance(value, float) and value % 1
+    if isinstance(value, _TOKENS) and not isinstance(value, bool) and not is_fraction:
         return value if isinstance(value, str) else label(value, "an item")
     raise WrongType(f"a token must be a string or an integer, not {type(value).__name__}")
+
+
+def are_plain_texts(values: Sequence[Any]) -> bool:
+    """Whether all are strings that cannot be lists, and so are their own text."""
+    return set(map(type, values)) == {str} and not any(map(str.startswith, values, repeat("[")))
 
 
 def text_of(value: Any, rules: Rules, in_memory: bool) -> tuple[str, bool]:
@@ -114,7 +112,7 @@ def text_of(value: Any, rules: Rules, in_memory: bool) -> tuple[str, bool]:
         return label(value, "the text"), False
     elif isinstance(value, bytes | bytearray | Mapping) or not isinstance(value, Iterable):
         raise WrongType(
-            f"the text is {type(value).__name__}, not text or tokens; name a field that is"
+            f"the text is {type(value).__name__}, not text or tokens; name another field"
         )
     try:
         together = "".join(value)

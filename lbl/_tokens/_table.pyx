@@ -306,8 +306,3 @@ cdef class TokenTable:
                     other = numbers[other]
                 numbers[id], is_folded[id] = numbers[other] if other != DROPPED else other, False
         return text.base[:used], counts.base[:n], numbers.base[:limit]
-
-    def token(self, uint32_t id):
-        if not self._entry(id):
-            raise IndexError(id)
-        return self._text(id).decode()

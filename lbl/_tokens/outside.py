@@ -40,11 +40,8 @@ class Outside(str):
     def import_name(self) -> str | None:
         """For a pickle, since a segmenter's method cannot go into one."""
         with suppress(ImportError, AttributeError, ValueError):
-            if (
-                self.function
-                and pkgutil.resolve_name(name := str(Outside.of(self.function))) == self.function
-            ):
-                return name
+            name = self.function and str(Outside.of(self.function))
+            return name if name and pkgutil.resolve_name(name) == self.function else None
         return None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -61,14 +58,8 @@ class Outside(str):
                 "with load(path, tokenizer=...) or --tokenizer, or give lists of tokens"
             )
         tokens: Any = self.function(text) if text.strip() else ()
-        tokens = (
-            list(tokens)
-            if isinstance(tokens, Iterable) and not isinstance(tokens, str)
-            else [tokens, None]
-        )
-        try:
-            return GAP.join(tokens)
-        except TypeError:
-            raise UsageTypeError(
-                f"{self} must give a list of strings, not {quoted(tokens[0])}"
-            ) from None
+        if isinstance(tokens, Iterable) and not isinstance(tokens, str):
+            tokens = list(tokens)
+            with suppress(TypeError):
+                return GAP.join(tokens)
+        raise UsageTypeError(f"{self} must give a list of strings, not {quoted(tokens)}")

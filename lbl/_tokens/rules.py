@@ -93,9 +93,8 @@ class Rules:
     def normalize(self, token: str) -> str:
         if not token.isascii() and self.tokenizer in ("words", "terms"):
             bare = token.replace(characters.SOFT_HYPHEN, "").replace(characters.TATWEEL, "")
-            token = (
-                bare.replace(characters.CURLY_APOSTROPHE, "'").strip(characters.JOINERS) or token
-            )
+            bare = bare.replace(characters.CURLY_APOSTROPHE, "'")
+            token = bare.strip(characters.JOINERS) or token
         token = unicodedata.normalize("NFC", token.strip() if self.keeps_spaces else token)
         if not self.lowercase:
             return token
@@ -107,10 +106,13 @@ class Rules:
         if text.isalnum() or not (self.joins or self.stop_words or self.tokenizer == "terms"):
             return self.normalize(text)
         run = self._run(text)
-        is_phrase = run[1:] and (
-            not any(map(is_punctuation, run)) or run in self.listed_phrases.known[0]
-        )
-        return JOINT.join(run) if is_phrase else self.normalize(text)
+        is_phrase = not any(map(is_punctuation, run)) or run in self.listed_phrases.known[0]
+        return JOINT.join(run) if run[1:] and is_phrase else self.normalize(text)
+
+    def forms(self, text: str) -> list[str]:
+        """What to look a key up by, in turn: itself, its normal form, and its phrase."""
+        is_short = len(text) <= 4 * LONGEST_TOKEN
+        return [text, self.normalize(text), self.key(text)] if is_short else [text]
 
     def token(self, text: str) -> str | None:
         """As `key`, or None if training could never have met it as one token."""
@@ -153,9 +155,7 @@ class Rules:
         """One short text's tokens in normal form, exactly as training would read them."""
         if not isinstance(text, str):
             raise UsageTypeError(f"expected one string, not {type(text).__name__}")
-        return (
-            self.tokens(self.outside.cut(text), True) if self.outside else self.tokens(text, False)
-        )
+        return self.tokens(self.outside.cut(text) if self.outside else text, bool(self.outside))
 
     def tokens(self, text: str, is_split: bool) -> list[str]:
         """`is_split` says that it has a GAP between tokens that stay as they are."""

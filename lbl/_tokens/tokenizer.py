@@ -18,9 +18,7 @@ GAP = "\x1f"  # ends a token under every tokenizer
 
 SOFT_HYPHEN, CURLY_APOSTROPHE, GERESH = "\xad", "\u2019", "\u05f3"
 JOINERS, TATWEEL = "\u200c\u200d\u2060", "\u0640"  # they shape a word, and spell nothing
-_MARKS = re.compile(
-    f"[{SOFT_HYPHEN}\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]"
-)  # skin tones, flags' tags
+_MARKS = re.compile("[\xad\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")  # skin tones, flags' tags
 _PICTURES = re.compile("[\u2194\u2195\U0001f000-\U0001faff]")  # besides those that are symbols
 _LETTER = re.compile(r"[^\W_]")
 

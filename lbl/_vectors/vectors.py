@@ -124,9 +124,9 @@ class Vectors:
         """As given, or else in normal form, or else as a phrase or as files spell one."""
         if not isinstance(word := key if type(key) is str else key_text(key), str):
             return None
-        if (row := (find := self._contents.words.find)(word)) is not None or len(word) > 4000:
+        if (row := (find := self._contents.words.find)(word)) is not None:
             return row
-        forms = [self._rules.normalize(word), self._rules.key(word)]
+        forms = self._rules.forms(word)[1:]
         forms += [] if self._contents.counts is not None else ["_".join(word.split()), escape(word)]
         return next((row for row in map(find, forms) if row is not None), None)
 

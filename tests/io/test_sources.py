@@ -115,7 +115,7 @@ class Frame(list):
         (3, "not int"),
         ([1, 2], "item 0 is int"),
         ([b"a b"], "decode it"),
-        ([{"text": {"a": "b"}}], "name a field"),
+        ([{"text": {"a": "b"}}], "name another field"),
         ([["a", 1.5]], "not float"),
         ([["a"], ["new\xa0york"]], "item 1: the token"),
         ("this is not a path", "goes in a list"),

@@ -113,10 +113,12 @@ def test_bytes_that_are_not_utf8_do_not_spoil_the_next_text(data, tokenizer):
     scanner.begin(alphabet(tokenizer), Lines.EACH)
     second = scanner.scan("clean téxt".encode(), end=True).tolist()
     scanner.finish()
-    assert [*map(table.token, second[:-1]), second[-1]] == ["clean", "téxt", END_DOCUMENT]
-    lines, counts, _ = table.drain()
+    lines, counts, places = table.drain()
+    tokens = lines.tobytes().split(b"\n")
+    assert [tokens[places[id]].decode() for id in second[:-1]] == ["clean", "téxt"]
+    assert second[-1] == END_DOCUMENT
     assert counts.sum() == sum(id < END_RECORD for id in first) + 2
-    pieces = set(bytes(lines).split(b"\n")) - {b"clean", "téxt".encode()}
+    pieces = set(tokens) - {b"clean", "téxt".encode()}
     assert all(piece.rstrip(b"\0") in data for piece in pieces)
 
 
