@@ -85,10 +85,10 @@ def with_gaps(text: bytes, separator: str) -> bytes:
         )
     if b'"' not in text:
         return text.replace(mark, gap)
-
-    def replaced(found: re.Match[bytes]) -> bytes:
-        return gap if found[1] is None else found[1].replace(b'""', b'"')
-
     either, spaces = re.escape(mark), b" *" if mark.strip(b" ") else b""
-    quoted = rb'%s"((?:[^"\r\n\xfe\xff]|"")*)" *?(?=%s|[\r\n\xfe\xff]|\Z)' % (spaces, either)
-    return re.sub(rb"(?:%s|(?<=%s))%s|%s" % (start, either, quoted, either), replaced, text)
+    plain = rb'[^"\r\n\xfe\xff]*'
+    quoted = rb'%s"(%s(?:""%s)*)" *?(?=%s|[\r\n\xfe\xff]|\Z)' % (spaces, plain, plain, either)
+    parts = re.split(rb"(?:%s|(?<=%s))%s" % (start, either, quoted), text)
+    parts[::2] = [between.replace(mark, gap) for between in parts[::2]]
+    parts[1::2] = [item.replace(b'""', b'"') for item in parts[1::2]]
+    return b"".join(parts)
