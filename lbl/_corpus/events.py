@@ -25,7 +25,7 @@ from lbl._tokens._table import TokenTable
 from lbl._tokens.counts import TokenCounts, new_table, refuse_overflow, through
 
 IN_MEMORY = 1 << 21  # events that are dealt out at a time, unless one id has more
-_STRETCHES = 32  # that so many fill. A stretch is sorted within the CPU's cache
+_STRETCHES = 32  # in IN_MEMORY events. Each is sorted by itself, and so within the CPU's cache
 _EVENT = np.dtype([("document", "u4"), *KEY.descr, ("token", "u4")])
 
 

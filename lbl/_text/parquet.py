@@ -45,13 +45,11 @@ def _unstored(name: str, file: Any) -> dict[str, Any]:
     """Columns that take no room: a folder's `key=value`, and a pandas index that is a range."""
     folders = re.findall(r"(?:^|/)([^/=]+)=([^/]*)(?=/)", name)
     found: dict[str, Any] = {k: None if "HIVE_DEFAULT" in v else unquote(v) for k, v in folders}
-    indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", ())
-    for index in (index for index in indexes if isinstance(index, dict)):
-        if (
-            len(rows := range(index["start"], index["stop"], index["step"]))
-            == file.metadata.num_rows
-        ):
-            found[str(index["name"] or "index")] = rows
+    for index in (file.schema_arrow.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(index, dict):
+            rows = range(index["start"], index["stop"], index["step"])
+            if len(rows) == file.metadata.num_rows:
+                found[str(index["name"] or "index")] = rows
     return found
 
 
