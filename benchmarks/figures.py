@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import platform
 import re
 import tempfile
 from pathlib import Path
@@ -31,6 +32,7 @@ MODULES = {
     "reproduce": ["completion", "noise", "gutenberg", "luo_xu"],
 }
 TABLES = {table: module for module, tables in MODULES.items() for table in tables}
+_WITHOUT_SEEDS = ("alarms", "lists", "phases", "serving", "threads")
 
 
 def markdown(table: Table) -> str:
@@ -43,8 +45,16 @@ def markdown(table: Table) -> str:
     return "".join(f"| {' | '.join(map(cell, row))} |\n" for row in rows)
 
 
+def method(name: str, seeds: range) -> str:
+    cpus = Path("/proc/cpuinfo")
+    found = re.search(r"model name\s*: (.*)", cpus.read_text() if cpus.exists() else "")
+    cpu = re.sub(r"\((R|TM)\)| Processor", "", found[1]) if found else platform.machine()
+    runs = "One run" if name in _WITHOUT_SEEDS or len(seeds) == 1 else f"{len(seeds)} seeds"
+    return f"*{runs}; {cpu}.*\n"
+
+
 def put(name: str, table: str) -> None:
-    place = re.compile(rf"(<!-- figures: {name} -->\n\n)(\|.*\n)*")
+    place = re.compile(rf"(<!-- figures: {name} -->\n\n)(\|.*\n)*(\n\*.*\*\n)?")
     for page in (Path(__file__).parents[1] / "docs").glob("*.md"):
         text, found = place.subn(lambda old: old[1] + table, page.read_text(encoding="utf-8"))
         if found:
@@ -65,12 +75,10 @@ def main() -> None:
         parser.error(f"{args.data} has no eval/; see docs/reproduction.md")
     corpora = Corpora(args.data, args.work)
     for name in args.only:
-        seeds = range(
-            1, 1 + (args.seeds or (3 if name in ("speed", "neighbours", "planted") else 2))
-        )
+        seeds = range(1, 1 + (args.seeds or (3 if name in ("speed", "planted") else 2)))
         table = markdown(getattr(importlib.import_module(TABLES[name]), name)(corpora, seeds))
         print(f"{name}\n{table}", flush=True)
-        put(name, table)
+        put(name, f"{table}\n{method(name, seeds)}")
 
 
 if __name__ == "__main__":

@@ -76,7 +76,7 @@ typedef struct {
     int n, n_taps, n_predictions; /* the last two for each centre */
     int start, stop;              /* the slots that have a word */
     const lbl_tap *taps;
-    float **targets;     /* by slot; those without a word must be finite */
+    float **targets;     /* by slot, to 3 past the last centre's taps. Those without a word must be finite */
     float **positions;   /* the weights that each prediction was made with */
     float *predictions;  /* rows, centre by centre */
     float *d_predictions;    /* what the noise words left; the observed words' part is added ... */

@@ -6,6 +6,8 @@ import numpy as np
 
 from lbl._base.arrays import Counts, Doubles, Ids
 
+_USUAL_SAMPLE, _HIGH_SAMPLE = 1e-4, 2e-3
+
 
 def noise_distribution(counts: Counts, power: float) -> Doubles:
     weights: Doubles = counts.astype(np.float64) ** power
@@ -67,10 +69,10 @@ def default_sample(counts: Counts) -> float:
     of the text alone. Thinning all words alike would only throw data away, and among a
     few dozen words none is too frequent to count, so a high threshold soon rises to 1."""
     rising = np.sort(counts) / counts.sum()
-    # Words are left alone up to 2.6 times the threshold.
+    # A word is left alone up to 2.6 times the threshold, so a half leaves some room.
     spares_a_tenth = np.interp(0.1, rising.cumsum(), rising) / 2
     shares, words = np.unique(rising, return_counts=True)
-    tried = np.geomspace(1e-4, 1, 41)[:, None]
+    tried = np.geomspace(_USUAL_SAMPLE, 1, 41)[:, None]
     kept = np.minimum(np.sqrt(tried * shares) + tried, shares) @ words
     sample = float(max(np.interp(0.4, kept, tried[:, 0]), spares_a_tenth))
-    return min(sample * (1 + ((sample - 1e-4) / 0.002) ** 2), 1)
+    return min(sample * (1 + ((sample - _USUAL_SAMPLE) / _HIGH_SAMPLE) ** 2), 1)
