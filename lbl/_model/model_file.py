@@ -53,7 +53,7 @@ MAGIC = b"PK\x03\x04"  # how a model begins, as any zip archive does
 
 
 def _packed(key: str, strings: Sequence[str]) -> dict[str, NDArray[Any]]:
-    sizes = itertools.accumulate((len(string.encode()) for string in strings), initial=0)
+    sizes = itertools.accumulate(map(len, map(str.encode, strings)), initial=0)
     return {
         key: np.frombuffer("".join(strings).encode(), np.uint8),
         f"{key}_offsets": np.fromiter(sizes, np.int64),
