@@ -1,4 +1,5 @@
-"""Builds the extension modules. LBL_SANITIZE=address,undefined makes a checking build."""
+"""Builds the extension modules. LBL_SANITIZE=address,undefined makes a checking build, and
+LBL_OPTIMIZE=1 one that compiles sooner and runs slower."""
 
 import os
 from pathlib import Path
@@ -8,7 +9,8 @@ from setuptools import Extension, setup
 
 SANITIZE = os.environ.get("LBL_SANITIZE")
 CHECKS = [f"-fsanitize={SANITIZE}", "-fno-sanitize-recover=all", "-g"] if SANITIZE else []
-SPEED = ["-O3", "-ffp-contract=fast", "-fno-math-errno", "-fno-wrapv", "-fvisibility=hidden"]
+LEVEL = f"-O{os.environ.get('LBL_OPTIMIZE', 3)}"
+SPEED = [LEVEL, "-ffp-contract=fast", "-fno-math-errno", "-fno-wrapv", "-fvisibility=hidden"]
 FLAGS = ["-g0", *SPEED, *CHECKS]
 
 
