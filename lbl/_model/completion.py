@@ -123,8 +123,9 @@ class Completer:
         for candidate in candidates:
             if not isinstance(text := key_text(candidate), str):
                 raise UsageTypeError(f"a candidate must be a word, not {quoted(candidate)}")
-            places = map(self._state.vocabulary.index.get, self._state.rules.forms(text))
-            whole = next((place for place in places if place is not None), None)
+            if (whole := (find := self._state.vocabulary.index.get)(text)) is None:
+                places = map(find, self._state.rules.other_forms(text))
+                whole = next((place for place in places if place is not None), None)
             words = (self._words(text) if whole is None else [self._known(whole)]) or [None]
             parts = [-math.inf if word is None else score(word) for word in words]
             scores.append((candidate, sum(parts) / len(parts)))

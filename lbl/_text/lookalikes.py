@@ -54,7 +54,7 @@ def lookalike(head: bytes, format: str, options: CorpusOptions) -> str | None:
     if format == "text" and _TOKEN_LISTS.match(start):
         return 'a list of tokens on each line; if they are JSON, set format="jsonl"'
     if format == "text" and options.separator and b'"' in start:
-        whole_lines = start.rpartition(b"\n")[0] if len(head) > _START else start
-        if _has_quoted_baskets(whole_lines, options.separator):
+        end = max(start.rfind(b"\n"), start.rfind(b"\r"), 0) if len(head) > _START else None
+        if _has_quoted_baskets(start[:end], options.separator):
             return 'a table with baskets in quotes; set format="csv" and text_field (--text-field)'
     return next((what for begins, what in _BEGINNINGS.items() if begins.match(start)), None)

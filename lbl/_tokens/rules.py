@@ -109,10 +109,10 @@ class Rules:
         is_phrase = not any(map(is_punctuation, run)) or run in self.listed_phrases.known[0]
         return JOINT.join(run) if run[1:] and is_phrase else self.normalize(text)
 
-    def forms(self, text: str) -> list[str]:
-        """What to look a key up by, in turn: itself, its normal form, and its phrase."""
-        is_short = len(text) <= 4 * LONGEST_TOKEN
-        return [text, self.normalize(text), self.key(text)] if is_short else [text]
+    def other_forms(self, text: str) -> list[str]:
+        """What to look a key up by if it is not found as given: its normal form, then its phrase.
+        One that is too long to be a token has none."""
+        return [self.normalize(text), self.key(text)] if len(text) <= 4 * LONGEST_TOKEN else []
 
     def token(self, text: str) -> str | None:
         """As `key`, or None if training could never have met it as one token."""

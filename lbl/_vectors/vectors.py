@@ -126,8 +126,8 @@ class Vectors:
             return None
         if (row := (find := self._contents.words.find)(word)) is not None:
             return row
-        forms = self._rules.forms(word)[1:]
-        forms += [] if self._contents.counts is not None else ["_".join(word.split()), escape(word)]
+        if (forms := self._rules.other_forms(word)) and self._contents.counts is None:
+            forms += ["_".join(word.split()), escape(word)]
         return next((row for row in map(find, forms) if row is not None), None)
 
     @functools.cached_property
