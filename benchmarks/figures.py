@@ -75,7 +75,8 @@ def main() -> None:
         parser.error(f"{args.data} has no eval/; see docs/reproduction.md")
     corpora = Corpora(args.data, args.work)
     for name in args.only:
-        seeds = range(1, 1 + (args.seeds or (3 if name in ("speed", "planted") else 2)))
+        usual = 3 if name in ("speed", "neighbours", "planted") else 2
+        seeds = range(1, 1 + (args.seeds or usual))
         table = markdown(getattr(importlib.import_module(TABLES[name]), name)(corpora, seeds))
         print(f"{name}\n{table}", flush=True)
         put(name, f"{table}\n{method(name, seeds)}")

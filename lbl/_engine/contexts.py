@@ -41,7 +41,7 @@ class ContextPass:
         self, vectors: Floats, counts: Counts, slots: Counts, chances: Doubles, threads: int
     ) -> None:
         self._words, dim = np.zeros(len(vectors), WORD), vectors.shape[1]
-        self._dim = dim
+        self._dim, self._instruction_set = dim, instruction_set()
         self._words["slot"], self._words["keep"] = slots, np.ceil(chances * 2**16) - 1
         self._words["in_windows"] = keep_probabilities(counts, default_sample(counts)) == 1
         self._table = zero_rows(len(vectors), (dim // 16 + 1) * 4).view(np.int8)
@@ -63,7 +63,7 @@ class ContextPass:
         return Sums(*(zero_rows(n, self._table.shape[1]) for n in (n_windows, n_neighbours)))
 
     def _adder(self, sums: Sums) -> ContextAdder:
-        return ContextAdder(instruction_set(), self._table, self._words, *sums)
+        return ContextAdder(self._instruction_set, self._table, self._words, *sums)
 
     def add(self, tokens: TokenStream, piece: slice, sums: Sums) -> None:
         """The contexts of the words at these places."""
