@@ -16,7 +16,7 @@ from corpora import Corpora
 from measure import Table
 
 MODULES = {
-    "neighbours": ["neighbours", "lists"],
+    "neighbours": ["neighbours", "twin_words", "lists"],
     "speed": ["speed", "wide", "windows"],
     "scaling": ["threads", "workers", "ranks"],
     "phases": ["phases"],
@@ -75,7 +75,7 @@ def main() -> None:
         parser.error(f"{args.data} has no eval/; see docs/reproduction.md")
     corpora = Corpora(args.data, args.work)
     for name in args.only:
-        usual = 3 if name in ("speed", "neighbours", "planted") else 2
+        usual = 3 if name in ("speed", "neighbours", "twin_words", "planted") else 2
         seeds = range(1, 1 + (args.seeds or usual))
         table = markdown(getattr(importlib.import_module(TABLES[name]), name)(corpora, seeds))
         print(f"{name}\n{table}", flush=True)

@@ -7,6 +7,7 @@ import itertools
 import statistics
 from pathlib import Path
 
+import twins
 from corpora import Corpora, Peer
 from measure import SCORES, Table, accuracy, means, scores
 
@@ -55,6 +56,40 @@ def neighbours(corpora: Corpora, seeds: range) -> Table:
             found = means(list(map(_measured(run, corpora).get, _SHOWN)) for run in runs)
             table.append([title, ", ".join(f"{n:.1f}" for n in shared), *found])
     return [*table, ["gensim CBOW, five epochs", "", *map(_gensims(corpora).get, _SHOWN)]]
+
+
+def _twins_row(models: list[Model], planted: twins.Twins) -> list[str]:
+    found = means(twins.found(vectors_of(model), planted) for model in models)
+    cosines = means(twins.unrelated(vectors_of(model)) for model in models)
+    return [", ".join(f"{n:.0f}" for n in found), ", ".join(f"{n:.2f}" for n in cosines)]
+
+
+def _without_refining(model: Model) -> Model:
+    return _as_trained(model).with_subwords(model.settings.subwords or False)
+
+
+def twin_words(corpora: Corpora, seeds: range) -> Table:
+    small = corpora.part_of(corpora.wiki, 16)
+    runs = {
+        corpora.wiki: {
+            "`cbow-lbl`, one epoch": {},
+            "five epochs": {"epochs": 5},
+            "`subwords`": {"subwords": True},
+            "dim 300": {"dim": 300},
+            **{f"`{name}`": {"model": name} for name in ("d-cbow", "skip-lbl", "vlbl", "ivlbl")},
+        },
+        small: {"five epochs on 4M words": {"epochs": 5}},
+    }
+    table: Table = [["run", "twins", "unrelated", "twins, `refine=False`"]]
+    file = corpora.work / "twins.txt"
+    for corpus, own in runs.items():
+        planted = twins.plant(corpus, file, seed=0)
+        text = Corpus(file).prepare()
+        for title, settings in own.items():
+            models = [Trainer(**{"epochs": 1} | settings, seed=n).train(text) for n in seeds]
+            plain, _ = _twins_row(list(map(_without_refining, models)), planted)
+            table.append([title, *_twins_row(models, planted), plain])
+    return table
 
 
 def lists(corpora: Corpora, seeds: range) -> Table:

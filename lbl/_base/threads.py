@@ -94,5 +94,6 @@ def map_on_threads(function: Callable[[T], U], items: Sequence[T], threads: int)
     return list(each_on_threads(function, items, threads))
 
 
-def slices(count: int, step: int) -> list[slice]:
-    return [slice(at, min(at + step, count)) for at in range(0, count, step)]
+def slices(stop: int, step: int, start: int = 0) -> list[slice]:
+    """Cuts the range from `start` to `stop` into stretches of `step`."""
+    return [slice(at, min(at + step, stop)) for at in range(start, stop, step)]

@@ -21,10 +21,8 @@ class ModelKind:
     position_weights: bool = True
     window: int = 5  # for a large vocabulary
     window_weights: str = "flat"
-    # For refining: the share of a usual word's vector that comes from its mean context, and
-    # how far rare words are set apart.
-    context_share: float = 0.28
-    rarity: float = 1.0
+    # The share of a frequent word's refined vector that comes from its mean context.
+    context_share: float = 0.25
 
     @property
     def share_positions(self) -> bool:
@@ -60,8 +58,7 @@ MODELS = {
             default_vectors="target",
             optimizer="sgd",
             position_weights=False,
-            context_share=0.16,
-            rarity=1.3,
+            context_share=0.15,
         ),
         ModelKind(
             "ivlbl",
@@ -69,8 +66,7 @@ MODELS = {
             False,
             position_weights=False,
             window_weights="linear",
-            context_share=0.13,
-            rarity=1.4,
+            context_share=0.12,
         ),
         ModelKind("cbow-lbl", True, True, window=15),
         ModelKind("skip-lbl", False, True, window_weights="linear", context_share=0.1),

@@ -154,7 +154,9 @@ class Continued:
         state = dataclasses.replace(
             state, topics=carried_topics(old, places, len(state.vocabulary))
         )
-        state = dataclasses.replace(state, inherited=self._inherited(state, places, corpus.is_seen))
+        inherited = self._inherited(state, places, corpus.is_seen)
+        has_rarity_axis = old.has_rarity_axis and inherited is not None
+        state = dataclasses.replace(state, inherited=inherited, has_rarity_axis=has_rarity_axis)
         if request.freeze:
             frozen = np.zeros((len(parameters.word_matrices()), len(state.vocabulary)), bool)
             frozen[:, places] = True

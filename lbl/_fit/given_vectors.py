@@ -94,7 +94,7 @@ class GivenVectors:
 
 
 def _inherited(state: State, given: Counts, freeze: bool) -> Inherited:
-    """Given vectors may rest on far more text than this, and their space has no axis for rarity."""
+    """Given vectors may rest on far more text than this. Their space has no axis for frequency."""
     counts, dim = state.vocabulary.counts, state.settings.dim
     shares, rows = np.ones(len(counts), np.float32), np.zeros((len(counts), dim), np.float32)
     shares[given] = 0 if freeze else counts[given] / (counts[given] + _GIVEN_COUNT)

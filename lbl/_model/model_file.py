@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from lbl._base.errors import DataError, LBLError, UsageError
 from lbl._base.labels import Labels
-from lbl._base.options import integer
+from lbl._base.options import integer, switch
 from lbl._corpus.documents import Batch, DocumentIds
 from lbl._corpus.vocabulary import Vocabulary
 from lbl._engine._kernels import BIAS_SUM, OFFSET, VECTOR_SUM
@@ -47,7 +47,7 @@ from lbl._vectors import contents
 from lbl._vectors.topics import MOST_WORDS, Topics
 from lbl._version import VERSION
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _HEADER = "lbl"  # the first member
 MAGIC = b"PK\x03\x04"  # how a model begins, as any zip archive does
 
@@ -103,6 +103,7 @@ def _arrays(state: State, run: dict[str, Any] | None) -> dict[str, NDArray[Any]]
         "tally": dict(state.tally),
         "history": [dict(report) for report in state.history],
         "documents": len(state.document_ids),
+        "has_rarity_axis": state.has_rarity_axis,
         **({} if run is None else {"run": run}),
     }
     ids, counts = state.document_ids, state.vocabulary.counts
@@ -179,7 +180,8 @@ def read(file: IO[bytes], name: str) -> tuple[State, dict[str, Any] | None]:
         if not is_intact(file):
             raise _cut_off(name) if is_cut_in_checksum(file) else altered
         try:
-            return checked_state(_state(archive, _upgraded(header))), header.get("run")
+            header = _upgraded(header, archive.namelist())
+            return checked_state(_state(archive, header)), header.get("run")
         except (UsageError, UnsoundError) as error:
             raise DataError(f"{name} is not a sound model: {error}") from None
     except (LBLError, MemoryError):
@@ -188,13 +190,17 @@ def read(file: IO[bytes], name: str) -> tuple[State, dict[str, Any] | None]:
         raise altered from error
 
 
-def _upgraded(header: dict[str, Any]) -> dict[str, Any]:
+def _upgraded(header: dict[str, Any], members: Sequence[str]) -> dict[str, Any]:
     """Changes an earlier version's header into the present one's."""
     if header["format_version"] < 3:
         header["settings"] |= {"share_positions": False, "refine": False}
         header["recipe"]["lanes"] = header["recipe"].pop("strips")
         if "run" in header and (asked := header["run"]["asked"]).get("window") == [5, 5]:
             asked["window"] = None  # that was the default
+    if header["format_version"] < 4:
+        # A first run that has not finished has no axis yet, and will get today's.
+        has_axis = {"refined_axis.npy", "inherited_axis.npy"}.intersection(members)
+        header["has_rarity_axis"] = bool(has_axis)
     return header
 
 
@@ -298,4 +304,5 @@ def _state(archive: zipfile.ZipFile, header: dict[str, Any]) -> State:
         _part(archive, "topic", Topics, (min(n_words, MOST_WORDS), dim), (dim, dim), (dim, dim)),
         _part(archive, "refined", Refined, (n_words, dim), (dim,)),
         _part(archive, "inherited", Inherited, (n_words,), (n_words, dim), (dim,)),
+        switch("has_rarity_axis", header["has_rarity_axis"]),
     )

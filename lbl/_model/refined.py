@@ -11,7 +11,7 @@ from lbl._base.arrays import Floats
 
 class Refined(NamedTuple):
     vectors: Floats  # of the model's default kind
-    axis: Floats  # the direction that stands for rarity; zeros if there is none
+    axis: Floats  # the direction that stands for frequency; zeros if there is none
 
 
 class Inherited(NamedTuple):

@@ -18,6 +18,7 @@ from lbl._engine.recipes import Recipe
 from lbl._engine.settings import TunedSettings
 from lbl._model.anchor import Anchor
 from lbl._model.refined import Inherited, Refined
+from lbl._subwords.fit import Spelling
 from lbl._subwords.speller import Speller
 from lbl._subwords.subwords import Subwords
 from lbl._tokens.counts import TokenCounts
@@ -73,6 +74,7 @@ class State:
     topics: Topics | None = None  # once a run on enough documents has ended
     refined: Refined | None = None  # once a run with `refine` has ended
     inherited: Inherited | None = None  # until then, if it started from a model or from vectors
+    has_rarity_axis: bool = False  # rare words are raised along it, as in format version 3
 
     def trained_vectors(self) -> dict[str, Floats]:
         """By kind. A tied model has only "context"."""
@@ -172,5 +174,10 @@ class State:
         if self.subwords or not (lengths := self.settings.subwords):
             return self._with_new_words()
         words, counts = self.vocabulary.words, self.vocabulary.counts
-        subwords = Subwords.fit(words, counts, lengths, self.unspelled_vectors(), threads, progress)
-        return replace(self, subwords=subwords)
+        spelling = Spelling(words, counts, lengths)
+        axes = {self.settings.kind.default_vectors: self.refined.axis} if self.refined else {}
+        fitted = {
+            kind: spelling.fit(vectors, axes.get(kind), threads, progress)
+            for kind, vectors in self.unspelled_vectors().items()
+        }
+        return replace(self, subwords=Subwords(words, lengths, fitted))

@@ -10,14 +10,14 @@ import numpy as np
 
 from lbl._base.arrays import Counts, Floats
 from lbl._base.progress import Progress
-from lbl._base.threads import run_threads
+from lbl._base.threads import map_on_threads, run_threads, slices
 from lbl._subwords import _sweeps, families
 from lbl._subwords._sweeps import WIDTH
 from lbl._subwords.ngrams import Ngrams
 from lbl._tokens.counts import TokenCounts
 
 _REGRESSION_SWEEPS, _FAMILY_SWEEPS = 4, 4
-_WORDS_AT_ONCE = 1 << 15
+_WORDS_AT_ONCE, _WORDS_IN_TASK = 1 << 15, 1 << 12
 _MOST_BUCKETS = 2_000_000  # as fastText's
 
 
@@ -65,11 +65,18 @@ class Spelling:
         self._buckets %= np.uint32(self.n_buckets)
         self._entries = _sweeps.unit_entries(self._starts, self._buckets, self.n_buckets)
 
-    def fit(self, vectors: Floats, threads: int, progress: bool | None) -> Fitted:
-        """All vectors are brought to unit length for this, and get their lengths back after."""
+    def fit(
+        self, vectors: Floats, axis: Floats | None, threads: int, progress: bool | None
+    ) -> Fitted:
+        """All vectors are brought to unit length for this, and get their lengths back after.
+
+        Spelling says nothing of a word's frequency. So each word keeps its height along the `axis`
+        that stands for that, and unknown words get the mean height."""
         (n_words, dim), counts = vectors.shape, self._counts
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
         scales = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 1e-20)
+        axis = np.zeros(dim, np.float32) if axis is None else axis
+        heights = np.einsum("ij,j->i", vectors, axis) * scales
         links = families.link(self._proposed, vectors, scales, counts, threads)
         noise = 1 / (counts / _NOISE + 1 / _MOST_NOISE)
         variances, pulls, anchors = np.array(
@@ -81,7 +88,8 @@ class Spelling:
             np.float32,
         )
         # A reader takes the mean of n rows where the fit took their sum over the root of n.
-        to_mean = lengths.mean() * np.sqrt(len(self._buckets) / n_words)
+        root_of_n = np.sqrt(max(len(self._buckets), 1) / n_words)
+        to_mean = lengths.mean() * root_of_n
         fitted = Fitted(*(np.empty((n, dim), np.float32) for n in (n_words, self.n_buckets)))
 
         def solve(first: int) -> Iterator[None]:
@@ -91,6 +99,9 @@ class Spelling:
                 _OFFSET_SCALE * _columns(links.offsets, first),
             )
             x *= scales[:, None]
+            direction = _columns(axis[None], first)
+            x -= heights[:, None] * direction
+            offsets -= (links.offsets @ axis)[:, None] * (_OFFSET_SCALE * direction)
             alpha, z = np.zeros_like(x), np.zeros((self.n_buckets, WIDTH), np.float32)
             ngrams = self._order, self._starts, self._buckets, self._entries, variances
             for stretch in _stretches(n_words) * _REGRESSION_SWEEPS:
@@ -101,6 +112,7 @@ class Spelling:
             for stretch in _stretches(n_words) * _FAMILY_SWEEPS:
                 _sweeps.relax(x, v, *links[:4], offsets, anchors, *stretch)
                 yield
+            z += heights.mean() / root_of_n * direction
             width = min(WIDTH, dim - first)
             np.multiply(v[:, :width], lengths[:, None], out=fitted.words[:, first : first + width])
             np.multiply(z[:, :width], to_mean, out=fitted.buckets[:, first : first + width])
@@ -108,7 +120,24 @@ class Spelling:
         with Progress(progress, "fitting subwords", n_words) as bar:
             _share_out(solve, range(0, dim, WIDTH), threads, lambda s: bar.update(int(s * n_words)))
             bar.update(n_words, epoch_ended=True)
+        if axis.any():
+            _put_heights_back(fitted.words, axis, heights, lengths, threads)
         return fitted
+
+
+def _put_heights_back(
+    words: Floats, axis: Floats, heights: Floats, lengths: Floats, threads: int
+) -> None:
+    """Gives each of the fitted `words` the angle to the axis that it had. `heights` are the cosines
+    of those angles, and `lengths` those of the vectors before the fit."""
+
+    def raise_words(some: slice) -> None:
+        before = lengths[some] * np.sqrt(np.maximum(1 - heights[some] ** 2, 0))
+        after = np.sqrt(np.einsum("ij,ij->i", words[some], words[some]))
+        shrinkage = np.divide(after, before, out=np.ones_like(after), where=before > after)
+        words[some] += np.outer(heights[some] * lengths[some] * shrinkage, axis)
+
+    map_on_threads(raise_words, slices(len(words), _WORDS_IN_TASK), threads)
 
 
 def _stretches(n_words: int) -> list[tuple[int, int]]:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lbl._base.arrays import Counts, Floats, Ids
+from lbl._base.arrays import Ids
 from lbl._base.errors import OutOfMemoryError
 from lbl._base.system import free_memory, size_text
-from lbl._subwords.fit import Fitted, Spelling, bucket_count
+from lbl._subwords.fit import Fitted, bucket_count
 from lbl._subwords.speller import Speller, shortest_ngrams
 
 
@@ -20,20 +20,6 @@ class Subwords:
     words: Sequence[str]
     lengths: tuple[int, int]  # of the n-grams
     fitted: Mapping[str, Fitted]  # by kind of vectors; a tied model has only "context"
-
-    @classmethod
-    def fit(
-        cls,
-        words: Sequence[str],
-        counts: Counts,
-        lengths: tuple[int, int],
-        matrices: Mapping[str, Floats],
-        threads: int,
-        progress: bool | None,
-    ) -> Subwords:
-        spelling = Spelling(words, counts, lengths)
-        fitted = {kind: spelling.fit(rows, threads, progress) for kind, rows in matrices.items()}
-        return cls(words, lengths, fitted)
 
     def grown(self, words: Sequence[str]) -> Subwords:
         """For a vocabulary that begins with this one. The new words' rows are zeros."""

@@ -61,7 +61,7 @@ def test_families_are_found_by_spelling_and_judged_by_meaning(letters):
     links = families.link(proposed, noisy, 1 / np.linalg.norm(noisy, axis=1), counts, 1)
     assert np.diff(links.starts).reshape(-1, 4).mean(0) == pytest.approx([2, 2, 2, 0], abs=0.05)
 
-    fitted = Spelling(words, counts, (3, 6)).fit(noisy, 1, False)
+    fitted = Spelling(words, counts, (3, 6)).fit(noisy, None, 1, False)
     before, after = (
         (normalized(rows) * normalized(true)).sum(1).reshape(-1, 4).mean(0)
         for rows in (noisy, fitted.words)
@@ -73,7 +73,7 @@ def test_families_are_found_by_spelling_and_judged_by_meaning(letters):
 def test_the_result_does_not_depend_on_the_threads():
     words, _, noisy = language("abcdefghijklmnsxz")
     spelling = Spelling(words, np.arange(len(words), 0, -1), (3, 6))
-    one, three = (spelling.fit(noisy, threads, False) for threads in (1, 3))
+    one, three = (spelling.fit(noisy, None, threads, False) for threads in (1, 3))
     assert all(a.tobytes() == b.tobytes() for a, b in zip(one, three, strict=True))
 
 
@@ -81,6 +81,8 @@ def test_the_result_does_not_depend_on_the_threads():
 def test_any_vocabulary_gets_finite_vectors(words, shortest, dim):
     vectors = np.random.default_rng(0).normal(size=(len(words), dim)).astype(np.float32)
     vectors[0] = 0
-    fitted = Spelling(words, np.ones(len(words), np.int64), (shortest, 12)).fit(vectors, 2, False)
+    fitted = Spelling(words, np.ones(len(words), np.int64), (shortest, 12)).fit(
+        vectors, None, 2, False
+    )
     assert np.isfinite(fitted.words).all() and np.isfinite(fitted.buckets).all()
     assert not fitted.words[0].any()
