@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import bz2
+import functools
 import statistics
 from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 from corpora import Corpora
 from gensim.models import Word2Vec
 from measure import THREADS, Table, kept, timed
 
-from lbl import Corpus, Model, Trainer
+from lbl import Corpus, LBLError, Model, Trainer
 
 Articles = list[list[str]]
+GROUPINGS = (2, None), (10, None), (40, None), (2, 16)  # groups, and the most articles in each
+_SPLITS = 5
+_MIN_COUNT = 10
 
 
 def articles_of(corpora: Corpora) -> Articles:
@@ -24,6 +29,15 @@ def articles_of(corpora: Corpora) -> Articles:
 def split(articles: Articles, seed: int, share: float = 0.5) -> tuple[Articles, Articles]:
     shuffled = [articles[n] for n in np.random.default_rng(seed).permutation(len(articles))]
     return shuffled[: int(share * len(articles))], shuffled[int(share * len(articles)) :]
+
+
+def dealt(articles: Articles, count: int, size: int | None, seed: int) -> list[Articles]:
+    shuffled, _ = split(articles, seed, 1)
+    return [shuffled[group::count][:size] for group in range(count)]
+
+
+def grouping_name(count: int, size: int | None) -> str:
+    return f"{count} groups" + (f" of {size} articles" if size else "")
 
 
 def candidates_of(articles: Articles) -> list[str]:
@@ -96,52 +110,119 @@ def planted(corpora: Corpora, seeds: range) -> Table:
     return table
 
 
-def alarms(corpora: Corpora, seeds: range) -> Table:
-    """Twenty splits each, of the articles that the model was trained on."""
-    model = trained(whole := Corpus(articles := articles_of(corpora)).prepare(progress=False))
-    candidates, texts = candidates_of(articles), [" ".join(words) for words in articles]
-    thinned, rng = set(candidates[::20]), np.random.default_rng(0)
-    rarer = {
-        text: " ".join(w for w in text.split() if w not in thinned or rng.random() < 0.3)
-        for text in texts
-    }
-    kinds = {
-        "two random halves": lambda seed: split(texts, seed),
-        "one group a fifth of the other": lambda seed: split(texts, seed, 1 / 6),
-        "some words only rarer in one": lambda seed: (
-            split(texts, seed)[0],
-            [rarer[t] for t in split(texts, seed)[1]],
-        ),
-        "each document twice": lambda seed: [2 * half for half in split(texts, seed)],
-    }
-    table: Table = [
-        ["groups that do not differ", "words at p ≤ 0.05, %", "splits of 20 with none at q ≤ 0.05"]
+def planted_in_groups(corpora: Corpora, seeds: range) -> Table:
+    """All groups but the first are left alone. Planted words are the most frequent candidates, so
+    that even a fortieth of the text has them."""
+    articles = articles_of(corpora)
+    candidates = candidates_of(articles)[:500]
+    model = trained(articles)
+    table: Table = [["groups", "planted words at q ≤ 0.05, of 100", "other words at q ≤ 0.05"]]
+    for count, size in GROUPINGS:
+        found, others = [], []
+        for seed in seeds:
+            groups = dealt(articles, count, size, seed)
+            groups[0], changed = plant(groups[0], candidates, 0.5, seed)
+            result = model.compare(dict(enumerate(groups)), min_count=_MIN_COUNT)
+            alarmed = set(np.array(result.words)[result.q_values <= 0.05])
+            found.append(len(alarmed & changed))
+            others.append(len(alarmed - changed))
+        table.append([grouping_name(count, size), float(np.mean(found)), float(np.mean(others))])
+    return table
+
+
+def in_lines(articles: Articles, length: int) -> list[dict]:
+    return [
+        {"id": number, "text": " ".join(words[at : at + length])}
+        for number, words in enumerate(articles)
+        for at in range(0, len(words), length)
     ]
+
+
+def restyled(articles: Articles) -> Articles:
+    """Every tenth word is followed by a filler, whatever it is."""
+    return [
+        [w for at, word in enumerate(words) for w in ([word, "indeed"] if at % 10 == 9 else [word])]
+        for words in articles
+    ]
+
+
+def with_near_copies(articles: Articles) -> Articles:
+    """Five openings, each posted 40 times with one word added."""
+    return articles[5:] + [[*words[:250], word] for words in articles[:5] for word in words[:40]]
+
+
+def groups_alike(articles: Articles, thinned: set[str]) -> dict[str, Callable[[int], list]]:
+    """Ways to make groups in which no word differs, each from a seed."""
+    rng = np.random.default_rng(0)
+
+    def changing_one(change: Callable[[Articles], object]) -> Callable[[int], list]:
+        return lambda seed: [split(articles, seed)[0], change(split(articles, seed)[1])]
+
+    def rarer(half: Articles) -> Articles:
+        return [[w for w in words if w not in thinned or rng.random() < 0.3] for words in half]
+
+    def cut(lengths: tuple[int, int]) -> Callable[[int], list]:
+        return lambda seed: list(map(in_lines, split(articles, seed), lengths))
+
+    return {
+        **{grouping_name(*way): functools.partial(dealt, articles, *way) for way in GROUPINGS},
+        "one group a fifth of the other": lambda seed: split(articles, seed, 1 / 6),
+        "some words only rarer in one": changing_one(rarer),
+        "each document twice": lambda seed: [2 * half for half in split(articles, seed)],
+        "near copies in one": changing_one(with_near_copies),
+        "style: a filler in one": changing_one(restyled),
+        "layout: one in lines of 12 words, with ids": changing_one(
+            lambda half: Corpus(in_lines(half, 12), id_field="id")
+        ),
+        "layout: the same without ids": changing_one(lambda half: in_lines(half, 12)),
+        "layout: both in lines of 12": cut((12, 12)),
+        "layout: lines of 15 and of 25": cut((15, 25)),
+        "layout: passages of 70 and of 500": cut((70, 500)),
+    }
+
+
+def alarms(corpora: Corpora, seeds: range) -> Table:
+    """Five splits each, of the articles that the model was trained on."""
+    articles = articles_of(corpora)
+    model = trained(articles)
+    thinned = set(candidates_of(articles)[::20])
+    header = ["mean score", "words at p ≤ 0.05, %", "splits of 5 with none at q ≤ 0.05"]
+    table: Table = [["groups that do not differ", *header]]
+    for name, make in groups_alike(articles, thinned).items():
+        scores, shares, clean = [], [], 0
+        try:
+            for seed in range(_SPLITS):
+                result = model.compare(dict(enumerate(make(seed))), min_count=_MIN_COUNT)
+                is_asked = [word in thinned or "rarer" not in name for word in result.words]
+                scores.append(result.scores[is_asked].mean())
+                shares.append(100 * (result.p_values[is_asked] <= 0.05).mean())
+                clean += int(result.q_values[is_asked].min() > 0.05)
+            table.append([name, float(np.mean(scores)), float(np.mean(shares)), clean])
+        except LBLError:
+            table.append([name, "refused", "", ""])
+    return table
+
+
+def intervals(corpora: Corpora, seeds: range) -> Table:
+    articles = articles_of(corpora)
+    whole = Corpus(articles).prepare(progress=False)
+    model, candidates = trained(whole), candidates_of(articles)
     pairs = [
         (word, model.most_similar(word, topn=1, restrict=4000)[0][0])
         for word in candidates[:3000:30]
     ]
     pairs += zip(candidates[1:3000:30], candidates[2::30], strict=False)
-    truth, covered = model.compare({0: whole, 1: whole}), []
-    for name, make in kinds.items():
-        shares, clean = [], 0
-        for seed in range(20):
-            result = model.compare(dict(enumerate(make(seed))))
-            is_asked = [word in thinned or "rarer" not in name for word in result.words]
-            shares.append((result.p_values[is_asked] <= 0.05).mean())
-            clean += result.q_values[is_asked].min() > 0.05
-            for pair in pairs if "fifth" in name or "halves" in name else ():
+    truth = model.compare({0: whole, 1: whole})
+    table: Table = [["group", "95% intervals that hold the whole text's value, %"]]
+    for name, share in (("a half", 1 / 2), ("a sixth", 1 / 6)):
+        covered = []
+        for seed in range(_SPLITS):
+            result = model.compare(dict(enumerate(split(articles, seed, share))))
+            for pair in pairs:
                 _, low, high = result.similarity(*pair)[0]
                 covered.append(low <= truth.similarity(*pair)[0].cosine <= high)
-        table.append([name, 100 * float(np.mean(shares)), int(clean)])
-    return [
-        *table,
-        [
-            "intervals of `similarity` that hold the whole corpus's value, %",
-            100 * float(np.mean(covered)),
-            "",
-        ],
-    ]
+        table.append([name, 100 * float(np.mean(covered))])
+    return table
 
 
 def comparing(corpora: Corpora, seeds: range) -> Table:

@@ -25,14 +25,14 @@ MODULES = {
     "documents": ["reviews", "articles"],
     "items": ["items"],
     "serving": ["serving"],
-    "comparing": ["planted", "alarms", "comparing"],
+    "comparing": ["planted", "planted_in_groups", "alarms", "intervals", "comparing"],
     "phrases": ["phrases"],
     "continuing": ["continuing"],
     "corners": ["corners"],
     "reproduce": ["completion", "noise", "gutenberg", "luo_xu"],
 }
 TABLES = {table: module for module, tables in MODULES.items() for table in tables}
-_WITHOUT_SEEDS = ("alarms", "lists", "phases", "serving", "threads")
+_WITHOUT_SEEDS = ("alarms", "intervals", "lists", "phases", "serving", "threads")
 
 
 def markdown(table: Table) -> str:
@@ -54,9 +54,9 @@ def method(name: str, seeds: range) -> str:
 
 
 def put(name: str, table: str) -> None:
-    place = re.compile(rf"(<!-- figures: {name} -->\n\n)(\|.*\n)*(\n\*.*\*\n)?")
+    place = re.compile(rf"(<!-- figures: {name} -->\n\n)(\|.*\n)*(\n\*.*\*\n\n?)?")
     for page in (Path(__file__).parents[1] / "docs").glob("*.md"):
-        text, found = place.subn(lambda old: old[1] + table, page.read_text(encoding="utf-8"))
+        text, found = place.subn(lambda old: f"{old[1]}{table}\n", page.read_text(encoding="utf-8"))
         if found:
             page.write_text(text, encoding="utf-8")
             return

@@ -41,11 +41,17 @@ _OPTIONS = defaults_of(CorpusOptions)
 _PARAMETERS = _SETTINGS | _OPTIONS
 
 
+def _column_names(X: Any) -> list[Any] | None:
+    if not hasattr(type(X), "columns"):
+        return None
+    return list(X.column_names if hasattr(X, "column_names") else X.columns)
+
+
 def _documents(X: Any, has_fields: bool) -> Any:
     """Something to read twice, with a document for each row. A string is never a file's name."""
     if (
         isinstance(X, str | bytes | Mapping | Set)
-        or not isinstance(X, Iterable)
+        or not (isinstance(X, Iterable) or frames.is_table(X))
         or hasattr(X, "nnz")
     ):
         raise UsageTypeError(f"X must be a list of texts or of token lists, not {quoted(X)}")
@@ -56,6 +62,8 @@ def _documents(X: Any, has_fields: bool) -> Any:
             raise UsageError(
                 f"X has {width} columns; give the text's alone, or name it in text_field"
             )
+        if hasattr(X, "column_names"):  # pyarrow's, whose `columns` are the values
+            return list(frames.cells(cast(Any, X).columns[0]))
         return [row[0] for row in np.asarray(X, object)]
     if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[1] == 1:
         X = X[:, 0]
@@ -154,7 +162,7 @@ class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         self.model_ = model
 
     def _note_column(self, X: Any) -> None:
-        self._columns = list(X.columns) if hasattr(type(X), "columns") else None
+        self._columns = _column_names(X)
 
     def _fitted(self) -> Model | Vectors:
         if not hasattr(self, "model_") and isinstance(self.model, Model | Vectors):
@@ -169,10 +177,9 @@ class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def transform(self, X: Any) -> Floats:
         """A row of `dim` numbers for each text."""
         fitted = getattr(self, "_columns", None)
-        if fitted and len(fitted) == 1 and list(getattr(X, "columns", fitted)) != fitted:
-            raise UsageError(
-                f"X has the columns {quoted(list(X.columns))}, but had {quoted(fitted)} in fit"
-            )
+        given = _column_names(X)
+        if fitted and len(fitted) == 1 and given not in (None, fitted):
+            raise UsageError(f"X has the columns {quoted(given)}, but had {quoted(fitted)} in fit")
         return self._features(self._rows(X))
 
     def _features(self, documents: Any) -> Floats:

@@ -76,7 +76,10 @@ def _held_in_memory(folder: str, root: Path) -> bool:
 
 
 def default_work_dir(root: Path = Path("/")) -> str:
-    folder = tempfile.gettempdir()
+    try:
+        folder = tempfile.gettempdir()
+    except FileNotFoundError:  # none is writable, which matters only to whoever then writes
+        return "/tmp"
     if _held_in_memory(folder, root) and os.access("/var/tmp", os.W_OK):
         return "/var/tmp"
     return folder

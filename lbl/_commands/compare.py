@@ -32,8 +32,18 @@ def _parser() -> shell.Parser:
     add = parser.add_argument
     add("subject", metavar="MODEL_OR_VECTORS", help="a model, its vectors, or a word2vec file")
     add("inputs", nargs="+", metavar="NAME=INPUT", help="a group's text; a name may come again")
-    add("--by", metavar="FIELD", help="the field or column with each record's group")
-    add("--only", metavar="A,B", help="with --by, just these groups, in this order")
+    add(
+        "--by",
+        metavar="FIELD",
+        action=shell.Once,
+        help="the field or column with each record's group",
+    )
+    add(
+        "--only",
+        metavar="A,B",
+        action=shell.Once,
+        help="with --by, just these groups, in this order",
+    )
     add("--top", type=int, default=20, metavar="N", help="how many words (default: 20)")
     add(
         "--words", metavar="A,B", help="these words instead, and the first's cosine with the others"

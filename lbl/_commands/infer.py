@@ -19,7 +19,7 @@ from lbl._corpus.corpus import Corpus
 from lbl._engine.parameters import blocks_of
 from lbl._engine.settings import check_settings
 from lbl._io.locations import suffix, transport
-from lbl._io.output import write
+from lbl._io.output import all_or_none, write
 from lbl._model import model_file
 from lbl._model.inference import EPOCHS
 from lbl._model.model import Model
@@ -84,16 +84,16 @@ def _infer_with(args: argparse.Namespace) -> None:
             ids, vectors = model._inferrer.infer(corpus, settings["epochs"], *how)
     if not len(ids):
         raise DataError("the input has no documents")
-    if is_matrix:
-        _write_matrix(args.output, vectors)
-    else:
-        ids.refuse_repeats()
-        word2vec.write_documents(
-            args.output, ids, vectors, args.binary, args.threads or usable_cpus()
-        )
-    if args.ids:
-        with write(args.ids) as file:
-            file.writelines(f"{escape(id)}\n".encode() for id in ids)
+    with all_or_none():
+        if is_matrix:
+            _write_matrix(args.output, vectors)
+        else:
+            ids.refuse_repeats()
+            threads = args.threads or usable_cpus()
+            word2vec.write_documents(args.output, ids, vectors, args.binary, threads)
+        if args.ids:
+            with write(args.ids) as file:
+                file.writelines(f"{escape(id)}\n".encode() for id in ids)
     if not args.quiet:
         more = f", and their ids to {shell.output_name(args.ids)}" if args.ids else ""
         tell(f"wrote {len(ids):,} document vectors to {shell.output_name(args.output)}{more}")

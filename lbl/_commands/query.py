@@ -18,6 +18,7 @@ from lbl._commands.plot import Picture, draw_words
 from lbl._io.locations import transport
 from lbl._model.opening import vectors_of
 from lbl._text.options import decoding
+from lbl._vectors.queries import unlearned
 from lbl._vectors.vectors import Vectors
 
 Terms = list[tuple[str, int]]  # words with their signs
@@ -110,6 +111,9 @@ def _query_with(args: argparse.Namespace) -> None:
     for query in filter(None, map(str.strip, queries)):
         try:
             terms = _terms(query, vectors)
+            for word, _ in terms:
+                if not vectors[word].any():
+                    raise UnknownKeyError(unlearned(word))
             answers = vectors.most_similar(positive=terms, topn=args.topn, restrict=args.restrict)
         except (UnknownKeyError, UsageError) as error:
             failures += 1

@@ -27,6 +27,7 @@ from lbl._text.options import CorpusOptions
 from lbl._version import VERSION
 
 _INPUTS = ("subject", "read_vocab", "stop_words", "phrase_list", "init_vectors")  # flags for files
+_MODELS = ("--save-model", "--checkpoint")
 INPUT_HELP = "a file, folder, glob, URL or prepared corpus; - is stdin"
 
 
@@ -34,6 +35,21 @@ class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> NoReturn:
         print(f"lbl {VERSION} (SIMD: {instruction_set()})")
         parser.exit()
+
+
+class Once(argparse.Action):
+    """For a flag that people repeat in the hope of naming several things."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: Any,
+        option_string: str | None = None,
+    ) -> None:
+        if getattr(namespace, self.dest, None) not in (None, values):
+            parser.error(f"{option_string} is given twice, and takes only one value")
+        setattr(namespace, self.dest, values)
 
 
 def _or_true(parse: Callable[[str], Any]) -> Callable[[str], Any]:
@@ -122,6 +138,8 @@ class Parser(argparse.ArgumentParser):
                 how = {"action": argparse.BooleanOptionalAction}
             default = "" if field.default in (None, ()) else f" (default: {field.default})"
             flag = "--" + field.name.replace("_", "-")
+            if field.name.endswith(("_field", "_words", "_list")):
+                how["action"] = Once
             if field.metadata["alone"]:
                 self._alone.add(flag)
                 how = {"type": _or_true(field.metadata["parse"]), "metavar": "[MIN,MAX]"}
@@ -162,9 +180,10 @@ def check_files(
     way to its successor, which holds all that it did."""
     if any(name is not None for name in outputs.values()):
         inputs = [*sources, *(getattr(args, "validation", None) or ())]
-        check_outputs(outputs, [*inputs, *files_among(*(getattr(args, n, None) for n in _INPUTS))])
-        if earlier := files_among(getattr(args, "continue_from", None)):
-            check_outputs(outputs | {"--save-model": None}, earlier)
+        inputs += files_among(*(getattr(args, name, None) for name in _INPUTS))
+        inputs_and_model = [*inputs, *files_among(getattr(args, "continue_from", None))]
+        check_outputs(outputs | {"--save-model": None}, inputs_and_model, _MODELS)
+        check_outputs(outputs, inputs, _MODELS)
 
 
 def given(args: argparse.Namespace, options: type[Record]) -> dict[str, Any]:

@@ -23,7 +23,7 @@ from lbl._fit.fit import Result
 from lbl._fit.request import CHECKPOINT_EVERY, Request, make_request
 from lbl._io.locations import transport
 from lbl._io.output import files_among
-from lbl._model.model_file import header_of
+from lbl._model.model_file import header_of, refuse_unfinished_run
 from lbl._mpi import launcher
 from lbl._text.options import CorpusOptions
 
@@ -155,6 +155,8 @@ def _train_with(
         _check_kind(checked, args)
         plot, log = args.plot and Picture(args.plot), args.log and EpochLog(args.log)
         shell.check_files(args, outputs | {"--checkpoint": args.checkpoint}, corpus.sources)
+        if args.save_model:
+            refuse_unfinished_run(args.save_model)
         for flag in ("--output", "--document-vectors"):
             shell.warn_of_misleading_name(flag, outputs[flag])
     args.validation = args.validation and Corpus(*args.validation, **options)

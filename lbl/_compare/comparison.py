@@ -11,20 +11,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 
 from lbl._base import options
-from lbl._base.arrays import Counts, Floats, read_only
+from lbl._base.arrays import Floats, read_only
 from lbl._base.errors import DataError, UnknownKeyError, import_extra, quoted, warn
 from lbl._base.labels import Labels
-from lbl._base.system import usable_cpus
 from lbl._base.threads import map_on_threads, slices
 from lbl._compare import statistics
-from lbl._compare.groups import LEAST_DOCUMENTS, Folds, read_folds
+from lbl._compare.folds import LEAST_DOCUMENTS
+from lbl._compare.groups import Folds, Groups, group_name, read_folds
 from lbl._compare.uses import Uses, mean_contexts, remove_drift
-from lbl._corpus.cache import TokenCache
 from lbl._corpus.vocabulary import key_text
-from lbl._tokens._sentinels import DROPPED
-from lbl._tokens.counts import TokenCounts, TokenIndex
 from lbl._vectors.neighbours import Neighbours, widened
-from lbl._vectors.new_text import NewText
+from lbl._vectors.new_text import Reading
 from lbl._vectors.queries import collection
 
 if TYPE_CHECKING:
@@ -48,7 +45,7 @@ class _ByGroup(dict[Hashable, T]):
 
     def __missing__(self, group: Hashable) -> T:
         for name, value in self.items():
-            if str(key_text(name)) == str(key_text(group)):
+            if group_name(name) == group_name(group):
                 return value
         raise UnknownKeyError(f"there is no group {quoted(group)}, only {quoted(list(self))}")
 
@@ -84,7 +81,7 @@ class Comparison:
                 f"{quoted(self.groups[is_used.sum(axis=0).argmin()])} has the fewest such words; "
                 "lower min_count (--min-count), or join small groups"
             )
-        remove_drift(uses, common)
+        remove_drift(uses, common, threads)
         tasks = [
             common[some]
             for some in slices(len(common), max((1 << 18) // len(folds.extents) ** 2, 1))
@@ -154,39 +151,15 @@ class Comparison:
         return import_extra("pandas", "pandas").DataFrame(columns)
 
 
-def _rows_of(vectors: Vectors, texts: list[NewText]) -> list[Counts]:
-    """Of each text's distinct tokens, or -1. For many, an index in compiled code pays off."""
-    if not vectors._contents.rules() or sum(len(t.corpus.counts) for t in texts) < len(vectors):
-        return [text.rows(vectors._row_of_token) for text in texts]
-    index = TokenIndex(TokenCounts.of(vectors.words, np.ones(len(vectors), np.int64)))
-    places = (index.places_of(text.corpus.counts) for text in texts)
-    return [np.where(own == DROPPED, -1, own.astype(np.int64)) for own in places]
-
-
 def compare(
-    vectors: Vectors,
-    groups: Any,
-    by: Any,
-    only: Any,
-    min_count: Any,
-    threads: Any,
-    work_dir: Any,
-    progress: Any,
+    vectors: Vectors, groups: object, by: object, only: object, min_count: Any, reading: Reading
 ) -> Comparison:
     min_count = options.integer(1)("min_count", min_count)
-    threads = options.optional(options.thread_count, "threads", threads) or usable_cpus()
-    cache = TokenCache(options.optional(options.path, "work_dir", work_dir), threads)
-    contents, by = vectors._contents, options.optional(options.string, "by", key_text(by))
-    folds = read_folds(
-        groups,
-        by,
-        only and collection("only", only),
-        contents.rules(),
-        functools.partial(_rows_of, vectors),
-        cache,
-        threads,
-        progress,
-    )
+    field = options.optional(options.string, "by", key_text(by))
+    wanted = None if only is None else collection("only", only)
+    contents = vectors._contents
+    threads = reading.threads
+    folds = read_folds(Groups(groups, field, wanted), contents, vectors._lookup, reading)
     if (folds.documents < LEAST_DOCUMENTS).any():
         small = [
             name

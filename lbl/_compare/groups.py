@@ -1,28 +1,45 @@
-"""Reads the groups, and deals each one's documents into folds."""
+"""Reads the groups that a user names, as ids of the vectors' words."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from lbl._base.arrays import Counts, Flags, Ids
+from lbl._base.arrays import Counts, Ids
 from lbl._base.errors import DataError, UsageError, UsageTypeError, quoted, warn
-from lbl._base.threads import each_on_threads, slices
-from lbl._corpus.cache import Extent, TokenCache
-from lbl._corpus.stream import TokenStream, encode
+from lbl._compare.folds import LEAST_DOCUMENTS, Dealt, deal, fold_count
+from lbl._corpus.cache import Extent
+from lbl._corpus.stream import encode
 from lbl._corpus.vocabulary import key_text
+from lbl._text.labels import RankedLabel
 from lbl._text.options import RULES
-from lbl._tokens._sentinels import DROPPED, END_RECORD
+from lbl._tokens._sentinels import DROPPED
+from lbl._tokens.counts import TokenCounts, TokenIndex
 from lbl._tokens.rules import Rules
-from lbl._tokens.tokenizer import GAP
-from lbl._vectors.new_text import NewText, check_documents
+from lbl._tokens.tokenizer import plain_spelling
+from lbl._vectors.contents import Contents
+from lbl._vectors.coverage import MOST_UNKNOWN
+from lbl._vectors.lookup import Lookup
+from lbl._vectors.new_text import NewText, Reading, check_documents
 
 MOST_GROUPS = 500
-LEAST_DOCUMENTS = 8  # in each group, for a test
-_PIECE, _PASSAGE = 1 << 20, 128  # ids in a task; and in what stands in for a document
+_WINDOW = 36  # words
+_MOST_LAYOUT_RATIO = 3  # between the lengths of two groups' documents, if one's fill no window
+_LEADING_NUMBER = re.compile(r"[(\[]?(-?\d+(?:\.\d+)?|-inf)(?:,.*[)\]])?")  # 1990, or (0, 10]
+_DATE = re.compile(r"\d{4}(-\d\d|Q\d)")
+
+
+@dataclass(frozen=True)
+class Groups:
+    """As the user gave them: a mapping from names to sources, or one source with a `field`."""
+
+    given: object
+    field: str | None
+    only: Sequence[Hashable] | None
 
 
 class Folds(NamedTuple):
@@ -35,22 +52,36 @@ class Folds(NamedTuple):
     extents: list[list[Extent]]  # for each fold of each group in turn
 
 
-def _names_by_field(text: NewText, only: list[Hashable] | None) -> tuple[list[Hashable], Counts]:
-    """The groups, and each document's, which is one past the last if it is left out. Numbers and
-    dates are sorted, and other names stay as they come."""
-    own = [id.partition(GAP)[0] for id in text.corpus.read_ids()]
-    names = list(dict.fromkeys(own))
-    if all(re.fullmatch(r"-?\d+(\.\d+)?", name) for name in names):
-        names.sort(key=float)
-    elif all(re.match(r"\d{4}-\d\d", name) for name in names):
-        names.sort()
-    for name in set(wanted := [str(key_text(name)) for name in only or ()]) - set(names):
-        raise UsageError(f"there is no group {quoted(name)}, only {quoted(names)}")
-    numbers = {name: number for number, name in enumerate(dict.fromkeys(wanted or names))}
-    return [*numbers], np.array([numbers.get(name, len(numbers)) for name in own], np.int64)
+def group_name(group: object) -> str:
+    """Returns the name that a table gives the group which a user calls so."""
+    return plain_spelling(str(key_text(group))).strip()
 
 
-def _check_count(names: list[Hashable]) -> None:
+def _in_order(names: list[str]) -> list[str]:
+    """Ordered categories, numbers, intervals and dates are sorted. Others stay as they come."""
+    ranks: dict[str, float] = {name: name.rank for name in names if isinstance(name, RankedLabel)}
+    numbers = {name: float(n[1]) for name in names if (n := _LEADING_NUMBER.fullmatch(name))}
+    for keys in (ranks, numbers):
+        if len(keys) == len(names):
+            return sorted(names, key=keys.__getitem__)
+    return sorted(names) if all(map(_DATE.match, names)) else names
+
+
+def _members_by_field(text: NewText, only: Sequence[Hashable] | None) -> dict[Hashable, Counts]:
+    """Returns each group's documents."""
+    members: dict[str, list[int]] = {}
+    groups = (group for batch in text.corpus.read_ids().batches for group in batch.groups)
+    for document, group in enumerate(groups):
+        members.setdefault(group, []).append(document)
+    names = _in_order([name for name in members if name])
+    wanted = [group_name(group) for group in only] if only else names
+    for name in wanted:
+        if name not in names:
+            raise UsageError(f"there is no group {quoted(name)}, only {quoted(names)}")
+    return {str(name): np.array(members[name]) for name in wanted}
+
+
+def _check_names(names: list[Hashable]) -> None:
     if len(set(map(key_text, names))) < len(names):
         raise UsageError(f"two groups have one name: {quoted(names)}")
     if not 2 <= len(names) <= MOST_GROUPS:
@@ -59,131 +90,99 @@ def _check_count(names: list[Hashable]) -> None:
         )
 
 
-def _check_tokens(texts: list[NewText], found: list[Counts]) -> None:
-    """Other people's vectors bring no rules, so each group is read by its own options."""
-    for name in sorted(RULES):
-        if len({text.corpus.options[name] for text in texts}) > 1:
-            raise UsageError(f"the groups differ in {name}, so their words would too")
-    counts, rows = np.concatenate([t.corpus.counts.counts for t in texts]), np.concatenate(found)
-    if (
-        counts[rows < 0].sum() > 0.15 * counts.sum()
-        and texts[0].corpus.options.tokenizer == "whitespace"
-    ):
-        warn(
-            f"{counts[rows < 0].sum() / counts.sum():.0%} of the tokens have no vector; give each "
-            "group as a Corpus with the tokenizer and lowercase that suit these vectors"
-        )
-
-
-def _marks(tokens: TokenStream, codes: Any) -> Any:
-    """A number for each document, which its copies share. It is 0 for one without words."""
-    starts, marks = tokens.document_starts, np.zeros(tokens.n_documents, np.uint64)
-
-    def add(piece: slice) -> tuple[int, Any]:
-        first, last = np.searchsorted(starts, [piece.start, piece.stop - 1], "right") - 1
-        cuts = (starts[first : last + 1] - piece.start).clip(0)
-        return first, np.add.reduceat(
-            codes.take(tokens.read(piece.start, piece.stop), mode="clip"), cuts
-        )
-
-    for first, sums in each_on_threads(add, slices(len(tokens), _PIECE), tokens.threads):
-        marks[first : first + len(sums)] += sums
-    return marks
-
-
-def _deal(
-    tokens: TokenStream, cells: Counts, is_cut: Flags, n_folds: int, extents: list[list[Extent]]
-) -> None:
-    """Copy each document to its cell. One that `is_cut` goes passage by passage to the cells from
-    there on."""
-    starts = tokens.document_starts
-
-    def deal(piece: slice) -> list[tuple[int, Extent]]:
-        first, last = np.searchsorted(starts, [piece.start, piece.stop - 1], "right") - 1
-        sizes = np.diff(starts[first : last + 2].clip(piece.start, piece.stop))
-        ids, own = (
-            tokens.read(piece.start, piece.stop),
-            cells[first : last + 1].astype(np.uint16).repeat(sizes),
-        )
-        if (cut := is_cut[first : last + 1]).any():
-            turns = np.arange(piece.start, piece.stop) // _PASSAGE % n_folds
-            own += (turns * cut.repeat(sizes)).astype(np.uint16)
-            ends = np.flatnonzero(own[1:] != own[:-1]) + 1
-            ids, own = np.insert(ids, ends, END_RECORD), np.insert(own, ends, own[ends - 1])
-        store, at, _ = tokens.cache.append(ids[np.argsort(own, kind="stable")])
-        sizes = np.bincount(own)
-        places = (at + sizes.cumsum() - sizes).tolist()
-        return [
-            (cell, Extent(store, places[cell], int(sizes[cell])))
-            for cell in np.flatnonzero(sizes).tolist()
-        ]
-
-    for dealt in each_on_threads(deal, slices(len(tokens), _PIECE), tokens.threads):
-        for cell, extent in dealt:
-            extents[cell].append(extent)
-
-
-def read_folds(
-    groups: Any,
-    by: str | None,
-    only: list[Hashable] | None,
-    rules: Rules | None,
-    rows_of: Callable[[list[NewText]], list[Counts]],
-    cache: TokenCache,
-    threads: int,
-    progress: bool | None,
-) -> Folds:
-    if by is None and not isinstance(groups, Mapping):
+def _read(
+    groups: Groups, rules: Rules | None, reading: Reading
+) -> list[tuple[NewText, dict[Hashable, Counts]]]:
+    """Returns each text, with the documents of each group in it."""
+    if groups.field:
+        check_documents(groups.given, rules or Rules())
+        text = reading.read(groups.given, rules, groups.field, bool(groups.only))
+        members = _members_by_field(text, groups.only)
+        _check_names(list(members))
+        return [(text, members)]
+    if not isinstance(groups.given, Mapping):
         raise UsageTypeError(
             "compare takes a mapping from each group's name to its texts, or a table with by="
         )
-    if by is None and only:
+    if groups.only:
         raise UsageError("only chooses among the groups of by (--by), and cannot apply without it")
-    names: list[Hashable] = list(groups) if by is None else []
-    if by is None:
-        _check_count(names)
-    for source in (sources := list(groups.values()) if by is None else [groups]):
+    _check_names(list(groups.given))
+    for source in groups.given.values():
         check_documents(source, rules or Rules())
-    texts = [NewText.read_into(cache, source, rules, threads, progress, by) for source in sources]
-    members = [np.full(text.corpus.totals.documents, n) for n, text in enumerate(texts)]
-    if by is not None:
-        names, members[0] = _names_by_field(texts[0], only)
-        _check_count(names)
+    texts = {name: reading.read(source, rules) for name, source in groups.given.items()}
+    for option in sorted(RULES):  # other people's vectors bring no rules that would settle these
+        if len({text.corpus.options[option] for text in texts.values()}) > 1:
+            raise UsageError(f"the groups differ in {option}, so their words would too")
+    return [(text, {name: np.arange(text.corpus.totals.documents)}) for name, text in texts.items()]
 
-    found = rows_of(texts)
-    if not rules:
-        _check_tokens(texts, found)
-    rows = np.flatnonzero(np.bincount(np.concatenate([own[own >= 0] for own in found])))
-    counts, streams = np.zeros(len(rows), np.int64), []
-    for text, own in zip(texts, found, strict=True):
-        places: Ids = np.where(own < 0, DROPPED, np.searchsorted(rows, own)).astype(np.uint32)
-        np.add.at(counts, places[own >= 0], text.corpus.counts.counts[own >= 0])
-        streams.append(encode(text.corpus, places, cache, threads))
 
-    # Copies of a document go to one fold, where they cannot pass for independent evidence.
-    codes = np.append(
-        np.random.default_rng(0).integers(1, 2**64, len(rows), np.uint64), np.uint64(0)
-    )
-    n_folds, documents = min(max(128 // len(names), 4), 16), np.zeros(len(names) + 1, np.int64)
-    extents: list[list[Extent]] = [[] for _ in range(len(documents) * n_folds)]
-    for text, tokens, member in zip(texts, streams, members, strict=True):
-        marks, cells = _marks(tokens, codes), member * n_folds
-        if not (ids := text.corpus.read_ids()).are_numbers and (
-            not by or text.corpus.options.id_field
-        ):
-            firsts: dict[str, int] = {}  # records with one id are one document, wherever they stand
-            owners = np.array([firsts.setdefault(id, n) for n, id in enumerate(ids)])
-            np.add.at(sums := np.zeros_like(marks), owners, marks)
-            marks = sums[owners]
-        for group in np.unique(member).tolist():
-            distinct, ranks = np.unique(
-                marks[is_own := (member == group) & (marks != 0)], return_inverse=True
-            )
-            documents[group] = len(distinct)
-            cells[is_own] += ranks % n_folds * (len(distinct) >= LEAST_DOCUMENTS)
-        _deal(tokens, cells, documents[member] < LEAST_DOCUMENTS, n_folds, extents)
-    if not (documents := documents[:-1]).all():
+def _rows_of(contents: Contents, lookup: Lookup, texts: list[NewText]) -> list[Counts]:
+    """Of each text's distinct tokens, or -1. For many, an index in compiled code pays off."""
+    words = contents.words
+    if not contents.rules() or sum(len(t.corpus.counts) for t in texts) < len(contents.vectors):
+        return [text.rows(lookup.for_text(text.corpus.options.rules)) for text in texts]
+    index = TokenIndex(TokenCounts.of(words.all, np.ones(len(contents.vectors), np.int64)))
+    places = (index.places_of(text.corpus.counts) for text in texts)
+    return [np.where(own == DROPPED, -1, own.astype(np.int64)) for own in places]
+
+
+def _doubt(
+    of_text: str, members: dict[Hashable, Counts], kept: Counts, lengths: Counts | None
+) -> str:
+    """Returns a warning's text if many of a group's tokens are unknown. `of_text` is that for the
+    whole text. `kept` and `lengths` have the size of each document without and with them."""
+    if lengths is None:
+        return of_text and f"in the group {quoted(next(iter(members)))}, {of_text}"
+    for name, documents in members.items():
+        share = 1 - kept[documents].sum() / lengths[documents].sum()
+        if share > MOST_UNKNOWN:
+            return f"in the group {quoted(name)}, {share:.0%} of the tokens have no vector"
+    return of_text
+
+
+def _check_layouts(dealt: dict[Hashable, Dealt]) -> None:
+    """A window ends with its document, so short documents give every word other contexts."""
+    for name, group in dealt.items():
+        if not group.documents:
+            raise DataError(f"the group {quoted(name)} is empty, or has no known word")
+    if any(group.documents < LEAST_DOCUMENTS for group in dealt.values()):
+        return  # there will be no test
+    lengths = {name: group.mean_length for name, group in dealt.items()}
+    short, long = min(lengths, key=lengths.__getitem__), max(lengths, key=lengths.__getitem__)
+    if lengths[short] < min(_WINDOW, lengths[long] / _MOST_LAYOUT_RATIO):
         raise DataError(
-            f"the group {quoted(names[documents.argmin()])} is empty, or has no known word"
+            f"the documents of {quoted(short)} have about {lengths[short]:.0f} words, and those of "
+            f"{quoted(long)} far more, so words would differ by layout alone; if they are lines or "
+            'sentences, join them with id_field or documents="paragraph" or "file", or else cut '
+            "the longer documents in the same way"
         )
-    return Folds(names, rows, counts, documents, extents[:-n_folds])
+
+
+def read_folds(groups: Groups, contents: Contents, lookup: Lookup, reading: Reading) -> Folds:
+    """Reads the groups' texts, and returns them in folds."""
+    read = _read(groups, contents.rules(), reading)
+    found = _rows_of(contents, lookup, [text for text, _ in read])
+    rows = np.flatnonzero(np.bincount(np.concatenate([own[own >= 0] for own in found])))
+    counts = np.zeros(len(rows), np.int64)
+    n_folds = fold_count(sum(len(members) for _, members in read))
+    dealt: dict[Hashable, Dealt] = {}
+    has_warned = False
+    for (text, members), own in zip(read, found, strict=True):
+        is_known = own >= 0
+        places: Ids = np.where(is_known, np.searchsorted(rows, own), DROPPED).astype(np.uint32)
+        np.add.at(counts, places[is_known], text.corpus.counts.counts[is_known])
+        lengths = text.document_lengths() if len(members) > 1 else None  # before it is rewritten
+        tokens = encode(text.corpus, places, reading.cache, reading.threads)
+        if tokens.n_words and not has_warned:
+            kept = np.diff(tokens.document_starts)
+            doubt = _doubt(text.doubt_about(~is_known, lookup.find), members, kept, lengths)
+            if doubt:
+                warn(doubt)
+                has_warned = True
+        ids = text.corpus.read_ids()
+        own_ids = [] if ids.are_numbers else ids.as_list
+        dealt.update(zip(members, deal(tokens, own_ids, [*members.values()], n_folds), strict=True))
+    _check_layouts(dealt)
+    documents = np.array([group.documents for group in dealt.values()])
+    extents = [fold for group in dealt.values() for fold in group.folds]
+    return Folds(list(dealt), rows, counts, documents, extents)

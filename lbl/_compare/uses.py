@@ -16,6 +16,8 @@ from lbl._engine.contexts import ContextPass
 
 _ENOUGH = 100  # uses of a word in a fold, on average; of more, a sample is taken
 _LEAST_FOR_DRIFT, _MOST_FOR_DRIFT = 50, 2000  # words
+_LEAST_IN_FOLD = 10
+_MOST_SCALE = 2
 _NEIGHBOURS = 0.5  # the weight of the two adjacent words' mean, beside the window's
 
 
@@ -69,10 +71,39 @@ def mean_contexts(
     return Uses(means.swapaxes(0, 1).reshape(*shape, dim), seen.T.reshape(shape))
 
 
-def remove_drift(uses: Uses, words: Counts) -> None:
-    """Take off how the typical one of these words differs between the groups: the style of a time
-    or an author. A group's mean context would not do, since that also moves with its subjects."""
-    if len(words) >= _LEAST_FOR_DRIFT:
-        contexts, counts = (array[words[:_MOST_FOR_DRIFT]] for array in uses)
-        means = np.einsum("wgfd,wgf->wgd", contexts, counts / counts.sum(axis=2, keepdims=True))
-        uses.contexts[:] -= np.median(means - means.mean(axis=1, keepdims=True), axis=0)[:, None]
+def _slope(own: Floats, elsewhere: Floats) -> float:
+    """Returns how strongly one fold's words show the contexts that they have in the other folds."""
+    elsewhere = elsewhere - elsewhere.mean(axis=0)
+    slope = np.vdot(own, elsewhere) / max(np.vdot(elsewhere, elsewhere), 1e-20)
+    return float(np.clip(slope, 1 / _MOST_SCALE, _MOST_SCALE))
+
+
+def remove_drift(uses: Uses, words: Counts, threads: int) -> None:
+    """Takes off how the typical one of these words differs in each fold: the style of a time or an
+    author. A fold's mean context would not do, since that also moves with its subjects. Nor would
+    one estimate for a whole group, which would tie its folds to each other.
+
+    Style shifts all contexts, and wordiness also thins them out."""
+    if len(words) < _LEAST_FOR_DRIFT:
+        return
+    words = words[np.argsort(-uses.counts[words].sum(axis=(1, 2)), kind="stable")[:_MOST_FOR_DRIFT]]
+    n_groups, n_folds = uses.counts.shape[1:]
+    weights = uses.counts[words] / uses.counts[words].sum(axis=2, keepdims=True) / n_groups
+    centres = np.zeros((len(words), uses.contexts.shape[-1]), np.float32)
+    for group in range(n_groups):
+        centres += np.einsum("wfd,wf->wd", uses.contexts[words, group], weights[:, group])
+
+    def remove(cell: int) -> None:
+        group, fold = divmod(cell, n_folds)
+        is_there = uses.counts[words, group, fold] > 0
+        if is_there.sum() < _LEAST_IN_FOLD:
+            return
+        contexts = uses.contexts[:, group, fold]
+        own = contexts[words[is_there]]
+        own_weights = weights[is_there, group, fold, None]
+        elsewhere = (centres[is_there] - own_weights * own) / (1 - own_weights)
+        scale = _slope(own, elsewhere) if is_there.sum() >= _LEAST_FOR_DRIFT else 1
+        contexts /= scale
+        contexts -= np.median(own / scale - centres[is_there], axis=0)
+
+    map_on_threads(remove, range(n_groups * n_folds), threads)

@@ -44,15 +44,33 @@ class Extent(NamedTuple):
 
 
 class CacheFile:
-    def __init__(self, folder: str) -> None:
+    """Up to `in_memory` ids stay in memory, until more come or the `descriptor` is asked for."""
+
+    def __init__(self, folder: str, in_memory: int = 0) -> None:
         self._folder = folder
+        self._in_memory = in_memory
+        self._held = bytearray()
+        self._descriptor: int | None = None
+        self._end = 0
+        self._lock = threading.RLock()
+        if not in_memory:
+            self._open()
+
+    def _open(self) -> int:
         with self._errors():
-            self._file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
+            file = tempfile.TemporaryFile(dir=self._folder, buffering=0)  # noqa: SIM115
         # A reader that is stuck on a dead network outlives its run. The descriptor must stay open
         # for as long as it could write, or it might write to another file.
-        weakref.finalize(self, self._file.close)
-        self.descriptor = self._file.fileno()
-        self._end, self._lock = 0, threading.Lock()
+        weakref.finalize(self, file.close)
+        self._write_bytes(file.fileno(), memoryview(self._held), 0)
+        self._descriptor = file.fileno()
+        self._held = bytearray()
+        return self._descriptor
+
+    @property
+    def descriptor(self) -> int:
+        with self._lock:
+            return self._open() if self._descriptor is None else self._descriptor
 
     def _errors(self) -> AbstractContextManager[None]:
         return file_errors(
@@ -66,31 +84,46 @@ class CacheFile:
             start, self._end = self._end, self._end + length
         return start
 
-    def write(self, start: int, ids: Ids) -> None:
-        data, offset = ids.view(np.uint8).data, ID_SIZE * start
+    def _write_bytes(self, descriptor: int, data: memoryview, offset: int) -> None:
         with self._errors():
             while data:
-                written = os.pwrite(self.descriptor, data, offset)
-                data, offset = data[written:], offset + written
+                written = os.pwrite(descriptor, data, offset)
+                data = data[written:]
+                offset += written
+
+    def write(self, start: int, ids: Ids) -> None:
+        data = ids.view(np.uint8).data
+        offset = ID_SIZE * start
+        with self._lock:
+            if self._descriptor is None and self._end <= self._in_memory:
+                self._held += bytes(ID_SIZE * self._end - len(self._held))
+                self._held[offset : offset + len(data)] = data
+                return
+        self._write_bytes(self.descriptor, data, offset)
 
     def read(self, start: int, length: int) -> Ids:
+        with self._lock:
+            if self._descriptor is None:
+                return np.frombuffer(self._held[ID_SIZE * start : ID_SIZE * (start + length)], "u4")
         ids = np.empty(length, np.uint32)
         with self._errors():
-            if os.preadv(self.descriptor, [ids.data], ID_SIZE * start) != ids.nbytes:
+            if os.preadv(self._descriptor, [ids.data], ID_SIZE * start) != ids.nbytes:
                 raise OSError(errno.EIO, "it is shorter than what was written")
         return ids
 
     def discard(self) -> None:
-        with suppress(OSError):
-            self._file.truncate(0)
+        if self._descriptor is not None:
+            with suppress(OSError):
+                os.ftruncate(self._descriptor, 0)
 
 
 class TokenCache:
-    """Threads append to it in any order."""
+    """Threads append to it in any order. About `in_memory` ids need no disk."""
 
-    def __init__(self, work_dir: str | None, threads: int) -> None:
+    def __init__(self, work_dir: str | None, threads: int, in_memory: int = 0) -> None:
         self.folder = work_dir or default_work_dir()
-        self.files = [CacheFile(self.folder) for _ in range(min(threads, _MOST_FILES))]
+        count = min(threads, _MOST_FILES)
+        self.files = [CacheFile(self.folder, in_memory // count) for _ in range(count)]
         self._turns = itertools.count()
 
     def next_file(self) -> CacheFile:

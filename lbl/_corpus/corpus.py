@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 from typing import Any
 
@@ -13,7 +14,7 @@ from lbl._corpus.prepared import PreparedCorpus
 from lbl._corpus.reader import read_corpus
 from lbl._corpus.text import Text
 from lbl._io.locations import Transport, shown, transport
-from lbl._io.sources import check_source
+from lbl._io.sources import check_source, private_root
 from lbl._text.options import CorpusOptions, check_options
 from lbl._text.word_lists import with_lists_read
 
@@ -105,4 +106,7 @@ show_parameters(Corpus.__init__, defaults_of(CorpusOptions))
 def text_of(data: Any) -> Text:
     """`data` is a `Corpus`, or one source for it."""
     corpus = data if isinstance(data, Corpus) else Corpus(data)
-    return Text(corpus.sources, corpus.options, corpus._named, corpus._transport_params)
+    options = corpus.options
+    if options.documents == "file":
+        options = dataclasses.replace(options, _id_root=private_root(corpus.sources))
+    return Text(corpus.sources, options, corpus._named, corpus._transport_params)

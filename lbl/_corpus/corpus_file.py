@@ -30,7 +30,7 @@ from lbl._tokens._sentinels import END_DOCUMENT, END_RECORD
 from lbl._tokens.counts import TokenCounts
 from lbl._version import VERSION
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAGIC = b"\x89LBLCORPUS\r\n"
 _FRAME = struct.Struct("<QII")  # the payload's size, its number of ids, and its checksum
 _CHECKSUM = struct.Struct("<I")

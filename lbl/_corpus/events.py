@@ -90,7 +90,7 @@ def sorted_events(steps: Steps, scanner: Scanner, options: CorpusOptions, folder
             if not isinstance(step, Records):
                 yield step
                 continue
-            _, items, ids, times = step.columns
+            _, items, ids, times, _ = step.columns
             events = np.zeros(len(items), _EVENT)
             if options.time_field:
                 place = functools.partial(_place, step)

@@ -15,12 +15,13 @@ from lbl._io.blocks import Blocks, Damaged, from_path, peek
 from lbl._io.reading import damage_as_error, spool
 from lbl._io.sources import File
 from lbl._text import json_records, parquet, parts, tables, wiki
+from lbl._text.columns import batched
 from lbl._text.decoding import HEAD, decoded, encoding_of
 from lbl._text.fields import Unclear
 from lbl._text.formats import PARQUET, format_of
 from lbl._text.lines import numbered_lines, whole_lines
 from lbl._text.options import CorpusOptions
-from lbl._text.records import batched, records
+from lbl._text.records import records
 from lbl._text.remarks import BROKEN_FILE, LINK, PLAIN, Remark
 from lbl._tokens.tokenizer import with_gaps
 

@@ -10,6 +10,7 @@ from lbl._base.arrays import Ids
 from lbl._corpus.documents import Batch
 from lbl._corpus.tokenized import Tokenized
 from lbl._io.blocks import BLOCK, Blocks, Damaged
+from lbl._text.labels import normal_labels
 from lbl._text.options import CorpusOptions
 from lbl._text.parts import ITEM_END, TOKEN_END
 from lbl._text.records import Records
@@ -77,7 +78,7 @@ def plain_pieces(
     except Damaged as error:
         damage = error
     if last and piece.lines == Lines.NEVER and (piece.parts or not damage):
-        named = Batch(name, 1, [name.encode(errors="backslashreplace").decode()])
+        named = Batch(name, 1, list(normal_labels([name.removeprefix(options._id_root)], "a path")))
         piece = piece._replace(parts=[*piece.parts, DOCUMENT_END], named=named)
     yield piece._replace(ends=last)
     if damage:
@@ -87,7 +88,8 @@ def plain_pieces(
 def _piece(run: list[Records], is_open: bool, options: CorpusOptions, keep_ids: bool) -> Piece:
     """`is_open` says that a record came before, whose end is still to be marked."""
     named, texts = Batch(run[0].name, unit=run[0].unit), [b""] * is_open
-    for _, _, (lines, own, ids, _), _, starts in run:
+    for _, _, (lines, own, ids, _, groups), _, starts in run:
+        named.groups += itertools.compress(groups, starts)
         named.count += (count := sum(starts))
         if keep_ids and ids:
             named.ids += itertools.compress(ids, starts)

@@ -86,7 +86,10 @@ class PreparedCorpus:
 
     def save(self, path: str | os.PathLike[str], *, transport_params: Transport = None) -> None:
         """Write one file, which replaces an old one only once it is whole."""
-        check_outputs({"path": (name := options.path("path", path))})
+        name = options.path("path", path)
+        check_outputs({"path": name})
+        if not corpus_file.is_one(name):
+            self._tokenized.inputs.refuse_as_output(name)
         with transport(transport_params):
             corpus_file.save(name, self._tokenized)
 

@@ -24,6 +24,7 @@ from lbl._corpus.scanning import Scanners
 from lbl._corpus.storing import Part, inspected, stored
 from lbl._corpus.text import Text
 from lbl._corpus.tokenized import Tokenized, Totals
+from lbl._io.precious import InputFiles
 from lbl._text.options import CorpusOptions
 from lbl._text.remarks import (
     BROKEN_FILE,
@@ -194,11 +195,14 @@ def read_corpus(
     keep_ids: bool = True,
     what: str | None = "the corpus",
 ) -> Tokenized:
-    jobs = list(jobs_of(text.found(), text.options, cache.folder))
+    sources = text.found()
+    jobs = list(jobs_of(sources, text.options, cache.folder))
     reader = Reader(text.options, cache, keep_ids, threads)
     with Progress(show_progress, "reading") as progress:
         parts = reader.read(jobs, progress.update)
-    return _finished(reader, parts, text, cache, threads, what)
+    corpus = _finished(reader, parts, text, cache, threads, what)
+    earlier = (source.corpus.inputs for source in sources if isinstance(source, Prepared))
+    return dataclasses.replace(corpus, inputs=InputFiles(sources, earlier))
 
 
 def read_first(text: Text, cache: TokenCache, documents: int, threads: int) -> Tokenized:

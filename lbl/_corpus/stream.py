@@ -9,8 +9,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from lbl._base.arrays import Counts, Flags, Ids
-from lbl._base.threads import map_on_threads
+from lbl._base.arrays import Counts, Ids
+from lbl._base.threads import each_on_threads, map_on_threads
 from lbl._corpus._ids import digest, renumber
 from lbl._corpus.cache import Extent, TokenCache
 from lbl._corpus.tokenized import Tokenized
@@ -23,10 +23,10 @@ _PIECE, _GLANCE = 1 << 18, 1 << 14  # ids that are read at once
 @dataclass(frozen=True, eq=False)
 class TokenStream:
     """Word ids and boundaries, in order. Extent i holds the places from `starts[i]` to
-    `starts[i + 1]`. It lies in the cache's file `descriptors[i]`, after `offsets[i]` other ids."""
+    `starts[i + 1]`. It lies in the cache's file `files[i]`, after `offsets[i]` other ids."""
 
     cache: TokenCache
-    descriptors: Counts
+    files: Counts
     offsets: Counts
     starts: Counts
     n_words: int
@@ -36,14 +36,18 @@ class TokenStream:
     def __len__(self) -> int:
         return int(self.starts[-1])
 
+    @functools.cached_property
+    def descriptors(self) -> Counts:
+        """Of each extent's file, for compiled code."""
+        return np.array([file.descriptor for file in self.cache.files], np.int64)[self.files]
+
     def read(self, start: int, stop: int) -> Ids:
-        files = {file.descriptor: file for file in self.cache.files}
         parts = [np.empty(0, np.uint32)]
         extent = int(np.searchsorted(self.starts, start, "right")) - 1
         while start < min(stop, len(self)):
             end = min(stop, int(self.starts[extent + 1]))
             offset = int(self.offsets[extent] + start - self.starts[extent])
-            parts.append(files[self.descriptors[extent]].read(offset, end - start))
+            parts.append(self.cache.files[self.files[extent]].read(offset, end - start))
             start, extent = end, extent + 1
         return np.concatenate(parts)
 
@@ -63,11 +67,6 @@ class TokenStream:
         ends = self._map_pieces(lambda ids, at: np.flatnonzero(ids == END_DOCUMENT) + at + 1)
         return np.concatenate([[0], *ends])
 
-    def absent_words(self, n_words: int) -> Flags:
-        absent = np.ones(n_words, bool)
-        self._map_pieces(lambda ids, _: absent.put(ids[ids < END_RECORD], False))
-        return absent
-
     def repeats(self) -> float:
         """The share of words that are the same as the one before, or as the one before that,
         whichever is more, beyond what chance would give. It is taken from a few hundred places."""
@@ -81,17 +80,20 @@ class TokenStream:
         chance = np.square(np.unique(threes[0], return_counts=True)[1] / threes.shape[1]).sum()
         return float((threes[1:] == threes[0]).mean(axis=1).max() - chance)
 
-    def lone_words(self, n_words: int) -> Flags:
-        """Those that never stand beside another word."""
-        lone = np.ones(n_words, bool)
+    def lone_uses(self, n_words: int, in_document: bool) -> Counts:
+        """Returns how often each word is all that a record has, or all that a document has."""
 
-        def look(start: int) -> None:
-            ids = self.read(start, start + _PIECE + 1)
-            paired = np.maximum(ids[1:], ids[:-1]) < END_RECORD
-            lone[ids[1:][paired]] = lone[ids[:-1][paired]] = False
+        def lone_ids(start: int) -> Ids:
+            ids = self.read(max(start - 1, 0), start + _PIECE + 1)
+            ends = np.flatnonzero(ids == END_DOCUMENT if in_document else ids >= END_RECORD)
+            ends = ends if start else np.append(-1, ends)
+            between: Ids = ids[ends[:-1][np.diff(ends) == 2] + 1]
+            return between[between < END_RECORD]
 
-        map_on_threads(look, range(0, len(self), _PIECE), self.threads)
-        return lone
+        uses = np.zeros(n_words, np.int64)
+        for ids in each_on_threads(lone_ids, range(0, len(self), _PIECE), self.threads):
+            np.add.at(uses, ids, 1)
+        return uses
 
     def has_neighbours(self) -> bool:
         """Whether any word follows another. Nearly always, the first look settles it."""
@@ -113,9 +115,9 @@ def encode(corpus: Tokenized, places: Ids, cache: TokenCache, threads: int) -> T
         own = next((file for file in cache.files if file is extent.store), None)
         file = own or cache.next_file()
         file.write(start := extent.start if own else file.reserve(len(ids)), ids)
-        return file.descriptor, start, len(ids), words, documents
+        return cache.files.index(file), start, len(ids), words, documents
 
     table = np.array(map_on_threads(rewrite, corpus.extents, threads), np.int64).reshape(-1, 5)
-    descriptors, offsets, lengths, words, documents = table[table[:, 2] > 0].T.copy()
+    files, offsets, lengths, words, documents = table[table[:, 2] > 0].T.copy()
     starts, sums = np.append(0, lengths.cumsum()), (int(words.sum()), int(documents.sum()))
-    return TokenStream(cache, descriptors, offsets, starts, *sums, threads)
+    return TokenStream(cache, files, offsets, starts, *sums, threads)

@@ -22,13 +22,20 @@ from lbl._io.locations import Transport, local_path, transport
 from lbl._io.sources import InMemory, Source, is_open_file, resolve
 from lbl._text import parts
 from lbl._text.options import RULES, CorpusOptions
+from lbl._tokens.outside import Outside
 from lbl._tokens.rules import Rules
 
 _MOST_LOOKS = 100  # sources; the reader finds any prepared corpus beyond them
 
 
 def _differences(one: CorpusOptions, other: CorpusOptions, names: Set[str]) -> list[str]:
-    return [name for name in sorted(names) if one[name] != other[name]]
+    return [name for name in sorted(names) if not _is_same(one[name], other[name])]
+
+
+def _is_same(one: object, other: object) -> bool:
+    if isinstance(one, Outside) and isinstance(other, Outside):
+        return one.resembles(other)
+    return one == other
 
 
 def _refuse_other_phrases(source: str, own: Rules, other: Rules, whose: str) -> None:
@@ -84,9 +91,8 @@ class Text:
     def for_model(self, rules: Rules) -> Text:
         """New text must be split as the model's was."""
         own, theirs = self.options.rules.outside, rules.outside
-        if own and own.function and theirs and not theirs.function and own.resembles(theirs):
-            rules = rules.with_function(own.function)
-            return dataclasses.replace(self, fixed=self.fixed - {"tokenizer"}).for_model(rules)
+        if own and own.function and theirs and (own.resembles(theirs) or own.splits_unlike(theirs)):
+            rules = rules.with_function(own.function)  # which refuses another function
         wanted = self.options.with_rules(rules)
         if self.options.has_items and not rules.keeps_spaces:
             raise UsageError(
@@ -112,7 +118,7 @@ class Text:
         can have any effect, so each must be as it was when they were prepared."""
         if not prepared:
             return self
-        if self.options._by:
+        if self.options._group_field:
             raise UsageError("by cannot apply to a prepared corpus; prepare each group by itself")
         first, lent = next(iter(prepared.items()))
         for source, options in prepared.items():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from lbl._base.options import Record
 from lbl._corpus._ids import renumber
 from lbl._corpus.cache import Extent, Store
 from lbl._corpus.documents import DocumentIds
+from lbl._io.precious import InputFiles
 from lbl._text.options import CorpusOptions
 from lbl._tokens._sentinels import DROPPED, END_DOCUMENT, END_RECORD
 from lbl._tokens.counts import TokenCounts, through
@@ -43,6 +44,7 @@ class Tokenized:
     extents: Sequence[Extent]
     numbers: Mapping[Store, Ids]
     read_ids: Callable[[], DocumentIds]  # most runs never need them
+    inputs: InputFiles = field(default_factory=InputFiles)
 
     @property
     def length(self) -> int:

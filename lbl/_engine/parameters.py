@@ -111,6 +111,11 @@ class Parameters:
         blocks = [rows[:, : self.dim] for m in self.word_matrices() for rows in blocks_of(m)]
         map_on_threads(lambda vectors: np.multiply(vectors, factor, out=vectors), blocks, threads)
 
+    def clear_vectors(self, words: Flags) -> None:
+        """For words that will learn nothing, and whose random start must not pass for meaning."""
+        for matrix in self.word_matrices():
+            matrix[words, : self.dim] = 0
+
     @contextmanager
     def holding_still(self, words: Flags | None) -> Iterator[None]:
         """`words` has a row of flags for each matrix of words. The kernels take a sum or a pace

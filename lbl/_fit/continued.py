@@ -102,7 +102,7 @@ class Continued:
             after.positions[:] = before.positions
         return places
 
-    def _inherited(self, new: State, places: Counts, is_seen: Flags) -> Inherited | None:
+    def _inherited(self, new: State, places: Counts, is_taught: Flags) -> Inherited | None:
         """The old text is gone, so what it did in refining stands in for it."""
         old, counts = self._old, new.vocabulary.counts
         # Frozen words stay as they were given out, also where the subwords that made them so go.
@@ -114,7 +114,7 @@ class Continued:
             return None
         shares = np.ones(len(counts), np.float32)
         shares[places] = 1 - old.vocabulary.counts / counts[places]
-        shares[places] *= is_seen[places] & (not self._request.freeze)
+        shares[places] *= is_taught[places] & (not self._request.freeze)
         rows, dim = np.zeros((len(counts), old.settings.dim), np.float32), old.settings.dim
         given = old.unspelled_vectors()[old.settings.kind.default_vectors]
         given = old.default_vectors() if loses_subwords else given
@@ -147,6 +147,7 @@ class Continued:
         # Decay would wear away the old knowledge.
         recipe = dataclasses.replace(old.recipe, decay=1, lr_share=share)
         parameters = Parameters.untrained(settings, recipe, corpus.vocabulary.counts, len(ids))
+        parameters.clear_vectors(~corpus.is_taught)  # the old words' come back below
         rules = self.text.options.rules  # the old ones, with any outside tokenizer handed back
         words, history = (corpus.vocabulary, corpus.rare_tokens), list(old.history)
         state = State(settings, recipe, rules, *words, ids, parameters, corpus.tally, history)
@@ -154,7 +155,7 @@ class Continued:
         state = dataclasses.replace(
             state, topics=carried_topics(old, places, len(state.vocabulary))
         )
-        inherited = self._inherited(state, places, corpus.is_seen)
+        inherited = self._inherited(state, places, corpus.is_taught)
         has_rarity_axis = old.has_rarity_axis and inherited is not None
         state = dataclasses.replace(state, inherited=inherited, has_rarity_axis=has_rarity_axis)
         if request.freeze:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbl._base.arrays import Flags
 from lbl._base.errors import FileError
 from lbl._base.progress import Progress
 from lbl._base.signals import HeldSignals
@@ -48,8 +47,8 @@ LAST_STEPS = (pull_back, refine, fit_subwords, learn_topics, refit_documents)
 
 
 class Fit:
-    """`absent` marks old words that new text lacks. They still serve as noise, but nothing would
-    pull them back, so they are held still."""
+    """A word that the text teaches nothing about still serves as noise. Nothing would pull it back
+    from there, so it is held still."""
 
     def __init__(
         self,
@@ -58,16 +57,15 @@ class Fit:
         info: RunInfo,
         loop: EpochLoop,
         validation: Validation | None,
-        absent: Flags | None,
         team: Team,
     ) -> None:
         self._team = team
         self._request, self._checkpoint = request, request.checkpoint
         self._state, self._info, self._loop = state, info, loop
         self._validation, self._held = validation, state.frozen
-        if absent is not None:
-            nobody = np.zeros((len(state.parameters.word_matrices()), len(absent)), bool)
-            self._held = absent | (nobody if state.frozen is None else state.frozen)
+        if state.is_untaught is not None and state.is_untaught.any():
+            held = np.tile(state.is_untaught, (len(state.parameters.word_matrices()), 1))
+            self._held = held if state.frozen is None else held | state.frozen
         self._model, self._n_words = Model(state), state.tally.words_kept
         self._health = Health(state.settings, state.vocabulary.counts, info.continued)
         self._signals = HeldSignals(self._checkpoint is not None)

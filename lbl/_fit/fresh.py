@@ -42,9 +42,9 @@ class Fresh:
         corpus.check_learnable(self.settings.kind)
         if lacking := corpus.words_not_seen:
             warn(
-                f"the text lacks {len(lacking):,} of the {len(corpus.vocabulary):,} words of "
-                "the given "
-                f"vocabulary, such as {quoted(lacking[0])}; nothing is learned about them"
+                f"the text lacks {len(lacking):,} of the {len(corpus.vocabulary):,} words of the "
+                f"given vocabulary, such as {quoted(lacking[0])}; nothing is learned about them, "
+                "and they get zeros"
             )
         counts, ids = corpus.vocabulary.counts, corpus.document_ids
         settings, recipe = tune(self._settings_for(corpus.options), counts, threads, corpus.repeats)
@@ -53,6 +53,7 @@ class Fresh:
                 recipe, position_spread=Recipe.position_spread, position_contrast=0
             )
         parameters = Parameters.untrained(settings, recipe, counts, len(ids))
+        parameters.clear_vectors(~corpus.is_taught)
         words = corpus.vocabulary, corpus.rare_tokens
         state = State(settings, recipe, corpus.options.rules, *words, ids, parameters, corpus.tally)
         info = RunInfo(

@@ -46,8 +46,9 @@ def refine(state: State, ending: Ending) -> State:
     heights = heights_for(counts, dim)
     # Where the axis marks rare words, the old words are given today's heights. If they are frozen
     # and cannot move, the new words stay level with the frequent ones.
-    keeps_rarity_axis = state.has_rarity_axis and state.frozen is not None
-    moves_old_words = state.has_rarity_axis and direction.any() and not keeps_rarity_axis
+    has_rarity_axis = state.has_rarity_axis and direction.any() and strength >= TUNING.least_trust
+    keeps_rarity_axis = bool(has_rarity_axis) and state.frozen is not None
+    moves_old_words = has_rarity_axis and not keeps_rarity_axis
     if keeps_rarity_axis:
         heights[:] = 0
     axis = FrequencyAxis(direction, strength, heights)

@@ -40,7 +40,7 @@ def starting_point(request: Request) -> StartingPoint:
     if checkpoint:
         inputs = [*request.text.sources, *(held_out.sources if held_out else ())]
         inputs += files_among(request.vocabulary, request.continue_from, request.init_vectors)
-        check_outputs({"checkpoint": checkpoint.name}, inputs)
+        check_outputs({"checkpoint": checkpoint.name}, inputs, models=["checkpoint"])
         if checkpoint.exists and not request.resume:
             checkpoint.check_replaceable()
     given = None

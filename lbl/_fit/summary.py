@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbl._base.arrays import Flags
+from lbl._base.arrays import Counts, Flags
 from lbl._base.errors import DataError
 from lbl._corpus.documents import DocumentIds
 from lbl._corpus.stream import TokenStream
@@ -15,6 +15,7 @@ from lbl._corpus.tokenized import Tokenized
 from lbl._corpus.vocabulary import Choice, Vocabulary
 from lbl._engine.architectures import ModelKind
 from lbl._fit.checkpoint import Fingerprint
+from lbl._io.precious import InputFiles
 from lbl._model.state import Tally
 from lbl._text.options import CorpusOptions
 from lbl._tokens._sentinels import DROPPED
@@ -47,6 +48,8 @@ class Summary:
     repeats: float
     fingerprint: Fingerprint | None
     is_seen: Flags  # for each word, whether this text has it
+    is_taught: Flags  # and whether it ever stands beside another there
+    inputs: InputFiles
 
     @property
     def words_not_seen(self) -> list[str]:
@@ -67,7 +70,9 @@ class Summary:
             )
 
 
-def summarize(corpus: Tokenized, choice: Choice, facts: StreamFacts, kind: ModelKind) -> Summary:
+def summarize(
+    corpus: Tokenized, choice: Choice, facts: StreamFacts, lone_uses: Counts, kind: ModelKind
+) -> Summary:
     (vocabulary, rare, places), totals, fingerprint = choice, corpus.totals, None
     if facts.documents != totals.documents:
         raise DataError("a prepared corpus has not as many documents as it says; prepare it again")
@@ -78,8 +83,12 @@ def summarize(corpus: Tokenized, choice: Choice, facts: StreamFacts, kind: Model
         fingerprint = Fingerprint(totals.documents, totals.words_read, counted, facts.digest)
     ids = corpus.read_ids() if kind.has_documents else DocumentIds()
     ids.refuse_repeats()
-    is_seen = np.zeros(len(vocabulary), bool)
-    is_seen[places[places != DROPPED]] = True
+    uses = np.zeros(len(vocabulary), np.int64)
+    uses[places[places != DROPPED]] = corpus.counts.counts[places != DROPPED]
+    is_seen = uses > 0
+    is_taught = uses > lone_uses
+    if not is_taught.any():  # d-cbow can still tell documents of one word apart
+        is_taught = is_seen
     return Summary(
         corpus.options,
         vocabulary,
@@ -90,4 +99,6 @@ def summarize(corpus: Tokenized, choice: Choice, facts: StreamFacts, kind: Model
         facts.repeats,
         fingerprint,
         is_seen,
+        is_taught,
+        corpus.inputs,
     )

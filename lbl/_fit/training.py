@@ -54,6 +54,8 @@ def begin(
     options, fixed, kind = team.from_leader(
         lambda: (start.text.options, start.text.fixed, start.settings.kind)
     )
+    if not team.leads and (outside := request.text.options.rules.outside):
+        options = options.with_rules(options.rules.with_function(outside.function))
     text = dataclasses.replace(request.text, options=options, fixed=fixed)
     cache = TokenCache(request.settings.work_dir, threads)
 
@@ -65,11 +67,15 @@ def begin(
     places = choice.places if own is whole else words.places_of(own.counts)
     tokens = encode(own, places, cache, threads)
     facts = team.joined(StreamFacts.of(tokens, with_digest=request.checkpoint is not None))
+    lone_uses = team.add_up(tokens.lone_uses(len(words), in_document=kind.has_documents))
     if whole:
-        summary = summarize(whole, choice, facts, kind)
+        summary = summarize(whole, choice, facts, lone_uses, kind)
         own = whole = choice = places = None  # type: ignore[assignment]  # each token is in them
         return_freed_memory()
         state, info = start.starting_state(summary, threads)
+        state = dataclasses.replace(state, is_untaught=~summary.is_taught, inputs=summary.inputs)
+        if not info.place.epoch:
+            warn_of_lone_words(state, summary.is_seen & ~summary.is_taught)
     return team.replicated(state, threads), team.from_leader(lambda: info), tokens, options
 
 
@@ -90,29 +96,14 @@ def train(request: Request, team: Team = ALONE) -> Result:
             return concluded(already_finished(request, state), info)
         validation = validation_for(request, options, state) if team.leads else None
         check_room_for_subwords(state)
-        counts, absent = state.vocabulary.counts, None
-        looks_for_lone_words = not info.place.epoch and has_short_documents(state)
-        if info.continued or looks_for_lone_words:
-            absent = ~team.add_up(~tokens.absent_words(len(counts)))
-            if looks_for_lone_words:
-                is_paired = team.add_up(~tokens.lone_words(len(counts)))
-                warn_of_lone_words(state, ~absent & ~is_paired & team.leads)
+        counts = state.vocabulary.counts
         recipe = recipe_in_force(state, info)
         loop = team.loop(
             state, info, tokens, lambda settings: Plan(settings, recipe, counts, len(tokens))
         )
-        held = absent if info.continued else None
-        result = Fit(request, state, info, loop, validation, held, team).run()
+        result = Fit(request, state, info, loop, validation, team).run()
         team.collect_documents()
         return concluded(result, info)
-
-
-def has_short_documents(state: State) -> bool:
-    """Only then is it worth a pass over the corpus to look for words without a context."""
-    return (
-        not state.settings.kind.has_documents
-        and state.tally.words_kept < 50 * state.tally.documents
-    )
 
 
 def warn_of_lone_words(state: State, lone: Flags) -> None:
@@ -120,7 +111,7 @@ def warn_of_lone_words(state: State, lone: Flags) -> None:
         (warn if len(rows) > len(lone) / 2 else logger.info)(
             f"{len(rows):,} of the {len(lone):,} words, such as "
             f"{quoted(state.vocabulary.words[rows[0]])}, are only ever alone "
-            "in a document, so this text teaches nothing about them"
+            "in a document, so this text teaches nothing about them, and new ones get zeros"
         )
 
 

@@ -10,8 +10,9 @@ import os
 import secrets
 import stat
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from typing import IO, Any, cast
 
 from lbl._base import options
@@ -26,10 +27,15 @@ from lbl._io.locations import (
     transport_params,
     url_errors,
 )
+from lbl._io.precious import holds_a_model
 from lbl._io.sources import resolve, would_read
 
 _TEMPORARY = ".lbl-tmp"
 _STANDARD_OUTPUT = "/dev/stdout"
+# Within `all_or_none`: what keeps the finished files, and the renamings that wait.
+_together: ContextVar[tuple[ExitStack, list[Callable[[], None]]] | None] = ContextVar(
+    "together", default=None
+)
 
 
 def is_stream(name: str) -> bool:
@@ -43,9 +49,12 @@ def is_stream(name: str) -> bool:
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 
 
-def check_outputs(outputs: Mapping[str, str | None], inputs: Sequence[Any] = ()) -> None:
+def check_outputs(
+    outputs: Mapping[str, str | None], inputs: Sequence[Any] = (), models: Container[str] = ()
+) -> None:
     """Fail now as writing would fail later, and leave no trace. `outputs` are keyed by the flag
-    or argument that names them, and `inputs` are sources as a `Corpus` takes them."""
+    or argument that names them, and `inputs` are sources as a `Corpus` takes them. Only the outputs
+    with a key in `models` may replace a model."""
     sources = resolve(inputs, empty={})  # for the reader to judge, since other ranks may have some
     taken: dict[object, str] = {}
     for label, name in outputs.items():
@@ -60,6 +69,11 @@ def check_outputs(outputs: Mapping[str, str | None], inputs: Sequence[Any] = ())
             raise UsageError(
                 f"the output {shown(name)} is also an input, or a rerun would read it as one; "
                 "write it somewhere else"
+            )
+        if label not in models and holds_a_model(name):
+            raise UsageError(
+                f"{name} holds a whole model, which this would destroy; write another file, or "
+                "delete that one first"
             )
 
 
@@ -137,14 +151,8 @@ def _temporary_beside(path: str) -> Iterator[tuple[str, IO[bytes]]]:
         _remove(temporary)
 
 
-@contextmanager
-def _replacing(path: str) -> Iterator[IO[bytes]]:
-    with _temporary_beside(path) as (temporary, file):
-        with suppress(OSError):
-            os.fchmod(file.fileno(), stat.S_IMODE(os.stat(path).st_mode))
-        yield file
-        file.flush()
-        os.fsync(file.fileno())
+def _rename(temporary: str, path: str) -> None:
+    with file_errors(f"cannot write {path}"):
         os.replace(temporary, path)
     with suppress(OSError):
         folder = os.open(os.path.dirname(path), os.O_RDONLY)
@@ -152,6 +160,37 @@ def _replacing(path: str) -> Iterator[IO[bytes]]:
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+@contextmanager
+def all_or_none() -> Iterator[None]:
+    """The regular files that are written within this replace old ones only once all are whole."""
+    if _together.get():
+        yield
+        return
+    with ExitStack() as stack:
+        renamings: list[Callable[[], None]] = []
+        stack.callback(_together.reset, _together.set((stack, renamings)))
+        yield
+        for rename in renamings:
+            rename()
+
+
+@contextmanager
+def _replacing(path: str) -> Iterator[IO[bytes]]:
+    with all_or_none():
+        together = _together.get()
+        assert together
+        stack, renamings = together
+        with ExitStack() as own:
+            temporary, file = own.enter_context(_temporary_beside(path))
+            with suppress(OSError):
+                os.fchmod(file.fileno(), stat.S_IMODE(os.stat(path).st_mode))
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            stack.enter_context(own.pop_all())
+        renamings.append(lambda: _rename(temporary, path))
 
 
 @contextmanager

@@ -103,6 +103,9 @@ def check_source(source: Any) -> None:
         raise UsageTypeError("bytes are not a source; wrap them in io.BytesIO, or decode a path")
     if hasattr(source, "extractall"):
         raise UsageTypeError("an open archive is not a source; pass its path")
+    if type(source).__name__ in ("DatasetDict", "IterableDatasetDict"):
+        splits = ", ".join(map(repr, source))
+        raise UsageTypeError(f"this dataset has the splits {splits}; pass one, as dataset[name]")
     if isinstance(source, set | frozenset):
         raise UsageTypeError("a set has no fixed order, so runs would differ; pass sorted(it)")
     if not any(hasattr(source, method) for method in ("read", "__iter__", "__getitem__")):
@@ -210,7 +213,13 @@ def _walk(path: str, above: tuple[tuple[int, int], ...]) -> Iterator[File]:
                 raise DataError(f"{path} is not a regular file; move it, or name it by itself")
             yield File(path, Status.of(status))
         elif (identity := (status.st_dev, status.st_ino)) not in above:  # else a loop of links
-            for name in sorted(os.listdir(path)):
+            names = sorted(os.listdir(path))
+            if "dataset_dict.json" in names or {"dataset_info.json", "state.json"} <= set(names):
+                raise DataError(
+                    f"{path} is a dataset that save_to_disk wrote, in Arrow's format; pass a split "
+                    "of datasets.load_from_disk(path), or write it with to_parquet"
+                )
+            for name in names:
                 if not is_hidden(name):
                     yield from _walk(os.path.join(path, name), (*above, identity))
 
@@ -260,3 +269,22 @@ def _matches(pattern: list[str], parts: list[str]) -> bool:
         return _matches(pattern[1:], parts) or (not hidden and _matches(pattern, parts[1:]))
     fits = not hidden and fnmatch.fnmatchcase(parts[0], pattern[0])
     return fits and _matches(pattern[1:], parts[1:])
+
+
+def private_root(given: Sequence[Any]) -> str:
+    """Returns the folder that all sources with an absolute path lie in, with a last slash. It is
+    empty if there is no such source."""
+    folders = []
+    for source in _spread(given):
+        name = getattr(source, "name", None) if is_open_file(source) else source
+        if not isinstance(name, str | os.PathLike) or is_url(os.fsdecode(name)):
+            continue
+        path = local_path(os.fsdecode(name))
+        if os.path.isabs(path):
+            while not os.path.isdir(path):
+                path = os.path.dirname(path)
+            folders.append(os.path.join(path, ""))
+    root = folders[0] if folders else ""
+    while not all(folder.startswith(root) for folder in folders):
+        root = root[: root.rfind("/", 0, -1) + 1]
+    return root

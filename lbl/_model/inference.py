@@ -23,7 +23,7 @@ from lbl._engine.settings import check_settings
 from lbl._model.state import State
 from lbl._tokens._sentinels import DROPPED
 from lbl._tokens.counts import TokenCounts
-from lbl._vectors.new_text import NewText, check_documents, warn_of_zeros
+from lbl._vectors.new_text import Reading, check_documents, warn_of_gaps
 
 EPOCHS = 5
 
@@ -103,9 +103,11 @@ class Inferrer:
     ) -> tuple[DocumentIds, Floats]:
         state, epochs = self._state, check_settings({"epochs": epochs}).epochs
         check_documents(data, state.rules)
-        corpus, cache, threads = NewText.read(data, state.rules, threads, work_dir, progress)
+        text = Reading(threads, work_dir, progress).read(data, state.rules)
+        corpus, cache, threads = text
         (ids := corpus.read_ids()).refuse_repeats()
         places, words = self._with_unknown_words(corpus.counts)
+        doubt = text.doubt_about(places == DROPPED, state.vocabulary.index.get)
         tokens = encode(corpus, places, cache, threads)
         parameters = state.parameters.with_new_documents(tokens.n_documents, state.recipe)
         parameters = dataclasses.replace(parameters, context=words, target=words)
@@ -113,5 +115,6 @@ class Inferrer:
         self.fit(parameters, tokens, starts, epochs, threads, progress)
         if words is not state.parameters.context:
             self._spare.append(words)
-        warn_of_zeros(vectors := parameters.documents[:, : parameters.dim], ids)
+        vectors = parameters.documents[:, : parameters.dim]
+        warn_of_gaps(vectors, ids, doubt)
         return ids, vectors

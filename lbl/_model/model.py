@@ -16,6 +16,7 @@ from lbl._base import options
 from lbl._base.arrays import Counts, Floats, read_only
 from lbl._base.errors import UnknownKeyError, quoted
 from lbl._base.system import usable_cpus
+from lbl._corpus.documents import spellings_of_id
 from lbl._corpus.vocabulary import key_text
 from lbl._corpus.vocabulary_file import write_counts
 from lbl._engine.epochs import Report
@@ -208,9 +209,10 @@ class Model:
     def _document_row(self, id: Any) -> int:
         self.settings.kind.check_documents()
         name = os.fspath(id) if isinstance(id, os.PathLike) else key_text(id)
-        if not isinstance(name, str) or (row := self._settled.document_ids.find(name)) is None:
-            raise UnknownKeyError(f"there is no document with the id {quoted(name)}")
-        return row
+        for spelling in spellings_of_id(name) if isinstance(name, str) else ():
+            if (row := self._settled.document_ids.find(spelling)) is not None:
+                return row
+        raise UnknownKeyError(f"there is no document with the id {quoted(name)}")
 
     def document(self, id: str | int | PathLike) -> Floats:
         """One of `document_vectors`."""
@@ -229,6 +231,16 @@ class Model:
         rows, cosines = neighbours.of_one(vector, count, own)
         return list(zip(self._settled.document_ids.at(rows), cosines, strict=True))
 
+    def _refuse_inputs(self, *paths: PathLike | None) -> None:
+        for path in paths:
+            self._state.inputs.refuse_as_output(options.optional(options.path, "path", path))
+
+    def _checked_output(self, path: PathLike, is_model: bool = False) -> str:
+        name = options.path("path", path)
+        output.check_outputs({"path": name}, models=["path"] if is_model else [])
+        self._refuse_inputs(name)
+        return name
+
     def save_word2vec_format(
         self,
         path: PathLike,
@@ -242,6 +254,7 @@ class Model:
 
         `binary=None` means binary when the name ends in `.bin`, before any compression suffix.
         """
+        self._refuse_inputs(path, vocab_path)
         save = self._of_kind(kind).save_word2vec_format
         save(path, binary=binary, vocab_path=vocab_path, transport_params=transport_params)
 
@@ -254,6 +267,7 @@ class Model:
         transport_params: Transport = None,
     ) -> None:
         """Write all that queries and `embed` need, for `Vectors.load`. `"float16"` halves it."""
+        self._refuse_inputs(path)
         self._of_kind(kind).save_vectors(path, dtype=dtype, transport_params=transport_params)
 
     def save_fasttext_format(
@@ -262,28 +276,29 @@ class Model:
         """Write fastText's `.bin`, for its own program and gensim's `load_facebook_vectors`. With
         subwords, they give the same vectors as this model for unknown words too."""
         kind = self.settings.kind.check_one_matrix(kind)
-        output.check_outputs({"path": (name := options.path("path", path))})
+        name = self._checked_output(path)
         with transport(transport_params):
             fasttext.save(name, self._finished, kind, self.vectors(kind))
 
     def save_counts(self, path: PathLike, *, transport_params: Transport = None) -> None:
         """Write a `word count` line for each word, as `vocabulary=` reads them."""
+        name = self._checked_output(path)
         with transport(transport_params):
-            write_counts(options.path("path", path), self._state.vocabulary, self._state.rules)
+            write_counts(name, self._state.vocabulary, self._state.rules)
 
     def save_document_vectors(
         self, path: PathLike, *, binary: bool | None = None, transport_params: Transport = None
     ) -> None:
         """Write D-CBOW's document vectors. Whitespace and `%` in ids are percent-escaped."""
         vectors, ids = self.document_vectors, self._settled.document_ids
+        name = self._checked_output(path)
         with transport(transport_params):
-            word2vec.write_documents(
-                options.path("path", path), ids, vectors, binary, self.settings.threads
-            )
+            word2vec.write_documents(name, ids, vectors, binary, self.settings.threads)
 
     def save(self, path: PathLike, *, transport_params: Transport = None) -> None:
         """Write the whole model to one file, which replaces an old one only once it is whole."""
-        output.check_outputs({"path": (name := options.path("path", path))})
+        name = self._checked_output(path, is_model=True)
+        model_file.refuse_unfinished_run(name)
         with transport(transport_params):
             model_file.save(name, self._finished)
 
@@ -299,13 +314,17 @@ class Model:
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the model file's bytes, so later releases open it too."""
         outside = self._state.rules.outside
-        return Model._from_bytes, (
-            model_file.to_bytes(self._finished),
-            outside and outside.import_name(),
-        )
+        data = model_file.to_bytes(self._finished)
+        return Model._from_bytes, (data, outside and outside.for_pickle())
+
+    def __deepcopy__(self, memo: object = None) -> Model:
+        outside = self._state.rules.outside
+        return Model._from_bytes(model_file.to_bytes(self._finished), outside and outside.function)
+
+    __copy__ = __deepcopy__
 
     @classmethod
-    def _from_bytes(cls, data: bytes, tokenizer: str | None = None) -> Model:
+    def _from_bytes(cls, data: bytes, tokenizer: object = None) -> Model:
         return cls(model_file.read(io.BytesIO(data), "the pickled model")[0])._with_tokenizer(
             tokenizer
         )

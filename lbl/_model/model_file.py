@@ -34,6 +34,7 @@ from lbl._io.container import (
 )
 from lbl._io.locations import shown
 from lbl._io.output import write
+from lbl._io.precious import MODEL_HEADER, ZIP_MAGIC, begins_a_model, holds_a_model
 from lbl._io.reading import open_seekable
 from lbl._model.anchor import Anchor
 from lbl._model.refined import Inherited, Refined
@@ -48,8 +49,6 @@ from lbl._vectors.topics import MOST_WORDS, Topics
 from lbl._version import VERSION
 
 FORMAT_VERSION = 4
-_HEADER = "lbl"  # the first member
-MAGIC = b"PK\x03\x04"  # how a model begins, as any zip archive does
 
 
 def _packed(key: str, strings: Sequence[str]) -> dict[str, NDArray[Any]]:
@@ -108,7 +107,7 @@ def _arrays(state: State, run: dict[str, Any] | None) -> dict[str, NDArray[Any]]
     }
     ids, counts = state.document_ids, state.vocabulary.counts
     arrays = {
-        _HEADER: np.frombuffer(json.dumps(header).encode(), np.uint8),
+        MODEL_HEADER: np.frombuffer(json.dumps(header).encode(), np.uint8),
         **_packed("words", state.vocabulary.words),
         "counts": counts,
         "rare_tokens": rare.lines,
@@ -134,44 +133,50 @@ def _arrays(state: State, run: dict[str, Any] | None) -> dict[str, NDArray[Any]]
     return arrays
 
 
-def begins_one(head: bytes) -> bool:
-    return head.startswith(MAGIC) and head[30:].startswith(f"{_HEADER}.npy".encode())
-
-
 def load(name: str, work_dir: str | None = None) -> State:
     return load_with_run(name, work_dir)[0].without_run()
 
 
 def load_with_run(name: str, work_dir: str | None) -> tuple[State, dict[str, Any] | None]:
-    with open_seekable(name, begins_one, work_dir) as file:
+    with open_seekable(name, begins_a_model, work_dir) as file:
         return read(file, shown(name))
 
 
 def header_of(name: str) -> dict[str, Any]:
     """A quick look that checks nothing. It is empty for a file that is no whole model."""
     with (
-        open_seekable(name, begins_one) as file,
+        open_seekable(name, begins_a_model) as file,
         suppress(zipfile.BadZipFile, KeyError, ValueError),
     ):
-        return dict(json.loads(read_array(zipfile.ZipFile(file), _HEADER).tobytes()))
+        return dict(json.loads(read_array(zipfile.ZipFile(file), MODEL_HEADER).tobytes()))
     return {}
+
+
+def refuse_unfinished_run(name: str) -> None:
+    """Call this before a model is written there."""
+    run = header_of(name).get("run") if holds_a_model(name) else None
+    if isinstance(run, dict) and not run.get("finished"):
+        raise UsageError(
+            f"{name} holds a run that has not finished, which a model would replace; write "
+            "another file, or delete that one first"
+        )
 
 
 def read(file: IO[bytes], name: str) -> tuple[State, dict[str, Any] | None]:
     head = file.read(64)
-    ours = begins_one(head)
+    ours = begins_a_model(head)
     altered = DataError(f"{name} has been altered or damaged: its checksum does not match")
     try:
         archive = zipfile.ZipFile(file)
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
         if not ours:
-            is_stub = len(head) < 64 and MAGIC.startswith(head[:4])
+            is_stub = len(head) < 64 and ZIP_MAGIC.startswith(head[:4])
             raise (_cut_off(name) if is_stub else _foreign(name, head)) from None
         raise (altered if has_checksum(file) else _cut_off(name)) from None
-    if not ours and f"{_HEADER}.npy" not in archive.namelist():
+    if not ours and f"{MODEL_HEADER}.npy" not in archive.namelist():
         raise DataError(f"{name} is not an lbl model, but some other zip archive")
     try:
-        header = json.loads(read_array(archive, _HEADER).tobytes())
+        header = json.loads(read_array(archive, MODEL_HEADER).tobytes())
         if (version := header["format_version"]) > FORMAT_VERSION:
             raise DataError(
                 f"{name} is in format version {version}, which is newer than the {FORMAT_VERSION} "

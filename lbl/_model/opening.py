@@ -11,6 +11,7 @@ from lbl._base.system import default_work_dir
 from lbl._io.archives import one_file
 from lbl._io.blocks import peek
 from lbl._io.locations import shown
+from lbl._io.precious import begins_a_model
 from lbl._io.reading import is_plain_file, open_seekable, spool
 from lbl._io.sources import split_member
 from lbl._model import model_file
@@ -26,7 +27,7 @@ def _in_file(
     name: str, options: CorpusOptions | None, work_dir: str | None, tokenizer: Any
 ) -> Model | Vectors:
     head, data = peek(one_file(name, is_numpys), 64)
-    if not (model_file.begins_one(head) or contents.begins_one(head)):
+    if not (begins_a_model(head) or contents.begins_one(head)):
         found = Contents.foreign(*read_vectors(shown(name), data, options))
     else:
         is_here = (
@@ -37,7 +38,7 @@ def _in_file(
             if is_here
             else spool(data, f"a copy of {shown(name)}", work_dir or default_work_dir()) as file
         ):
-            if model_file.begins_one(head):
+            if begins_a_model(head):
                 return Model(model_file.read(file, shown(name))[0].without_run())._with_tokenizer(
                     tokenizer
                 )

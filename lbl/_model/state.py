@@ -16,6 +16,7 @@ from lbl._engine.epochs import Report
 from lbl._engine.parameters import Parameters, zero_rows
 from lbl._engine.recipes import Recipe
 from lbl._engine.settings import TunedSettings
+from lbl._io.precious import InputFiles
 from lbl._model.anchor import Anchor
 from lbl._model.refined import Inherited, Refined
 from lbl._subwords.fit import Spelling
@@ -75,6 +76,8 @@ class State:
     refined: Refined | None = None  # once a run with `refine` has ended
     inherited: Inherited | None = None  # until then, if it started from a model or from vectors
     has_rarity_axis: bool = False  # rare words are raised along it, as in format version 3
+    is_untaught: Flags | None = None  # words that have no context in this run's text
+    inputs: InputFiles = field(default_factory=InputFiles)  # of this process's run; never stored
 
     def trained_vectors(self) -> dict[str, Floats]:
         """By kind. A tied model has only "context"."""

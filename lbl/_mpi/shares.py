@@ -30,9 +30,10 @@ from lbl._corpus.text import Text
 from lbl._io.sources import File, InMemory, OpenFile, Source, Url
 from lbl._mpi.wire import Wire
 from lbl._text import parts
+from lbl._text.columns import Columns
 from lbl._text.memory import read_memory
 from lbl._text.options import CorpusOptions
-from lbl._text.records import Columns, Records
+from lbl._text.records import Records
 from lbl._text.remarks import Remark
 
 logger = logging.getLogger("lbl")

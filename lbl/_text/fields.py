@@ -8,10 +8,10 @@ from dataclasses import replace
 from typing import Any
 
 from lbl._io.blocks import Damaged
+from lbl._text.columns import Row
+from lbl._text.faults import Broken
 from lbl._text.options import CorpusOptions
-from lbl._text.records import Row
 from lbl._text.remarks import FIELDS, Remark
-from lbl._text.values import Broken
 
 
 class Unclear(Damaged):

@@ -10,7 +10,7 @@ from lbl._io.locations import suffix
 from lbl._text import json_records, wiki
 from lbl._text.fields import Unclear, find_field, listed
 from lbl._text.headers import find_header
-from lbl._text.lookalikes import lookalike
+from lbl._text.lookalikes import ARROW, lookalike
 from lbl._text.options import CorpusOptions
 
 PARQUET = b"PAR1\x15"  # how it begins; the fifth byte is in no text
@@ -64,13 +64,12 @@ def format_of(name: str, head: bytes, options: CorpusOptions) -> str:
     if (format := options.format.replace("tsv", "csv")) == "auto":
         format = _by_name_or_start(name, head, options)
         if not head.startswith(b"PAR1") and (what := lookalike(head, format, options)):
-            raise Damaged(
-                f'this looks like {what}. To read it as it is, set format="{format}" (--format)'
-            )
+            mend = f'. To read it as it is, set format="{format}" (--format)'
+            raise Damaged(f"this looks like {what}{'' if head.startswith(ARROW) else mend}")
     for option, is_set, formats in (
         ("leading_id", options.leading_id, ("text",)),
         ("header=False", not options.header, ("csv", "text" if options.separator else "")),
-        ("by", options._by, ("csv", "jsonl", "json", "parquet")),
+        ("by", options._group_field, ("csv", "jsonl", "json", "parquet")),
         ("delimiter", options.delimiter, ("csv",)),
         ("events", options.events, ("csv", "jsonl", "json", "parquet")),
     ):

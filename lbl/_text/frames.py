@@ -5,11 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sized
 from typing import Any
 
+import numpy as np
+
 from lbl._base.errors import UsageTypeError
 from lbl._text.fields import choose_columns, find_field
+from lbl._text.labels import RankedLabel, label
 from lbl._text.options import CorpusOptions
 
 _ROWS_AT_ONCE = 1 << 12
+# By the names that numpy, pandas, polars and Arrow have for them.
+_NARROW_FLOATS = {"float16": "f2", "halffloat": "f2", "float32": "f4", "float": "f4"}
 
 
 def _library(source: Any) -> str:
@@ -21,16 +26,50 @@ def is_table(source: Any) -> bool:
     return bool(_library(source)) and hasattr(type(source), "columns")
 
 
+def values_of(column: Any) -> list[Any]:
+    """Returns the values of an array, a column or any iterable as Python's own objects. Narrow
+    floats stay numpy's, since their type says how many digits they hold."""
+    kind = str(getattr(column, "dtype", getattr(column, "type", ""))).lower()
+    if kind in _NARROW_FLOATS and getattr(column, "ndim", 1) == 1:
+        if _library(column) == "pandas":
+            return list(column.to_numpy(_NARROW_FLOATS[kind], na_value=np.nan))
+        return list(np.asarray(column))
+    if isinstance(column, np.ndarray) and column.dtype.kind in "mM":
+        return list(column)  # tolist gives integers for nanoseconds
+    for convert in ("tolist", "to_list", "to_pylist"):
+        if hasattr(column, convert) and (_library(column) or convert == "tolist"):
+            return list(getattr(column, convert)())
+    return list(column)
+
+
 def cells(column: Any) -> Iterator[Any]:
-    """A column's values as Python's own objects. Anything else is iterated as it is."""
-    library = _library(column)
-    convert = {"pandas": "tolist", "polars": "to_list", "pyarrow": "to_pylist"}.get(library, "")
-    if not hasattr(column, convert):
+    """Yields a column's values as Python's own objects. Anything else is iterated as it is."""
+    if not _library(column) or not isinstance(column, Sized) or is_table(column):
         yield from column
         return
-    rows = getattr(column, "iloc", column)
+    rows: Any = getattr(column, "iloc", column)
     for at in range(0, len(column), _ROWS_AT_ONCE):
-        yield from getattr(rows[at : at + _ROWS_AT_ONCE], convert)()
+        yield from values_of(rows[at : at + _ROWS_AT_ONCE])
+
+
+def _ordered_categories(column: Any) -> list[Any]:
+    """Empty unless it is an ordered categorical, or polars' Enum."""
+    if _library(column) == "pyarrow":
+        if not getattr(column.type, "ordered", False):
+            return []
+        chunks = getattr(column, "chunks", [column])
+        return [value for chunk in chunks for value in values_of(chunk.dictionary)]
+    kind = getattr(column, "dtype", None)
+    if getattr(kind, "ordered", False) or type(kind).__name__ == "Enum":
+        return values_of(kind.categories)  # type: ignore[union-attr]
+    return []
+
+
+def group_cells(column: Any) -> Iterator[Any]:
+    """As `cells`, but the values of an ordered categorical bring their places in its order."""
+    categories = dict.fromkeys(_ordered_categories(column))
+    ranked = {value: RankedLabel.of(label(value), rank) for rank, value in enumerate(categories)}
+    return map(ranked.get, cells(column)) if ranked else cells(column)
 
 
 def _named_columns(source: Any, options: CorpusOptions) -> list[tuple[str, Any]] | None:

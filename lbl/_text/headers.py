@@ -30,6 +30,7 @@ class Header(NamedTuple):
     line: int = 0  # the header's last, or 0 if there is none
     names: list[str] = []  # noqa: RUF012
     quotes: bool | None = None  # whether fields may be quoted, if the user has said
+    rival: Header | None = None  # a row above, which may be the real header
 
     @property
     def _mark(self) -> str:
@@ -67,6 +68,19 @@ def _rows(text: bytes, table: Header) -> list[Header]:
     return rows
 
 
+def _rival(rows: list[Header], header: Header) -> Header | None:
+    """The first of the rows that run down to the header without a gap and with its width, if that
+    reads as names. A title is narrower, longer, or set apart."""
+    first = header
+    for row in reversed([row for row in rows if row.line < header.line]):
+        if _width(row) != _width(header) or row.line < first.line - 1:
+            break
+        first = row
+    names = [name for name in first.names if name.strip()]
+    is_names = all(len(name.split()) < 3 and re.search(r"[^\W\d]", name) for name in names)
+    return first if is_names and first is not header else None
+
+
 def _best(rows: list[Header], options: CorpusOptions, least: int) -> tuple[Any, Header]:
     """The header under one delimiter, and its rank against those under the others."""
 
@@ -88,6 +102,8 @@ def _best(rows: list[Header], options: CorpusOptions, least: int) -> tuple[Any, 
     header = max([row for row in top if _width(row) >= usual] or top, key=evidence)  # not a title
     near = [row for row in top if row.line < header.line] + top[1:2] * (usual == 1)
     header = next((row for row in (header, *near) if has(row, text)), header)
+    if options.has_fields and evidence(header) < 2:
+        header = header._replace(rival=_rival(top, header))
     alike = sum(len(r.names) == len(header.names) or _width(r) == _width(header) for r in rows)
     is_wide = _width(header) >= least
     return (evidence(header), is_wide, alike / len(rows), has(header, text), -header.line), header

@@ -15,11 +15,11 @@ from typing import Any
 from lbl._io.blocks import Blocks, Damaged, peek
 from lbl._io.locations import suffix
 from lbl._text import wiki
+from lbl._text.columns import Columns, Parsed, batched
+from lbl._text.faults import Broken
 from lbl._text.fields import Objects, Unclear
 from lbl._text.lines import LONGEST_RECORD, TOO_LONG, split_lines, whole_lines
 from lbl._text.options import CorpusOptions
-from lbl._text.records import Columns, Parsed, batched
-from lbl._text.values import Broken
 
 Values = Iterator[tuple[int, Any]]  # each after the line that it begins on
 _DECODER: Any = json.JSONDecoder(strict=False, parse_float=Decimal)

@@ -10,6 +10,7 @@ from lbl._tokens.tokenizer import GAP, with_gaps
 
 _START = 4096  # bytes that are looked at
 _CONTROLS = bytes([*range(9), *range(14, 28)])
+ARROW = b"ARROW1\0", b"FEA1\0", b"\xff\xff\xff\xff"  # a file, Feather 1, and a stream
 _XML = rb"(<\?xml[^>]*>\s*)?"
 _CONLL = re.compile(rb"(#.*\n)*\d[\d.-]*(\t[^\t\n]+){9}\r?\n")
 _TOKEN_LISTS = re.compile(rb"""\[\s*(['"]).*?\1,\s*['"].*\]\s*(\n\[|$)""")
@@ -43,6 +44,8 @@ def _has_quoted_baskets(lines: bytes, separator: str) -> bool:
 def lookalike(head: bytes, format: str, options: CorpusOptions) -> str | None:
     """What a file with this start is, and what to do about it. None if it can be `format`."""
     start = head[:_START].lstrip()
+    if head.startswith(ARROW):
+        return "Arrow's or Feather's format; save it as Parquet, or pass the table from Python"
     if _is_binary(start):
         return "binary data and not text, or an encoding such as UTF-16, which needs --encoding"
     if not (options.has_items or options.has_fields or options.leading_id) and _CONLL.match(start):

@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import itertools
-import numbers
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from numbers import Number
 from typing import Any
 
 from lbl._base.errors import UsageError, UsageTypeError, warn
 from lbl._text import frames
+from lbl._text.columns import Row, batched
+from lbl._text.faults import Broken
 from lbl._text.fields import Objects, Unclear
+from lbl._text.labels import is_missing
 from lbl._text.options import CorpusOptions
-from lbl._text.records import Records, Row, batched, records
+from lbl._text.records import Records, records
 from lbl._text.remarks import BARE, FIELDS, Remark
-from lbl._text.values import Broken, is_missing
 
 _MENDS = {
     os.PathLike: "to read files, pass a list that holds nothing but Path objects",
     bytes | bytearray: "decode it, or pass the open file",
-    numbers.Number: "a sequence of tokens is one document, so put it in a list",
+    Number: "a sequence of tokens is one document, so put it in a list",
 }
 
 
@@ -29,31 +31,44 @@ def _held(value: Any) -> Any:
         return tuple(value)
     if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
         return value
-    return tuple(value.tolist() if hasattr(value, "tolist") else frames.cells(value))
+    return tuple(frames.values_of(value))
+
+
+def _is_tagged(value: Any) -> bool:
+    """Whether it is like gensim's `TaggedDocument`."""
+    return hasattr(value, "words") and hasattr(value, "tags")
 
 
 def _rows(
     name: str, source: Any, options: CorpusOptions, numbers: Iterator[int]
 ) -> Iterator[Row | Remark]:
-    if columns := frames.columns_of(source, options):
+    columns = frames.columns_of(source, options)
+    if len(columns) == 1 and _is_tagged(next(frames.cells(columns[0]), None)):
+        source = columns[0]
+    elif columns:
         yield Remark(FIELDS, "")
         texts, *others = map(frames.cells, columns)
+        if options._group_field:
+            others[-1] = frames.group_cells(columns[-1])
         yield from ((next(numbers), *row) for row in zip(map(_held, texts), *others, strict=True))
         return
+    needs_fields = options.events or options._group_field
     keys = iter(source) if isinstance(source, Mapping) else None
     values, has_warned = frames.cells(source.values() if keys else source), False
-    for row in Objects(options).rows((next(numbers), value) for value in values):
+    objects = Objects(options)
+    for row in objects.rows((next(numbers), value) for value in values):
         if isinstance(row, Remark):
             yield row
             continue
         number, value, *others = row
         key = [next(keys)] if keys else []
         others = others or key
+        is_field = len(row) > 2 or (bool(objects.fields) and isinstance(value, Number))
         if type(value) is not str and type(value) is not list:
             if frames.is_table(value):  # as the chunks of a large one come
                 yield from _rows(name, value, options, numbers := itertools.count(number))
                 continue
-            if hasattr(value, "words") and hasattr(value, "tags"):  # gensim's TaggedDocument
+            if _is_tagged(value):
                 value, tags = value.words, _held(value.tags)
                 others = list(tags) if isinstance(tags, tuple) else [tags]
                 if others[1:] and not has_warned:
@@ -61,11 +76,11 @@ def _rows(
                     warn(f"{name}, item {number} has several tags; only the first is its id")
                 del others[1:]
             for kind, mend in _MENDS.items():
-                if isinstance(value, kind) and not is_missing(value) and len(row) == 2:
+                if isinstance(value, kind) and not is_missing(value) and not is_field:
                     what = f"{type(value).__name__}, not a string or a list of tokens"
                     raise UsageTypeError(f"{name}, item {number} is {what}; {mend}")
-        if len(row) == 2 and (options.events or options._by) and not isinstance(value, Broken):
-            option = "by" if options._by else "events"
+        if len(row) == 2 and needs_fields and not isinstance(value, Broken):
+            option = "by" if options._group_field else "events"
             raise UsageError(f"{option} cannot apply, as {name}, item {number} has no fields")
         yield number, _held(value), *others
 

@@ -13,7 +13,17 @@ from datetime import datetime, timezone
 from typing import Any
 
 from lbl._base.errors import UsageError, UsageTypeError, quoted
-from lbl._base.options import Record, checked, integer, one_of, option, real, string, switch
+from lbl._base.options import (
+    Record,
+    checked,
+    integer,
+    one_of,
+    option,
+    optional,
+    real,
+    string,
+    switch,
+)
 from lbl._tokens.outside import Outside
 from lbl._tokens.phrases import Phrases
 from lbl._tokens.rules import Rules
@@ -90,6 +100,8 @@ def _entries(name: str, value: Any) -> tuple[str, ...]:
         tokens = entry if isinstance(entry, list | tuple) else [entry]
         if not all(isinstance(token, str | numbers.Integral) for token in tokens):
             raise UsageTypeError(f"each entry of {name} must be a string, not {quoted(entry)}")
+        if isinstance(entry, str) and re.search(r"\S\t+\d[\d.,]*\s*$", entry):
+            raise UsageError(f"{quoted(entry)} in {name} has a count after a tab; leave those out")
         entries.add(GAP.join(map(str, tokens)))
     return tuple(sorted(entries))
 
@@ -148,8 +160,10 @@ class CorpusOptions(Record):
     phrase_list: tuple[str, ...] = option((), _entries, "a file of phrases to join, one a line")
     # A model's or a finished corpus's, which know more than the options say.
     _rules: Rules | None = field(default=None, repr=False, compare=False)
-    _keeps_empty_rows: bool = False  # of a table, for results that go beside its rows
-    _by: str | None = None  # a field with each record's group, which goes before its id
+    _is_query: bool = False  # a trained model is asked about the text, row by row
+    _group_field: str | None = None  # has each record's group
+    _groups_are_optional: bool = False  # a record may have none
+    _id_root: str = ""  # the start of files' paths that their documents' ids leave out
 
     @functools.cached_property
     def rules(self) -> Rules:
@@ -166,8 +180,8 @@ class CorpusOptions(Record):
 
     @property
     def other_fields(self) -> list[str]:
-        """Those that are wanted after the text."""
-        return [name for name in (self._by, self.id_field, self.time_field) if name]
+        """Those that are wanted after the text: the id's, and the time's or the group's."""
+        return [name for name in (self.id_field, self.time_field, self._group_field) if name]
 
     def with_rules(self, rules: Rules) -> CorpusOptions:
         """How items are cut apart is the text's own affair, if it says."""
@@ -226,7 +240,12 @@ def stored_rules(stored: Mapping[str, Any]) -> Rules:
     values = dict(stored)
     found = tuple(Phrases(tuple(map(tuple, runs))) for runs in values.pop("found_phrases", ()))
     dotted_i = switch("dotted_i", values.pop("dotted_i", values.get("lowercase", False)))
-    rules = replace(checked(CorpusOptions, values).rules, found_phrases=found, dotted_i=dotted_i)
+    distinct_spaces = switch("distinct_spaces", values.pop("distinct_spaces", True))
+    fingerprint = optional(string, "its fingerprint", values.pop("tokenizer_fingerprint", None))
+    if fingerprint:
+        values["tokenizer"] = Outside.stored(string("tokenizer", values["tokenizer"]), fingerprint)
+    rules = checked(CorpusOptions, values).rules
+    rules = replace(rules, found_phrases=found, dotted_i=dotted_i, distinct_spaces=distinct_spaces)
     runs = [run for phrases in found for run in phrases.runs]
     tokens = [token for run in runs for token in run]
     if len(found) != rules.phrases or set(map(len, runs)) - {2} or CONTROL.search("".join(tokens)):

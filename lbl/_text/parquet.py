@@ -12,10 +12,11 @@ from urllib.parse import unquote
 
 from lbl._base.errors import import_extra
 from lbl._io.blocks import Damaged
-from lbl._text.fields import choose_columns, chosen
+from lbl._text import frames
+from lbl._text.columns import Columns, Parsed
+from lbl._text.faults import Broken
+from lbl._text.fields import choose_columns, chosen, find_field
 from lbl._text.options import CorpusOptions
-from lbl._text.records import Columns, Parsed
-from lbl._text.values import Broken
 
 _BATCH, _MOST_ROWS = 1 << 20, 1 << 12  # bytes, and rows
 
@@ -37,8 +38,22 @@ def _values(arrow: Any, column: Any, is_time: bool = False) -> list[Any]:
     elif types.is_integer(kind) or "binary" in str(kind) or "string" in str(kind):
         with suppress(arrow.ArrowInvalid):  # bytes that are no text may still be ids
             column = column.cast(arrow.large_string())
-    is_text = "string" in str(column.type)
-    return list(column.to_numpy(zero_copy_only=False) if is_text else column.to_pylist())
+    if "string" in str(column.type):
+        return list(column.to_numpy(zero_copy_only=False))
+    return frames.values_of(column)
+
+
+def _field_values(arrow: Any, rows: Any, field: str, options: CorpusOptions) -> list[Any]:
+    column = rows[field]
+    extension = (rows.schema.field(field).metadata or {}).get(b"ARROW:extension:name", b"").decode()
+    if getattr(column.type, "extension_name", extension).startswith("pandas."):
+        import_extra("pandas", "pandas")  # only it knows what the stored numbers stand for
+        table = arrow.Table.from_batches([rows]).select([field])
+        return frames.values_of(table.to_pandas().reset_index()[field])
+    if find_field(field, [options._group_field or ""]) and getattr(column.type, "ordered", False):
+        return list(frames.group_cells(column))
+    is_time = not options.time_format and find_field(field, [options.time_field or ""]) is not None
+    return _values(arrow, column, is_time)
 
 
 def _unstored(name: str, file: Any) -> dict[str, Any]:
@@ -67,7 +82,13 @@ def _rows_at_once(file: Any, fields: Sequence[str]) -> int:
 def read_parquet(name: str, source: IO[bytes], options: CorpusOptions) -> Parsed:
     arrow, library = (import_extra(module, "parquet") for module in ("pyarrow", "pyarrow.parquet"))
     try:
-        file = library.ParquetFile(source, buffer_size=_BATCH, pre_buffer=False)
+        file = library.ParquetFile(
+            source,
+            buffer_size=_BATCH,
+            pre_buffer=False,
+            coerce_int96_timestamp_unit="us",  # nanoseconds reach only from 1677 to 2262
+            page_checksum_verification=True,
+        )
         stored, unstored = file.schema_arrow.names, _unstored(name, file)
         named = {(n or "").casefold() for n in (options.text_field, *options.other_fields)}
         fields = stored + [n for n in unstored if n.casefold() in named and n not in stored]
@@ -76,13 +97,12 @@ def read_parquet(name: str, source: IO[bytes], options: CorpusOptions) -> Parsed
         fields = [fields[column] for column in choose_columns(names, options, "the table")]
         yield chosen(fields[0], names, "Parquet, with the text")
         wanted, at = [field for field in dict.fromkeys(fields) if field in stored], 0
-        time = fields[2] if options.time_field and not options.time_format else None
         for rows in file.iter_batches(
             _rows_at_once(file, wanted), columns=wanted, use_threads=False
         ):
             start, at = at, at + len(rows)
             columns: dict[str, Any] = {
-                field: _values(arrow, rows[field], field == time) for field in wanted
+                field: _field_values(arrow, rows, field, options) for field in wanted
             }
             for field in set(fields) - set(wanted):
                 cell = unstored[field]

@@ -1,36 +1,30 @@
-"""Every parser gives batches of values in columns. Here they become texts and ids."""
+"""Turns a parser's values into texts, ids and groups."""
 
 from __future__ import annotations
 
 import itertools
 import operator
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from lbl._base.errors import UsageTypeError
+from lbl._base.errors import DataError, UsageTypeError
+from lbl._text.columns import Columns, Parsed
+from lbl._text.faults import Broken, WrongType
+from lbl._text.labels import (
+    AS_IT_IS,
+    MissingMark,
+    as_written,
+    group_label,
+    is_missing,
+    normal_labels,
+)
+from lbl._text.odd_columns import ColumnWatch
 from lbl._text.options import CorpusOptions
-from lbl._text.remarks import BROKEN_RECORD, EMPTY_FIELD, Remark
-from lbl._text.values import Broken, WrongType, are_plain_texts, label, text_of
+from lbl._text.remarks import BROKEN_RECORD, EMPTY_FIELD, FIELDS, Remark
+from lbl._text.values import Origin, are_plain_texts, text_of
+from lbl._text.written_values import written_bytes, written_list
 from lbl._tokens.tokenizer import CONTROL, GAP
-
-_BATCH = 1 << 18  # characters, about
-
-
-class Columns(NamedTuple):
-    """A record that cannot be parsed has a `Broken` for its text."""
-
-    lines: Sequence[int]  # or the numbers of rows or items
-    texts: Sequence[Any]
-    ids: Sequence[Any] = ()
-    times: Sequence[Any] = ()
-
-    def between(self, start: int, stop: int) -> Columns:
-        return Columns._make(column[start:stop] for column in self)
-
-
-Parsed = Iterator[Columns | Remark]
-Row = tuple[Any, ...]  # a value for each of the first columns
 
 
 class Records(NamedTuple):
@@ -41,44 +35,24 @@ class Records(NamedTuple):
     starts: Sequence[bool]  # whether each begins a document: neighbours with one id are one
 
 
-def batched(rows: Iterable[Row | Remark]) -> Parsed:
-    """The first batches are small, for whoever wants only the first records."""
-    batch, size, most = list[Row](), 0, 1 << 8
-    try:
-        for row in rows:
-            if isinstance(row, Remark):
-                yield row
-                continue
-            if batch and (size > most or len(row) != len(batch[0])):
-                yield Columns(*zip(*batch, strict=True))
-                batch, size, most = [], 0, min(2 * most, _BATCH)
-            batch.append(row)
-            size += 16 + operator.length_hint(row[1])
-    except Exception:  # what came before a fault is good
-        yield from [Columns(*zip(*batch, strict=True))] if batch else []
-        raise
-    yield from [Columns(*zip(*batch, strict=True))] if batch else []
+class _Run(NamedTuple):
+    columns: Columns
+    is_split: bool
 
 
-def _encoded(texts: Sequence[str], errors: str) -> list[bytes]:
+class _Fault(NamedTuple):
+    error: Broken
+    line: int
+
+
+def _encoded(texts: Sequence[str], repairs: bool) -> list[bytes]:
     try:
         return list(map(str.encode, texts))
     except UnicodeError:
-        if errors == "strict":
+        if not repairs:
             mend = 'errors="repair" (--errors repair) replaces it'
             raise Broken(f"a lone surrogate is no character; {mend}") from None
         return [re.sub("[\ud800-\udfff]", "\ufffd", text).encode() for text in texts]
-
-
-def _labels(values: Sequence[Any], what: str, are_events: bool) -> Sequence[str]:
-    if set(map(type, values)) != {str} or not all(stripped := list(map(str.strip, values))):
-        stripped = list(map(str.strip, values := [label(value, what) for value in values]))
-    together = "".join(values := stripped if are_events else values)
-    if together.isprintable():
-        return values
-    if are_events and CONTROL.search(together):
-        raise Broken(f"{what} holds a line break or a control character")
-    return [value.encode(errors="backslashreplace").decode() for value in values]  # a file's name
 
 
 def _without_id(text: str, separator: str | None) -> tuple[str, str]:
@@ -90,65 +64,177 @@ def _without_id(text: str, separator: str | None) -> tuple[str, str]:
     return re.sub('^"(.+)"$', r"\1", id.strip()), rest
 
 
-def _as_text(
-    columns: Columns, options: CorpusOptions, in_memory: bool
-) -> tuple[Columns, Sequence[bool]]:
-    """And whether each text is split. Raises for any record that is broken."""
-    rules, texts, ids = options.rules, columns.texts, columns.ids
-    splits: Sequence[bool] = [options.events] * len(texts)
-    if options.leading_id:
-        cut = ((t, False) if type(t) is str else text_of(t, rules, in_memory) for t in texts)
-        pairs = [(*_without_id(t, GAP if s else options.separator), s) for t, s in cut]
-        ids, texts = [p[0] for p in pairs], [t.split(GAP) if s else t for _, t, s in pairs]
-    if options.events:
-        texts = _labels(texts, "the item", True)
-    elif rules.outside or not are_plain_texts(texts):
-        texts, splits = zip(*(text_of(text, rules, in_memory) for text in texts), strict=True)
-    ids = _labels(ids, "the group", True) if options._by else _labels(ids, "the id", options.events)
-    if options._by and options.id_field:
-        ids = list(map(GAP.join, zip(ids, _labels(columns.times, "the id", False), strict=True)))
-    return columns._replace(texts=_encoded(texts, options.errors), ids=ids), splits
+def _is_written_list(item: str) -> bool:
+    """A pair of numbers, such as a place on a grid, may well be one item."""
+    return len(written_list(item) or ()) > 1 and ("'" in item or '"' in item)
 
 
-def _runs(
-    columns: Columns, options: CorpusOptions, in_memory: bool
-) -> Iterator[tuple[Columns | Broken, Any]]:
-    """Runs of records, each with whether it is split; and between them faults, with their lines."""
-    size, start = len(columns.lines), 0
-    try:
-        spelled, splits = _as_text(columns, options, in_memory)
-    except Broken as fault:
-        if size == 1:
-            yield fault, columns.lines[0]
-        else:
-            yield from _runs(columns.between(0, size // 2), options, in_memory)
-            yield from _runs(columns.between(size // 2, size), options, in_memory)
-        return
-    for is_split, run in itertools.groupby(splits):
-        yield spelled.between(start, start := start + len(list(run))), is_split
+class _Converter:
+    """Turns the values of one source into texts, ids and groups."""
+
+    def __init__(self, options: CorpusOptions, origin: Origin) -> None:
+        self._options = options
+        self._origin = origin
+
+    def _values(self, cells: Sequence[Any], what: str) -> Sequence[Any]:
+        """Naming the format says that every string is meant as it stands."""
+        return as_written(cells, what) if self._options.format == "auto" else cells
+
+    def _one_line_labels(self, cells: Sequence[Any], what: str) -> list[str]:
+        labels = list(map(str.strip, normal_labels(self._values(cells, what), what)))
+        together = "".join(labels)
+        if not together.isprintable() and CONTROL.search(together):
+            raise Broken(f"{what} holds a line break or a control character")
+        return labels
+
+    def _items(self, cells: Sequence[Any]) -> Sequence[str]:
+        items = self._one_line_labels(cells, "the item")
+        if self._options.format == "auto" and not are_plain_texts(items):
+            if any(map(_is_written_list, items)):
+                raise Broken(f"the item is a list, but an event has one; {AS_IT_IS}")
+            items = list(map(written_bytes, items))
+        if self._options.rules.distinct_spaces:  # a stored model's items are spelled as given
+            return [cell if type(cell) is str else i for cell, i in zip(cells, items, strict=True)]
+        return items
+
+    def _ids(self, cells: Sequence[Any]) -> Sequence[str]:
+        if self._options.events:
+            return self._one_line_labels(cells, "the id")
+        if self._options.id_field:
+            cells = self._values(cells, "the id")
+        return normal_labels(cells, "the id")
+
+    def _groups(self, cells: Sequence[Any]) -> list[str]:
+        """An empty string stands for no group."""
+        groups = []
+        for cell in self._values(cells, "the group"):
+            is_blank = is_missing(cell) or (isinstance(cell, str) and not cell.strip())
+            if self._options._groups_are_optional and (is_blank or isinstance(cell, MissingMark)):
+                groups.append("")
+            else:
+                groups.append(group_label(cell))
+        return groups
+
+    def _with_leading_ids(self, texts: Sequence[Any]) -> tuple[list[str], list[Any]]:
+        ids, rests = [], list[Any]()
+        for value in texts:
+            text, is_split = value, False
+            if type(value) is not str:
+                text, is_split = text_of(value, self._options.rules, self._origin)
+            id, rest = _without_id(text, GAP if is_split else self._options.separator)
+            ids.append(id)
+            rests.append(rest.split(GAP) if is_split else rest)
+        return ids, rests
+
+    def _converted(self, columns: Columns) -> tuple[Columns, Sequence[bool]]:
+        """And whether each text is split. Raises for any record that is broken."""
+        options = self._options
+        texts, ids = columns.texts, columns.ids
+        splits: Sequence[bool] = [options.events] * len(texts)
+        if options.leading_id:
+            ids, texts = self._with_leading_ids(texts)
+        if options.events:
+            texts = self._items(texts)
+        elif options.rules.outside or not are_plain_texts(texts):
+            spelled = (text_of(text, options.rules, self._origin) for text in texts)
+            texts, splits = zip(*spelled, strict=True)
+        repairs = options.errors != "strict" or self._origin is Origin.QUERY
+        columns = columns._replace(
+            texts=_encoded(texts, repairs), ids=self._ids(ids), groups=self._groups(columns.groups)
+        )
+        return columns, splits
+
+    def runs(self, columns: Columns) -> Iterator[_Run | _Fault]:
+        """Yields the records in order: stretches of good ones, and each broken one by itself."""
+        size = len(columns.lines)
+        try:
+            converted, splits = self._converted(columns)
+        except Broken as error:
+            if size == 1:
+                yield _Fault(error, columns.lines[0])
+            else:
+                yield from self.runs(columns.between(0, size // 2))
+                yield from self.runs(columns.between(size // 2, size))
+            return
+        start = 0
+        for is_split, alike in itertools.groupby(splits):
+            stop = start + len(list(alike))
+            yield _Run(converted.between(start, stop), is_split)
+            start = stop
+
+
+def _with_groups_apart(columns: Columns, options: CorpusOptions) -> Columns:
+    """A parser fills the columns from the left, and the group's field is the last."""
+    if not options._group_field:
+        return columns
+    if options.id_field:
+        return columns._replace(times=(), groups=columns.times)
+    return columns._replace(ids=(), groups=columns.ids)
 
 
 def records(
     name: str, unit: str, parsed: Parsed, options: CorpusOptions
 ) -> Iterator[Records | Remark]:
-    """Those of one file, or with the unit "item" of one source in memory."""
-    last, fills, in_memory, field = None, set[bool](), unit == "item", ""
+    """Yields the records of one file, or with the unit "item" of one source in memory, and remarks
+    on them."""
+    origin = Origin.FILE
+    if unit == "item":
+        origin = Origin.QUERY if options._is_query else Origin.PROGRAM
+    converter = _Converter(options, origin)
+    survey = _Survey(name, options, origin)
+    last_owner = None
     for batch in parsed:
         if isinstance(batch, Remark):
+            survey.see_remark(batch)
             yield batch._replace(subject=name)
-            field = batch.subject
             continue
-        for run, detail in _runs(batch, options, in_memory):
-            if isinstance(run, WrongType) and in_memory:
-                raise UsageTypeError(f"{name}, item {detail}: {run}")
-            if isinstance(run, Broken):
-                yield Remark(BROKEN_RECORD, f"{name}, {unit} {detail}: {run}")
+        for run in converter.runs(_with_groups_apart(batch, options)):
+            if isinstance(run, _Fault):
+                place = f"{name}, {unit} {run.line}"
+                if isinstance(run.error, WrongType) and origin is not Origin.FILE:
+                    raise UsageTypeError(f"{place}: {run.error}")
+                yield Remark(BROKEN_RECORD, f"{place}: {run.error}")
                 continue
-            starts = [True] * len(run.lines)
-            if run.ids and not options.events and (options.id_field or not options._by):
-                starts = list(map(operator.ne, run.ids, [last, *run.ids]))
-            last = run.ids[-1] if run.ids else None
-            fills.add(any(map(bytes.strip, run.texts)))
-            yield Records(name, unit, run, detail, starts)
-    if fills == {False} and field and not in_memory:
-        yield Remark(EMPTY_FIELD, f"{field} is empty in every row of {name}")
+            columns = run.columns
+            starts = [True] * len(columns.lines)
+            owners: Sequence[object] = columns.ids
+            if columns.ids and columns.groups:
+                owners = list(zip(columns.ids, columns.groups, strict=True))
+            if owners and not options.events:
+                starts = list(map(operator.ne, owners, [last_owner, *owners]))
+            last_owner = owners[-1] if owners else None
+            survey.see_run(run)
+            yield Records(name, unit, columns, run.is_split, starts)
+    yield from survey.conclusions()
+
+
+class _Survey:
+    """Judges the text's field by all of a source's records."""
+
+    def __init__(self, name: str, options: CorpusOptions, origin: Origin) -> None:
+        self._name = name
+        self._is_file = origin is Origin.FILE
+        self._may_refuse = options.format == "auto" and origin is not Origin.QUERY
+        self._may_refuse = self._may_refuse and not options.has_items
+        self._field: str | None = None  # as messages name it, if the source has fields
+        self._has_records = False
+        self._has_text = False
+        self._watch = ColumnWatch()
+
+    def see_remark(self, remark: Remark) -> None:
+        if remark.kind == FIELDS:
+            self._field = remark.subject
+
+    def see_run(self, run: _Run) -> None:
+        self._has_records = True
+        self._has_text = self._has_text or any(map(bytes.strip, run.columns.texts))
+        self._may_refuse = self._may_refuse and not run.is_split
+        self._watch.see(run.columns.texts)
+
+    def conclusions(self) -> Iterator[Remark]:
+        if self._field is None:
+            return
+        if self._may_refuse and (doubt := self._watch.doubt()):
+            raise DataError(f"{self._name}: {self._field or 'the column'} {doubt}")
+        if self._is_file and self._field and self._has_records and not self._has_text:
+            yield Remark(EMPTY_FIELD, f"{self._field} is empty in every row of {self._name}")

@@ -3,29 +3,29 @@
 from __future__ import annotations
 
 import itertools
-import re
 from collections.abc import Iterator
 from contextlib import suppress
-from decimal import Decimal
 from typing import Any
 
 from lbl._io.blocks import Blocks, Damaged, peek
 from lbl._io.locations import suffix
+from lbl._text.columns import Columns, Parsed
 from lbl._text.decoding import HEAD
-from lbl._text.fields import Unclear, choose_columns, chosen
+from lbl._text.faults import Broken
+from lbl._text.fields import Unclear, choose_columns, chosen, listed, plain_name
 from lbl._text.headers import Header, csv, find_header
 from lbl._text.lines import LONGEST_RECORD, TOO_LONG, split_lines, whole_lines
 from lbl._text.options import CorpusOptions
-from lbl._text.records import Columns, Parsed
-from lbl._text.values import Broken
 
 _UNCLOSED = "a quote never closes, or a quoted field goes on after its closing quote"
 _QUOTED_OR_NOT = (
     'a quoted field spans lines, or each line is a row; set format="csv" (--format) if fields are '
     'quoted, or "tsv" if they never are'
 )
-_FLOAT = re.compile(r"(?m)^-?((0|[1-9]\d*)\.0|\d\.\d+[eE]\+\d\d)$")
-_MISSING = frozenset(("NA", "NULL", "\\N", "#N/A"))  # as R, databases and Excel write it
+_OTHER_HEADER = (
+    "this row is the header of another table, whose columns are not in the same order; give the "
+    "tables as separate files"
+)
 
 
 def _backslashes_undone(line: str) -> str:
@@ -100,15 +100,12 @@ def as_rows(cells: list[Any], width: int) -> Iterator[list[str] | Broken]:
     return (row if isinstance(row[0], str) else row[0] for row in rows)
 
 
-def _typed(cells: list[Any], may_be_missing: bool) -> list[Any]:
-    """Ids and items that a program wrote as floats, or as missing values, are those again."""
-    together = "\n".join(cells if set(map(type, cells)) == {str} else map(str, cells))
-    if "." in together and _FLOAT.search(together):
-        cells = [Decimal(cell) if _FLOAT.fullmatch(str(cell)) else cell for cell in cells]
-    if may_be_missing and any(word in together for word in _MISSING):
-        what = 'the id {!r} stands for a missing one; format="csv" (--format csv) takes it as it is'
-        cells = [Broken(what.format(cell)) if cell in _MISSING else cell for cell in cells]
-    return cells
+def _is_another_header(row: list[str], names: list[str], title: str) -> bool:
+    """Whether a row is the header of a table with the same text's field, or these fields."""
+    cells, known = set(map(plain_name, row)) - {""}, set(map(plain_name, names)) - {""}
+    if [*map(plain_name, row)] == [*map(plain_name, names)]:
+        return True
+    return plain_name(title) in cells and len(cells & known) > max(len(cells) / 2, 1)
 
 
 def read_table(name: str, blocks: Blocks, options: CorpusOptions) -> Parsed:
@@ -119,6 +116,13 @@ def read_table(name: str, blocks: Blocks, options: CorpusOptions) -> Parsed:
         if any(block.strip(b',;|\t\r\n" ') for block in blocks):
             raise Damaged(f"the table has no row in its first {HEAD:,} bytes")
         return
+    if header.rival:
+        raise Unclear(
+            f"this row may be the header, but only line {header.line} has the field for the text; "
+            f"here {listed(header.rival.names)}. Name one of them, or delete this row if it is a "
+            "title",
+            header.rival.line,
+        )
     names, line = header.names, max(header.line, 1)
     hint = "; a table without a header needs header=False (--no-header)" * options.header
     try:
@@ -129,30 +133,40 @@ def read_table(name: str, blocks: Blocks, options: CorpusOptions) -> Parsed:
     how = f"{header.separator!r} between fields, {where}, and the text"
     yield chosen(names[columns[0]], names, f"a table with {how}")
 
-    def checked(row: list[str] | Broken) -> list[Any] | None:
+    width, title = len(names), names[columns[0]]
+    keeps_empty_rows = options._is_query and not options._group_field  # so that results line up
+    has_header = options.header and width > 1
+    spellings = {
+        mark + spell(name)
+        for name in names
+        for spell in (str, str.lower, str.upper, str.title)
+        for mark in ("", "\ufeff")
+    }
+    longest = max(map(len, spellings))
+
+    def checked(row: list[str] | Broken, line: int) -> list[Any] | None:
         if isinstance(row, Broken):
             return [row] * len(names)
         if not any(map(str.strip, row)):  # a lone "" is how one column spells an empty text
-            is_kept = len(row) == len(names) == 1 or (row and options._keeps_empty_rows)
+            is_kept = len(row) == len(names) == 1 or (row and keeps_empty_rows)
             return [""] * len(names) if is_kept and not options.id_field else None
+        if has_header and _is_another_header(row, names, title):  # as where files were joined
+            if list(map(plain_name, row[:width])) != list(map(plain_name, names)):
+                raise Unclear(_OTHER_HEADER, line)
+            return None
         if len(row) <= max(columns):
-            return checked(Broken(f"the record has no field {names[max(columns)]!r}"))
+            return checked(Broken(f"the record has no field {names[max(columns)]!r}"), line)
         if any(map(str.strip, row[len(names) :])):
             what = f"the record has {len(row)} fields and the table {len(names)}; quote the text"
-            return checked(Broken(what))
-        is_header = [row[0].lstrip("\ufeff"), *row[1:]] == names
-        return None if is_header and options.header and len(row) > 1 else row  # a joined file's
+            return checked(Broken(what), line)
+        return row
 
-    width, title = len(names), names[columns[0]]
     for lines, cells in cells_of(blocks, header):
         texts = cells[columns[0] :: width]
         is_regular = set(map(type, texts)) == {str} and all(map(str.strip, texts))
-        if not is_regular or title in texts or "\ufeff" + title in texts:
-            rows = list(map(checked, as_rows(cells, width)))
+        if not is_regular or any(text in spellings for text in texts if len(text) <= longest):
+            rows = list(map(checked, as_rows(cells, width), lines))
             lines = list(itertools.compress(lines, rows))
             cells = [cell for row in rows if row for cell in (row + [""] * width)[:width]]
         own = [header.restored(cells[column::width]) for column in columns]
-        if options.format == "auto":
-            own[0] = _typed(own[0], False) if options.events else own[0]
-            own[1:2] = [_typed(ids, True) for ids in own[1:2]]
         yield from [Columns(lines, *own)] if lines else []

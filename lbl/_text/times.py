@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 
 from lbl._base.errors import DataError, quoted
-from lbl._text.values import Broken, is_missing, label
+from lbl._text.faults import Broken
+from lbl._text.labels import MISSING_MARKS, is_missing, label, refuse_lost_digits
 
 # `coarse` is a number, or a date in microseconds, and `fine` what a float64 cannot hold of it.
 # A date such as 01/02/2024 is read month first, and is `shift` days later if the day is first.
@@ -23,18 +24,21 @@ DAY = 86_400_000_000
 Key = tuple[float, float, int]
 
 _NUMBERS, _DATES, _ZONED = "a number", "a date without a time zone", "a date with a time zone"
-_EPOCH, _NO_YEAR = dt.datetime(1970, 1, 1), dt.datetime(1804, 1, 1)  # a leap year
+_TIMES_OF_DAY = "a time without a date"
+_EPOCH = dt.datetime(1970, 1, 1)
 _INTEGERS = re.compile(r"(?:\d{1,18}\n)+", re.ASCII)
 _ISO_DATES = re.compile(r"(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6}0*)?)?)?\n)+")
-_NUMBER = re.compile(r"[+-]?(\d+(\.\d*|,\d\d?|,\d{4,})?|\.\d+)([eE][+-]?\d{1,3})?")
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*|,\d\d?|,\d{4,}|,\d{3}(?=[eE]))?|\.\d+)([eE][+-]?\d{1,3})?")
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
 _NANOSECONDS = re.compile(r":\d\d\.\d{6}(\d{1,3})")
 # dateutil would turn an offset round after a zone's name, and pass over a name in brackets.
 _NAME_BESIDE_OFFSET = re.compile(
-    r"(?i)(:\d\d[\d.]*\s*(?:[ap]m)?)\s*(?:[a-z]{1,5}\s*)?([+-]\d[\d:]*)(?:\s*\(.*\))?"
+    r"(?i)(:\d\d[\d.]*\s*(?:[ap]m)?)[\s,(]*(?:[a-z]{1,5}\s*)?([+-]\d[\d:]*)\)?(?:\s*\(.*\))?"
 )
+_OFFSET_FROM_UTC = re.compile(r"(?i)[(\[]?\b(?:utc|gmt)\s*([+-]\d[\d:]*)[)\]]?(?:\s*\(.*\))?")
+_TIME_OF_DAY = re.compile(r"(?i)\d\d?:\d\d[\d:.]* ?([ap]m)?")
 _CLEAR_DATE = re.compile(
-    r"(?i)\d\d?:\d\d[\d:.]* ?([ap]m)?$|\d{4}([-/.]\d|\d{4}T)"
+    r"(?i)\d{4}([-/.]\d|\d{4}T)"
     r"|(?=.*(?<![\d:+.])\d{4}\b).*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 )
 _MEND = "say how dates are written with time_format (--time-format), such as '%d/%m/%Y %H:%M'"
@@ -44,6 +48,15 @@ def _zone(name: str | None, offset: int | None) -> dt.tzinfo | None:
     if offset is None and name:
         raise ValueError  # CST and IST each stand for several
     return None if offset is None else dt.timezone(dt.timedelta(seconds=offset))
+
+
+def _seconds(duration: np.timedelta64 | dt.timedelta) -> float:
+    if isinstance(duration, dt.timedelta):
+        return duration.total_seconds()
+    try:
+        return float(duration / np.timedelta64(1, "s"))
+    except TypeError:
+        raise Broken(f"the time {duration} has no fixed length; give it in days") from None
 
 
 class Clock:
@@ -101,26 +114,35 @@ class Clock:
         if is_missing(value) or (isinstance(value, str) and not value.strip()):
             raise Broken("the time is empty")
         shift, nanoseconds = 0, getattr(value, "nanosecond", 0)
-        if isinstance(value, str) or (self._format and isinstance(value, numbers.Real | Decimal)):
+        if isinstance(value, str) and value.strip() in MISSING_MARKS:
+            raise Broken(f"the time {quoted(value)} stands for a missing one")
+        if isinstance(value, np.timedelta64 | dt.timedelta):
+            value = _seconds(value)
+        elif isinstance(value, str) or (self._format and isinstance(value, numbers.Real | Decimal)):
             found = _NANOSECONDS.search(str(value))
             nanoseconds = int(f"{found[1]:0<3}") if found else 0
             value, shift = self._parsed(label(value, "the time").strip(), example)
-        elif isinstance(value, dt.timedelta):
-            value = value.total_seconds()
         elif isinstance(value, np.datetime64):
-            value = value.astype("M8[us]").item()
+            microseconds = value.astype("M8[us]")
+            nanoseconds = int((value - microseconds) / np.timedelta64(1, "ns"))
+            value = microseconds.item()
+        elif type(value).__name__ == "Period":  # pandas'
+            value = value.start_time
+        refuse_lost_digits(value, "the time")
+        value = int(value) if isinstance(value, numbers.Integral) else value
         if isinstance(value, numbers.Real | Decimal) and math.isfinite(coarse := float(value)):
             self._note_kind(_NUMBERS, example)
             exact = Decimal(value) if isinstance(value, Decimal | int) else Decimal(coarse)
             return coarse, float(exact - Decimal(coarse)) if exact == int(exact) else 0, 0
-        if isinstance(value, dt.time):
-            value = dt.datetime.combine(_NO_YEAR, value)
+        is_time_of_day = isinstance(value, dt.time)
+        if is_time_of_day:
+            value = dt.datetime.combine(_EPOCH, value)
         elif isinstance(value, dt.date) and not isinstance(value, dt.datetime):
             value = dt.datetime.combine(value, dt.time())
         elif not isinstance(value, dt.datetime):
             raise Broken(f"the time {quoted(value)} is not a number or a date")
         kind = _DATES if value.tzinfo is None else _ZONED
-        self._note_kind("without a year" if value.year == _NO_YEAR.year else kind, example)
+        self._note_kind(_TIMES_OF_DAY if is_time_of_day else kind, example)
         since = dt.datetime.__sub__(value, _EPOCH.replace(tzinfo=value.tzinfo and dt.timezone.utc))
         return since // dt.timedelta(microseconds=1), nanoseconds / 1000, shift
 
@@ -143,21 +165,25 @@ class Clock:
             raise Broken(f"the time {quoted(text)} is {what}") from None
 
     @staticmethod
-    def _date(text: str) -> dt.datetime:
+    def _date(text: str) -> dt.datetime | dt.time:
         """dateutil guesses at anything. So it only gets a time of day, or a date with its whole
         year, and either that first or the month's name."""
         with suppress(ValueError):
             return dt.datetime.fromisoformat(text)  # fifty times as quick
         from dateutil import parser
 
+        if _TIME_OF_DAY.fullmatch(text):
+            return parser.parse(text).time()
+        if found := _OFFSET_FROM_UTC.search(text):
+            text = f"{text[: found.start()]} {text[found.end() :]}".strip(" ,") + f" {found[1]}"
         if not _CLEAR_DATE.match(text):
             raise ValueError
         text = re.sub("[()]", " ", _NAME_BESIDE_OFFSET.sub(r"\1 \2", text))
-        return parser.parse(text, default=_NO_YEAR, tzinfos=_zone)
+        return parser.parse(text, default=_EPOCH, tzinfos=_zone)
 
     def _day_and_month(
         self, text: str, found: re.Match[str], example: Callable[[], str]
-    ) -> tuple[dt.datetime, int]:
+    ) -> tuple[dt.datetime | dt.time, int]:
         first, second, year = int(found[1]), int(found[3]), int(found[4])
         if len(found[1]) == len(found[4]) == 2 and second <= 12 and 1 <= year <= 31:
             self._orders.setdefault("year", example())  # which may be first

@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 
 from lbl._io.blocks import Blocks, Damaged
+from lbl._text.columns import Row
+from lbl._text.faults import Broken
 from lbl._text.lines import LONGEST_RECORD, TOO_LONG, numbered_lines
 from lbl._text.options import CorpusOptions
-from lbl._text.records import Row
 from lbl._text.remarks import FIELDS, Remark
-from lbl._text.values import Broken
 
 OPENING = re.compile(r"""\ufeff?\s*<doc(?:\s[^\r\n]*?["']\s*)?>""")
 _NEVER_CLOSED = "this <doc> has no </doc>"

@@ -20,7 +20,7 @@ from lbl._tokens.tokenizer import GAP, LONGEST_TOKEN, alphabet, is_punctuation, 
 
 @dataclass(frozen=True)
 class Rules:
-    """All but the last two are the `Corpus` options of the same names."""
+    """All but the last three are the `Corpus` options of the same names."""
 
     tokenizer: str = "whitespace"
     lowercase: bool = False
@@ -32,10 +32,14 @@ class Rules:
     found_phrases: tuple[Phrases, ...] = ()  # by each pass, once a text has been read
     # Whether Turkish İ becomes i with a combining dot, as in format version 1, and not plain i.
     dotted_i: bool = False
+    # Whether a no-break space within an item differs from a plain one, as up to format version 3.
+    distinct_spaces: bool = False
 
     def stored(self) -> dict[str, Any]:
         """For JSON."""
         values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        if self.outside:
+            values["tokenizer_fingerprint"] = self.outside.fingerprint
         return values | {"found_phrases": [found.runs for found in self.found_phrases]}
 
     @functools.cached_property
@@ -48,7 +52,14 @@ class Rules:
             return self
         if not self.outside:
             raise UsageError(f"tokenizer cannot apply, as {self.tokenizer!r} split the text")
-        if not (given := Outside.of(function)).resembles(self.outside):
+        given = Outside.of(function)
+        if given.splits_unlike(self.outside):
+            raise UsageError(
+                f"the tokenizer {given} splits a sample otherwise than {self.outside} did, which "
+                "split the text; give that one, or lists of tokens"
+            )
+        is_unchecked = not self.outside.fingerprint and given.is_anonymous
+        if is_unchecked or not given.resembles(self.outside):
             warn(f"{self.outside} split the text, and {given} must split it in just that way")
         return dataclasses.replace(self, tokenizer=Outside.of(function, self.outside))
 
@@ -95,7 +106,10 @@ class Rules:
             bare = token.replace(characters.SOFT_HYPHEN, "").replace(characters.TATWEEL, "")
             bare = bare.replace(characters.CURLY_APOSTROPHE, "'")
             token = bare.strip(characters.JOINERS) or token
-        token = unicodedata.normalize("NFC", token.strip() if self.keeps_spaces else token)
+        if self.keeps_spaces:
+            token = token.strip()
+            token = token if self.distinct_spaces else characters.plain_spelling(token)
+        token = unicodedata.normalize("NFC", token)
         if not self.lowercase:
             return token
         token = token if self.dotted_i else token.replace("İ", "i")

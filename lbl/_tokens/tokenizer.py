@@ -20,6 +20,7 @@ SOFT_HYPHEN, CURLY_APOSTROPHE, GERESH = "\xad", "\u2019", "\u05f3"
 JOINERS, TATWEEL = "\u200c\u200d\u2060", "\u0640"  # they shape a word, and spell nothing
 _MARKS = re.compile("[\xad\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")  # skin tones, flags' tags
 _PICTURES = re.compile("[\u2194\u2195\U0001f000-\U0001faff]")  # besides those that are symbols
+_OTHER_SPACES = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 _LETTER = re.compile(r"[^\W_]")
 
 
@@ -67,6 +68,11 @@ OF_PROSE = TOKENIZERS[:3]  # whose tokens hold no space
 @functools.cache
 def alphabet(tokenizer: str) -> Alphabet:
     return Alphabet(_KINDS.get(tokenizer, _kind_by_none))  # an outside one has split the text
+
+
+def plain_spelling(text: str) -> str:
+    """In Unicode's NFC, and with a plain space for a no-break one and its like."""
+    return unicodedata.normalize("NFC", _OTHER_SPACES.sub(" ", text))
 
 
 def is_punctuation(token: str) -> bool:

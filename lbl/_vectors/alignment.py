@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from lbl._base.arrays import Floats
+from lbl._base.arrays import Counts, Doubles, Floats
 from lbl._base.errors import DataError, UsageError, warn
 from lbl._base.labels import escape
 from lbl._base.threads import slices
@@ -18,27 +18,57 @@ from lbl._vectors.embedding import Embedder
 from lbl._vectors.neighbours import normalized, widened
 from lbl._vectors.topics import Topics
 
+_ROWS_AT_ONCE = 1 << 13
+_LEAST_FIT = 0.1  # of the way from what unrelated vectors would reach to a perfect fit
+
+
+def _shared_rows(own: Contents, other: Contents) -> Counts:
+    """Returns a pair of rows for each word that has a direction in both."""
+    find = other.words.find
+    pairs = []
+    for row, word in enumerate(own.words.all):
+        theirs = find(word)
+        if theirs is None:  # a word2vec file has an item's spaces escaped
+            theirs = find(unquote(word) if "%" in word else escape(word))
+        if theirs is not None:
+            pairs.append((row, theirs))
+    rows = np.array(pairs, np.int64).reshape(-1, 2)
+    ours_are_set = np.asarray(own.vectors.any(axis=1))
+    theirs_are_set = np.asarray(other.vectors.any(axis=1))
+    shared: Counts = rows[ours_are_set[rows[:, 0]] & theirs_are_set[rows[:, 1]]]
+    return shared
+
+
+def _mean_products(own: Floats, other: Floats, ours: Counts, theirs: Counts) -> Doubles:
+    products = np.zeros((own.shape[1], own.shape[1]))
+    for some in slices(len(ours), _ROWS_AT_ONCE):
+        products += normalized(widened(own[ours[some]])).T @ normalized(
+            widened(other[theirs[some]])
+        )
+    return products / len(ours)
+
 
 def _rotation(own: Contents, other: Contents) -> Floats:
     """The one that brings the shared words' directions closest together."""
-    if (dim := own.vectors.shape[1]) != other.vectors.shape[1]:
+    dim = own.vectors.shape[1]
+    if dim != other.vectors.shape[1]:
         raise UsageError(
             f"vectors of {dim} numbers cannot be rotated into {other.vectors.shape[1]}"
         )
-    find = other.words.find  # a word2vec file has an item's spaces escaped
-    theirs = enumerate(
-        row if (row := find(w)) is not None else find(unquote(w) if "%" in w else escape(w))
-        for w in own.words.all
-    )
-    if not len(pairs := np.array([pair for pair in theirs if pair[1] is not None])):
+    ours, theirs = _shared_rows(own, other).T
+    if not len(ours):
         raise DataError("the two sets of vectors have no word in common")
-    if len(pairs) < dim:
-        warn(f"{len(pairs)} shared words leave most of the {dim} directions to chance")
-    products = np.zeros((dim, dim))
-    for some in slices(len(pairs), 1 << 13):
-        ours, others = own.vectors[pairs[some, 0]], other.vectors[pairs[some, 1]]
-        products += normalized(widened(ours)).T @ normalized(widened(others))
-    left, _, right = np.linalg.svd(products)
+    left, values, right = np.linalg.svd(_mean_products(own.vectors, other.vectors, ours, theirs))
+    # The singular values add up to the mean cosine of the pairs after the rotation.
+    shuffled = np.random.default_rng(0).permutation(theirs)
+    by_chance = np.linalg.norm(_mean_products(own.vectors, other.vectors, ours, shuffled), "nuc")
+    if len(ours) < dim:
+        warn(f"{len(ours)} shared words leave most of the {dim} directions to chance")
+    elif values.sum() - by_chance < _LEAST_FIT * (1 - by_chance):
+        warn(
+            f"the shared words fit hardly better than chance, with a mean cosine of "
+            f"{values.sum():.2f} against {by_chance:.2f}, so the rotation means little"
+        )
     return widened(left @ right)
 
 

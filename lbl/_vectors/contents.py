@@ -25,9 +25,10 @@ from lbl._vectors.topics import Topics
 from lbl._vectors.words import ListedWords, StoredWords, Words
 from lbl._version import VERSION
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _TYPES = {"I64": "<i8", "U32": "<u4", "F32": "<f4", "F16": "<f2", "U8": "|u1"}  # safetensors' names
 _MATRICES = ("vectors", "ngrams", "target_ngrams", "topic_rows", "embed_vectors", "embed_ngrams")
+_LEAST_IN_HALF = 1e-5  # float16 has steps of 6e-8, which would turn a shorter vector
 _FAULTS = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 
 
@@ -52,6 +53,15 @@ class Contents:
 
         words_and_rows = ListedWords(Labels(words))
         return cls(words_and_rows, vectors, None, lambda: None, None, functools.cache(embedder))
+
+
+def _check_halves(halves: Floats, rows: Floats, are_words: bool) -> None:
+    """An n-gram's row may be tiny, since it is only ever added to others."""
+    largest = np.abs(rows).max(axis=1)
+    are_too_small = are_words and ((largest > 0) & (largest < _LEAST_IN_HALF)).any()
+    if are_too_small or np.isinf(halves).any():
+        what = "too small for" if are_too_small else "beyond"
+        raise UsageError(f'these vectors have numbers {what} float16; leave dtype="float32"')
 
 
 def serialized(contents: Contents, dtype: str) -> Iterator[bytes]:
@@ -93,10 +103,10 @@ def serialized(contents: Contents, dtype: str) -> Iterator[bytes]:
     yield len(text).to_bytes(8, "little") + text
     for name in order:
         for some in slices(len(arrays[name]), max((1 << 22) // max(arrays[name][:1].nbytes, 1), 1)):
-            with np.errstate(over="ignore"):
+            with np.errstate(all="ignore"):
                 block = arrays[name][some].astype(types[name])
-            if block.dtype == np.float16 and np.isinf(block).any():
-                raise UsageError('these vectors have numbers beyond float16; leave dtype="float32"')
+            if block.dtype == np.float16:
+                _check_halves(block, arrays[name][some], name.endswith("vectors"))
             yield block.tobytes()
 
 

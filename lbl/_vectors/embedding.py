@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,10 +13,10 @@ from lbl._corpus.stream import TokenStream, encode
 from lbl._subwords.speller import Speller
 from lbl._tokens._sentinels import DROPPED
 from lbl._vectors._bags import Bags, WordRows
+from lbl._vectors.coverage import Find, doubt_about
 from lbl._vectors.new_text import NewText, room_for
 from lbl._vectors.topics import Table, Topics
 
-Find = Callable[[str], int | None]  # a word's row
 _TASK = 1 << 17  # ids
 
 
@@ -81,35 +81,44 @@ class Embedder:
         map_on_threads(fill, list(itertools.pairwise(np.unique(cuts).tolist())), tokens.threads)
         return features
 
-    def of_corpus(self, text: NewText, find: Find) -> Floats:
+    def of_corpus(self, text: NewText, find: Find) -> tuple[Floats, str]:
+        """Returns each document's features, and any doubt about the unknown tokens."""
         rows = text.rows(find)
-        known, unknown = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
-        others = text.corpus.counts.select(rows < 0).tokens() if self.speller else []
+        is_unknown = rows < 0
+        words, word_numbers = np.unique(rows[~is_unknown], return_inverse=True)
+        others = text.corpus.counts.select(is_unknown).tokens() if self.speller else []
         can_spell, spelled = self._spelled(others)
-        order = np.append(known, built := unknown[np.flatnonzero(can_spell)])
+        built = np.flatnonzero(is_unknown)[np.flatnonzero(can_spell)]
         places = np.full(len(rows), DROPPED, np.uint32)
-        places[order] = np.arange(len(order))
+        places[~is_unknown] = word_numbers
+        places[built] = len(words) + np.arange(len(built))
         tables = (
-            self.table(rows[known], text.threads),
+            self.table(words, text.threads),
             self.table(np.arange(len(built)), text.threads, spelled),
         )
+        doubt = text.doubt_about(places == DROPPED, find)
         tokens = encode(text.corpus, places, text.cache, text.threads)
-        return self.of_stream(tokens, tables, tokens.document_starts)
+        return self.of_stream(tokens, tables, tokens.document_starts), doubt
 
-    def of_tokens(self, documents: list[list[str]], find: Find) -> tuple[Floats, bool]:
-        """The same bits as `of_corpus` gives, with no file and no thread; and whether each
-        document has a word."""
-        features, is_full = np.empty((len(documents), self.vectors.shape[1]), np.float32), True
+    def of_tokens(self, documents: list[list[str]], find: Find) -> tuple[Floats, str | None]:
+        """Returns the same as `of_corpus`, with no file and no thread. The doubt is None if there
+        is nothing at all to warn of."""
+        features = np.empty((len(documents), self.vectors.shape[1]), np.float32)
+        is_full = True
+        unknown: list[str] = []
         for number, tokens in enumerate(documents):
-            rows, spelled = list(map(find, tokens)), None
+            rows = list(map(find, tokens))
+            spelled = None
             if self.speller and None in rows:
-                unknown = list(
-                    {token for token, row in zip(tokens, rows, strict=True) if row is None}
-                )
-                can_spell, spelled = self._spelled(unknown)
-                built = {
-                    token: ~n for n, token in enumerate(itertools.compress(unknown, can_spell))
-                }
+                distinct = list({t for t, row in zip(tokens, rows, strict=True) if row is None})
+                can_spell, spelled = self._spelled(distinct)
+                built = {t: ~n for n, t in enumerate(itertools.compress(distinct, can_spell))}
                 rows = list(map(built.get, tokens, rows))
+            if None in rows:
+                unknown += [t for t, row in zip(tokens, rows, strict=True) if row is None]
             is_full &= self._rows.features(rows, spelled, features, number)
-        return features, is_full
+        doubt = ""
+        if unknown:
+            counted = zip(unknown, itertools.repeat(1))
+            doubt = doubt_about(counted, len(unknown), sum(map(len, documents)), find)
+        return features, None if is_full and not doubt else doubt

@@ -83,3 +83,8 @@ def collection(name: str, given: Any) -> list[Any]:
     if isinstance(given, str | bytes) or not isinstance(given, Iterable):
         raise UsageTypeError(f"{name} takes a list of words, not {quoted(given)}")
     return list(given)
+
+
+def unlearned(word: object) -> str:
+    """Returns what to say of a word whose vector is all zeros."""
+    return f"{quoted(word)} has a vector of zeros, as nothing was learned about it"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,22 +22,31 @@ from lbl._corpus.vocabulary_file import write_counts
 from lbl._io import output
 from lbl._io.locations import Transport, transport
 from lbl._text.options import decoding, imported_tokenizer
-from lbl._text.values import is_missing
 from lbl._tokens.outside import Outside
 from lbl._tokens.rules import Rules
 from lbl._tokens.tokenizer import LONGEST_TOKEN
 from lbl._vectors import word2vec
 from lbl._vectors.alignment import aligned
 from lbl._vectors.contents import Contents, parsed, serialized
-from lbl._vectors.neighbours import Neighbours, normalized, widened
-from lbl._vectors.new_text import NewText, check_documents, few_tokens, warn_of_zeros
-from lbl._vectors.queries import collection, is_word, nearest_spellings, one_vector, signed_terms
+from lbl._vectors.coverage import Find
+from lbl._vectors.lookup import Lookup
+from lbl._vectors.neighbours import Neighbours, lengths, normalized, widened
+from lbl._vectors.new_text import Reading, check_documents, few_tokens, warn_of_gaps
+from lbl._vectors.queries import (
+    collection,
+    is_word,
+    nearest_spellings,
+    one_vector,
+    signed_terms,
+    unlearned,
+)
 
 if TYPE_CHECKING:
     from lbl._compare.comparison import Comparison
 
 PathLike = str | os.PathLike[str]
 _QUERIES = 1 << 10  # at once
+_MOST_PADDED = 10_000  # a topn beyond this and the vocabulary means all words
 
 
 class Vectors:
@@ -49,7 +58,9 @@ class Vectors:
     def __init__(self, contents: Contents) -> None:
         if not isinstance(contents, Contents):
             raise UsageTypeError("use Vectors.load(path)")
-        self._contents, self._neighbours = contents, Neighbours(contents.vectors)
+        self._contents = contents
+        self._neighbours = Neighbours(contents.vectors)
+        self._lookup = Lookup(contents)
 
     @classmethod
     def load(
@@ -80,7 +91,7 @@ class Vectors:
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the file's bytes."""
         data = b"".join(serialized(self._contents, self._contents.vectors.dtype.name))
-        return _unpickled, (data, self._rules.outside and self._rules.outside.import_name())
+        return _unpickled, (data, self._rules.outside and self._rules.outside.for_pickle())
 
     def _with_tokenizer(self, tokenizer: Any) -> Vectors:
         if (function := imported_tokenizer(tokenizer)) is None:
@@ -114,31 +125,15 @@ class Vectors:
         return iter(self.words)
 
     def __contains__(self, word: object) -> bool:
-        return self._find(word) is not None
+        return self._lookup.row(word) is not None
 
-    @functools.cached_property
+    @property
     def _rules(self) -> Rules:
-        return self._contents.rules() or Rules()
-
-    def _find(self, key: Any) -> int | None:
-        """As given, or else in normal form, or else as a phrase or as files spell one."""
-        if not isinstance(word := key if type(key) is str else key_text(key), str):
-            return None
-        if (row := (find := self._contents.words.find)(word)) is not None:
-            return row
-        if (forms := self._rules.other_forms(word)) and self._contents.counts is None:
-            forms += ["_".join(word.split()), escape(word)]
-        return next((row for row in map(find, forms) if row is not None), None)
+        return self._lookup.rules
 
     @functools.cached_property
-    def _row_of_token(self) -> Callable[[str], int | None]:
-        """Other people's files cannot hold an item's spaces."""
-        find = self._contents.words.find
-        if self._contents.counts is not None:
-            return find
-        return lambda token: (
-            row if (row := find(token)) is not None or " " not in token else find(escape(token))
-        )
+    def _find_token(self) -> Find:
+        return self._lookup.for_text(self._rules)
 
     def _absent(self, word: Any, why: str = "") -> UnknownKeyError:
         if not isinstance(text := key_text(word), str):
@@ -153,12 +148,12 @@ class Vectors:
 
     def index(self, word: Any) -> int:
         """A word's row."""
-        if (row := self._find(word)) is None:
+        if (row := self._lookup.row(word)) is None:
             raise self._absent(word)
         return row
 
     def _vector(self, word: Any) -> Floats:
-        if (row := self._find(word)) is not None:
+        if (row := self._lookup.row(word)) is not None:
             return np.array(self._contents.vectors[row], np.float32)
         speller, text = self._contents.speller, key_text(word)
         if not (speller and isinstance(text, str)) or self._rules.key(text) in self._rules.stopped:
@@ -179,8 +174,13 @@ class Vectors:
         return np.array(rows, np.float32).reshape(len(rows), self._contents.vectors.shape[1])
 
     def tokenize(self, text: str) -> list[str]:
-        """A text's tokens, under the rules that the model's own text was read with."""
-        return self._rules.split(text)
+        """A text's tokens, under the rules that the model's own text was read with. Other people's
+        vectors have none, so each token comes in the form in which they have it, if they do."""
+        tokens = self._rules.split(text)
+        if self._contents.rules():
+            return tokens
+        rows = zip(tokens, map(self._find_token, tokens), strict=True)
+        return [token if row is None else self._contents.words[row] for token, row in rows]
 
     def _direction(self, given: Any) -> Floats:
         """A word counts with unit length, and a vector as it is."""
@@ -188,18 +188,11 @@ class Vectors:
             return normalized(self._vector(given)[None]).ravel()
         return one_vector(given, self._contents.vectors.shape[1], "a word")
 
-    def _rows(self, words: Iterable[Any]) -> list[int]:
-        """Of those that have one."""
-        return [row for row in map(self._find, words) if row is not None]
-
-    def _known(self, name: str, given: Any) -> list[int]:
-        words = collection(name, given)
-        is_numbers = isinstance(given, np.ndarray) and given.dtype.kind == "i" and len(words)
-        if not all(is_word(key_text(w)) or is_missing(w) for w in words) or (
-            is_numbers and not self._rows(words)
-        ):
-            raise UsageTypeError(f"{name} takes words, and not rows or lists: {quoted(given)}")
-        return self._rows(words)
+    def _warn_of_zeros(self, terms: Iterable[Any], directions: Floats) -> None:
+        for term, length in zip(terms, lengths(directions), strict=True):
+            if not length and is_word(key_text(term)):
+                warn(unlearned(term))
+                return
 
     def most_similar(
         self,
@@ -218,10 +211,11 @@ class Vectors:
         count = options.integer(0)("topn", topn)
         first = options.optional(options.integer(0), "restrict", restrict) or None
         terms = signed_terms(word, positive, negative)
-        total = np.sum([np.float32(weight) * self._direction(term) for term, weight in terms], 0)
-        rows, cosines = self._neighbours.of_one(
-            total, count, self._rows(t for t, _ in terms), first
-        )
+        words, weights = zip(*terms, strict=True)
+        directions = np.array([self._direction(term) for term in words])
+        self._warn_of_zeros(words, directions)
+        total = (np.array(weights, np.float32)[:, None] * directions).sum(axis=0)
+        rows, cosines = self._neighbours.of_one(total, count, self._lookup.rows(words), first)
         return list(zip(map(self._contents.words.__getitem__, rows), cosines, strict=True))
 
     def nearest(
@@ -234,40 +228,43 @@ class Vectors:
         each query, and `among` limits all answers to some words. Unknown ones there do no harm.
         """
         count = options.integer(0)("topn", topn)
-        if (
-            isinstance(queries, np.ndarray)
-            and queries.dtype.kind == "f"
-            and queries.shape == self._contents.vectors.shape[1:]
-        ):
-            queries = queries[None]
-        queries = (
-            np.asarray(queries)
-            if getattr(queries, "ndim", 0) == 2
-            else collection("nearest", queries)
-        )
+        if count > max(len(self), _MOST_PADDED):
+            count = len(self)
+        queries = self._query_list(queries)
         others = None if exclude is None else collection("exclude", exclude)
         if others is not None and len(others) != len(queries):
             raise UsageError(f"exclude has {len(others):,} entries, and needs one for each query")
-        allowed = (
-            slice(None)
-            if among is None
-            else np.unique(np.array(self._known("among", among), np.int64))
-        )
-        rows, cosines = (
-            np.empty((len(queries), count), np.int64),
-            np.empty((len(queries), count), np.float32),
-        )
+        allowed: Counts | slice = slice(None)
+        if among is not None:
+            allowed = np.unique(np.array(self._lookup.known("among", among), np.int64))
+        rows = np.empty((len(queries), count), np.int64)
+        cosines = np.empty((len(queries), count), np.float32)
         for some in slices(len(queries), _QUERIES):
-            but = [self._rows([query]) for query in queries[some]]
+            but = [self._lookup.rows([query]) for query in queries[some]]
             for own, words in zip(but, others[some] if others else (), strict=False):
-                own += self._known("each entry of exclude", words)
+                own += self._lookup.known("each entry of exclude", words)
             block = np.array([self._direction(query) for query in queries[some]])
+            self._warn_of_zeros(queries[some], block)
             rows[some], cosines[some] = self._neighbours.nearest(block, count, but, allowed)
         return rows, cosines
 
+    def _query_list(self, queries: Any) -> Any:
+        """Returns a matrix of vectors, or a list of words and vectors."""
+        if getattr(queries, "ndim", 0) == 2:
+            return np.asarray(queries)
+        is_array = isinstance(queries, np.ndarray)
+        if is_array and queries.dtype.kind == "f" and queries.shape == self.vectors().shape[1:]:
+            return queries[None]
+        listed = collection("nearest", queries)
+        if is_array or isinstance(queries, range):
+            self._lookup.refuse_rows("nearest", listed)
+        return listed
+
     def similarity(self, a: Any, b: Any) -> float:
         """The cosine between two words or vectors."""
-        first, second = normalized(np.array([self._direction(a), self._direction(b)]))
+        directions = np.array([self._direction(a), self._direction(b)])
+        self._warn_of_zeros([a, b], directions)
+        first, second = normalized(directions)
         return float(np.clip(first @ second, -1, 1))
 
     def doesnt_match(self, words: Iterable[Any]) -> Any:
@@ -275,7 +272,10 @@ class Vectors:
         known, units, errors = [], [], []
         for word in collection("doesnt_match", words):
             try:
-                units.append(self._direction(word))
+                unit = self._direction(word)
+                if not unit.any():
+                    raise UnknownKeyError(unlearned(word))
+                units.append(unit)
                 known.append(word)
             except UnknownKeyError as error:
                 errors.append(error)
@@ -305,17 +305,19 @@ class Vectors:
             return self._embed_corpus(data, threads, work_dir, progress)[1]
         if threads is not None:
             options.thread_count("threads", threads)
-        features, is_full = self._contents.embedder().of_tokens(documents, self._row_of_token)
-        if not is_full:
-            warn_of_zeros(features, DocumentIds([Batch("", len(features))]))
+        features, doubt = self._contents.embedder().of_tokens(documents, self._find_token)
+        if doubt is not None:
+            warn_of_gaps(features, DocumentIds([Batch("", len(features))]), doubt)
         return features
 
     def _embed_corpus(
         self, data: Any, threads: Any, work_dir: Any, progress: Any
     ) -> tuple[DocumentIds, Floats]:
-        text = NewText.read(data, self._contents.rules(), threads, work_dir, progress)
-        features = self._contents.embedder().of_corpus(text, self._row_of_token)
-        warn_of_zeros(features, ids := text.corpus.read_ids())
+        text = Reading(threads, work_dir, progress).read(data, self._contents.rules())
+        find = self._lookup.for_text(text.corpus.options.rules)
+        features, doubt = self._contents.embedder().of_corpus(text, find)
+        ids = text.corpus.read_ids()
+        warn_of_gaps(features, ids, doubt)
         return ids, features
 
     def compare(
@@ -336,7 +338,7 @@ class Vectors:
         """
         from lbl._compare.comparison import compare
 
-        return compare(self, groups, by, only, min_count, threads, work_dir, progress)
+        return compare(self, groups, by, only, min_count, Reading(threads, work_dir, progress))
 
     def aligned_to(self, other: Any) -> Vectors:
         """These vectors, rotated into the space of other `Vectors` or a `Model` by shared words."""
@@ -375,7 +377,7 @@ class Vectors:
         words = self._rules.exported(self.words)
         if not self._contents.rules():  # whose keys may hold spaces
             words = (escape(word) if " " in word or "\t" in word else word for word in words)
-        with transport(transport_params):
+        with transport(transport_params), output.all_or_none():
             word2vec.write_vectors(
                 name, words, len(self), lambda some: widened(matrix[some]), binary, usable_cpus()
             )
@@ -383,5 +385,5 @@ class Vectors:
                 write_counts(counts, Vocabulary(self._contents.words.all, self.counts), self._rules)
 
 
-def _unpickled(data: bytes, tokenizer: str | None) -> Vectors:
+def _unpickled(data: bytes, tokenizer: object) -> Vectors:
     return Vectors(parsed(data, "the pickled vectors"))._with_tokenizer(tokenizer)

@@ -21,6 +21,8 @@ from lbl._text.options import CorpusOptions
 _HEADER = re.compile(rb"[ \t]*(\d{1,15})[ \t]+(\d{1,7})[ \t]*\r?\n")
 _NUMBER = re.compile(rb"[+-]?\.?\d[\d.eE+-]*")
 _KEY_COLUMN = re.compile(rb"(?i)(word|token|term|key|item|id|index|name|label)s?|")
+_SPARSE = re.compile(rb"\d+:[\d.eE+-]+")
+_IS_SPARSE = "these are sparse index:value rows; write out all numbers"
 FASTTEXT_MAGIC = struct.pack("<i", 793712314)
 _LONGEST_LINE = 1 << 24
 Rows = Iterator[tuple[str, bytes, Floats]]  # place, key, vector
@@ -53,8 +55,8 @@ def _text_rows(file: IO[bytes], name: str, first_line: int, dim: int) -> Rows:
             fields[:-dim] = [b" ".join(fields[:-dim])]  # a key with spaces, as GloVe has some
         elif len(fields) == dim and line[:1] in b" \t":
             fields.insert(0, b"")  # published files have an empty key, or one that is a space
-        if fields[1:] and re.fullmatch(rb"\d+:[\d.eE+-]+", fields[-1]):
-            raise DataError(f"{place}: these are sparse index:value rows; write out all numbers")
+        if fields[1:] and _SPARSE.fullmatch(fields[-1]):
+            raise DataError(f"{place}: {_IS_SPARSE}")
         if len(fields) != dim + 1:
             raise DataError(f"{place}: expected a word and {dim} numbers, not {len(fields) - 1}")
         try:
@@ -111,6 +113,8 @@ def _dim_of_headless(name: str, head: bytes) -> tuple[int, bool]:
     has_names = bool(_KEY_COLUMN.fullmatch(key)) and (
         is_counting or not all(map(_NUMBER.fullmatch, values))
     )
+    if values and _SPARSE.fullmatch(values[-1]):
+        raise DataError(f"{name}, line 1: {_IS_SPARSE}")
     if len(values) < 2 or not _NUMBER.fullmatch(rows[has_names and len(rows) > 1][-1]):
         raise DataError(f"{name}, line 1: this is neither a word2vec file nor an lbl model")
     if all(_NUMBER.fullmatch(row[0]) for row in rows) and any(b"." in row[0] for row in rows):
@@ -131,6 +135,8 @@ def read_vectors(
     errors = options.errors if options else None
     encoding, mark = encoding_of(head, options.encoding if options else None)
     head, blocks = peek(blocks, 1 << 20, mark)
+    if not head.strip():
+        raise DataError(f"{name}, line 1: the file is empty")
     if " ".encode(encoding) != b" ":
         (head, blocks), encoding = peek(decoded(name, blocks, encoding, errors), 1 << 20), "utf-8"
     if b"\n" not in head:  # lines may end in a lone CR
@@ -166,5 +172,7 @@ def read_vectors(
             words[word] = None
             numbers += vector.tobytes()
     if not words or not dim or n_rows < (count or 0):
+        if count == 0:
+            raise DataError(f"{name}, line 1: the file is empty, with 0 vectors")
         raise DataError(f"{place}: the file ends after {n_rows} of its {count} vectors")
     return list(words), np.frombuffer(numbers, np.float32).reshape(-1, dim)

@@ -31,7 +31,8 @@ def order(*times, **options):
 )
 def test_items_are_what_stands_between_separators(baskets, separator):
     lines = [separator.join(basket) for basket in baskets]
-    expected = [[item.strip() for item in basket if item.strip()] for basket in baskets]
+    plain = [[item.replace("\xa0", " ").strip() for item in basket] for basket in baskets]
+    expected = [list(filter(None, basket)) for basket in plain]
     for source in (lines, put("file", "\n".join([*lines, ""]))):
         assert list(read(source, separator=separator).values()) == expected
     assert list(map(Corpus([], separator=separator).tokenize, lines)) == expected

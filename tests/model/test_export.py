@@ -97,8 +97,8 @@ def test_document_ids_are_escaped_on_export():
     model = trainer("d-cbow").train(Corpus("d.jsonl", id_field="id"))
     model.save_document_vectors("d.bin")
     keyed = KeyedVectors.load_word2vec_format("d.bin", binary=True)
-    assert model.document_ids == ["a b\xa0100%", "é"]
-    assert keyed.index_to_key == ["a%20b%C2%A0100%25", "é"]
+    assert model.document_ids == ["a b 100%", "é"]
+    assert keyed.index_to_key == ["a%20b%20100%25", "é"]
     assert np.array_equal(keyed.vectors, model.document_vectors)
 
 

@@ -35,7 +35,9 @@ def test_a_text_gets_the_same_bits_in_any_company_and_the_model_stays(model):
 
 def test_the_models_rules_apply_and_unknown_words_are_dropped(model):
     unknown = " ".join(map(str, range(30)))  # more distinct tokens than the model has words
-    vectors = [model.infer([text]) for text in ("cat dog", "CAT x Dog", f"{unknown} cat dog")]
+    vectors = [model.infer([text]) for text in ("cat dog", "CAT x Dog")]
+    with pytest.warns(InputWarning, match="94% of the tokens have no vector"):
+        vectors.append(model.infer([f"{unknown} cat dog"]))
     assert np.array_equal(vectors[0], vectors[1]) and np.array_equal(vectors[0], vectors[2])
 
 

@@ -61,7 +61,7 @@ def test_numpy_reads_the_file_without_pickle():
     model.save("m.lbl")
     with np.load("m.lbl", allow_pickle=False) as arrays:
         assert np.array_equal(arrays["target"], model.vectors("target"))
-        assert json.loads(bytes(arrays["lbl"]))["format_version"] == 3
+        assert json.loads(bytes(arrays["lbl"]))["format_version"] == 4
 
 
 def test_a_compressed_name_and_running_ids():

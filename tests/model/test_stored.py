@@ -1,4 +1,4 @@
-"""Files in format version 2, with phrases, topic rows, and a continued run's anchor."""
+"""Files in each format version from 2 on."""
 
 import json
 import shutil
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from lbl import Model
+from lbl import LBLError, Model, PreparedCorpus, Vectors
 from tests.helpers import trainer
 
 STORED = Path(__file__).parents[1] / "models"
@@ -48,3 +48,13 @@ def test_version_3_opens_with_its_refined_vectors_and_resumes():
     shutil.copy(STORED / "v3-checkpoint.lbl", "c")
     resumed = trainer(dim=4).train([[1, 2, 3, 99]] * 9, checkpoint="c", resume=True)
     assert len(resumed.history) == 4 and resumed["7"].tolist() == expected["7"]
+
+
+def test_the_versions_with_a_tokenizers_fingerprint_open():
+    expected = json.loads((STORED / "v4-expected.json").read_text(encoding="utf-8"))
+    for kind, name in ((Model, "v4-subwords.lbl"), (Vectors, "v2.vectors")):
+        opened = kind.load(STORED / name, tokenizer=lambda text: text.split())
+        assert opened[["7", "77x"]].tolist() == expected
+        with pytest.raises(LBLError, match="splits a sample otherwise"):
+            kind.load(STORED / name, tokenizer=str.splitlines)
+    assert list(PreparedCorpus.load(STORED / "v3.corpus")) == [["a", "b"], ["c"]]

@@ -4,9 +4,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from gensim.test.utils import datapath
 from scipy import stats
 
-from lbl import Corpus, InputWarning, LBLError, Vectors
+from lbl import Corpus, InputWarning, LBLError, Trainer, Vectors
 from lbl._commands import compare
 from lbl._compare import statistics
 from tests.helpers import put, trainer
@@ -122,3 +123,86 @@ def test_records_with_one_id_are_one_witness_wherever_they_stand(model):
     with pytest.warns(InputWarning, match="no p-values"):
         result = model.compare(Corpus(rows, id_field="id"), by="year", only=[2, 1])
     assert result.groups == ["2", "1"] and result.similarity("bank", "river0")[1].cosine > 0.5
+
+
+def table_of(groups):
+    return pd.DataFrame({"text": EARLY + LATE, "group": groups})
+
+
+YEARS = pd.Series([2000] * 200 + [1990] * 200)
+
+
+@pytest.mark.parametrize(
+    ("column", "names"),
+    [
+        (pd.cut(YEARS, [900, 1995, 2005]), ["(900, 1995]", "(1995, 2005]"]),
+        (pd.to_datetime(YEARS.astype(str), format="%Y").dt.to_period("Y"), ["1990", "2000"]),
+        (pd.Categorical(YEARS.map({2000: "b", 1990: "z"}), ["z", "b"], True), ["z", "b"]),
+        (pd.Series(list(np.array(YEARS > 1995)), dtype=object), ["True", "False"]),
+    ],
+)
+def test_any_column_names_groups_in_its_own_order(model, column, names):
+    sources = [frame := table_of(column)]
+    if "(" not in names[0]:  # pandas cannot write those
+        frame.to_parquet("t.parquet")
+        sources.append(Path("t.parquet"))
+    for source in sources:
+        assert model.compare(source, by="group").groups == names
+    result = model.compare(frame, by="group", only=frame.group.unique())
+    assert result.neighbours("bank", frame.group[0], topn=1)[0][0] in TOPICS[0]
+
+
+@pytest.mark.parametrize("missing", [None, "", "NULL"])
+def test_only_leaves_out_rows_without_a_group(model, missing):
+    frame = table_of(["a"] * 190 + [missing] * 20 + ["b"] * 190)
+    assert model.compare(frame, by="group", only=np.array(["b", "a"])).groups == ["b", "a"]
+    with pytest.raises(LBLError, match="item 190: the group"):
+        model.compare(frame, by="group")
+
+
+def test_a_group_of_unknown_tokens_is_named(model):
+    foreign = [text + " zzz" * 160 for text in LATE]
+    frame = pd.DataFrame({"text": EARLY + foreign + EARLY * 9, "group": np.arange(2200) // 200})
+    for groups, by in (({0: EARLY, 1: foreign}, None), (frame, "group")):
+        with pytest.warns(InputWarning, match="group '?1'?, 80% of the tokens"):
+            model.compare(groups, by=by)
+
+
+@pytest.fixture(scope="module")
+def articles():
+    text = Path(datapath("head500.noblanks.cor")).read_text(encoding="utf-8")
+    lines = [line.split() for line in text.splitlines()]
+    return lines, Trainer(dim=32, threads=1).train(lines)
+
+
+@pytest.mark.parametrize(("n_groups", "size"), [(2, 16), (10, 25), (25, 10)])
+def test_scores_average_zero_where_nothing_differs(articles, n_groups, size):
+    lines, model = articles
+    means = []
+    for seed in range(3):
+        shuffled = [lines[n] for n in np.random.default_rng(seed).permutation(len(lines))]
+        groups = {n: shuffled[n::n_groups][:size] for n in range(n_groups)}
+        means.append(model.compare(groups, min_count=3).scores.mean())
+    assert abs(np.mean(means)) < 0.5
+
+
+def test_layout_is_no_difference(articles):
+    lines, model = articles
+    wrapped = [
+        {"id": number, "text": words[at : at + 12]}
+        for number, words in enumerate(lines[1::2])
+        for at in range(0, len(words), 12)
+    ]
+    plain = model.compare({"a": lines[::2], "b": lines[1::2]})
+    joined = model.compare({"a": lines[::2], "b": Corpus(wrapped, id_field="id")})
+    assert joined.words == plain.words and np.array_equal(joined.scores, plain.scores)
+    with pytest.raises(LBLError, match=r"'b' have about 1. words.*layout"):
+        model.compare({"a": lines[::2], "b": wrapped})
+
+
+def test_near_copies_are_one_witness(articles):
+    lines, model = articles
+    posted = [[*lines[n][:200], word] for n in range(5) for word in model.words[:40]]
+    with pytest.warns(InputWarning, match="no p-values"):
+        model.compare({"a": lines[5:], "b": posted})
+    assert model.compare({"a": lines[5::2], "b": lines[6::2] + posted}).q_values.min() > 0.05

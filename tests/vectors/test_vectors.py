@@ -117,7 +117,7 @@ def test_files_that_are_not_whole(model):
     with pytest.raises(LBLError, match="not one of lbl's"):
         Vectors.load("other")
     with pytest.raises(LBLError, match="newer"):
-        Vectors.load(put("new", data.replace(b'version\\": 1', b'version\\": 9')))
+        Vectors.load(put("new", data.replace(b'version\\": 2', b'version\\": 9')))
     trainer().train(["a b"]).save_vectors("v")
     assert np.array_equal(vectors["cat"], model["cat"])
 

@@ -1,0 +1,153 @@
+"""What a value means as an id, an item, a group or a time, wherever it comes from."""
+
+from __future__ import annotations
+
+import numbers
+import os
+import re
+import uuid
+from collections.abc import Sequence
+from decimal import Decimal
+
+import numpy as np
+
+from lbl._text.faults import Broken
+from lbl._tokens.tokenizer import plain_spelling
+
+# As pandas, R, databases and spreadsheets write a missing value.
+MISSING_MARKS = frozenset(
+    ("NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "\\N", "None", "nan", "NaN", "NaT")
+)
+AS_IT_IS = 'to take it as it is, name the format (--format), such as format="csv"'
+_WHOLE_FLOAT = r"(?:0|[1-9]\d*)\.0"
+_WITH_EXPONENT = r"\d(?:[.,]\d+)?[eE]\+\d\d"
+_WRITTEN_FLOAT = re.compile(rf"(?m)^-?(?:{_WHOLE_FLOAT}|{_WITH_EXPONENT})$")
+_EXACT_IN_DOUBLE = 2**53
+_MOST_PLAIN_DIGITS = 40
+# R writes 100000 as 1e+05. Between these two, only a number that it would write so is exact.
+_ALWAYS_EXACT, _NEVER_EXACT = 10**6, 10**10
+_PANDAS_LABELS = ("Interval", "Period")
+
+
+class RankedLabel(str):
+    """A value of an ordered categorical, with its place in that order."""
+
+    rank: int
+
+    @classmethod
+    def of(cls, text: str, rank: int) -> RankedLabel:
+        ranked = cls(text)
+        ranked.rank = rank
+        return ranked
+
+
+def is_missing(value: object) -> bool:
+    """Whether this is None, NaN, or numpy's or pandas' mark for a missing value."""
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return True
+    return isinstance(value, numbers.Real | Decimal | np.datetime64) and bool(value != value)
+
+
+def refuse_lost_digits(number: object, what: str) -> None:
+    """Raises `Broken` for a float that is too large to hold a whole number, and for a number that
+    was written with fewer digits than it had."""
+    if isinstance(number, np.floating):
+        has_lost = abs(float(number)) > 2.0 ** (np.finfo(number).nmant + 1)
+    elif isinstance(number, float):
+        has_lost = abs(number) >= _EXACT_IN_DOUBLE
+    elif isinstance(number, Decimal) and number.is_finite():
+        has_lost = _was_rounded(number)
+    else:
+        has_lost = False
+    if has_lost:
+        raise Broken(f"{what} {number} has lost digits as a float; keep the column as strings")
+
+
+def _was_rounded(number: Decimal) -> bool:
+    _, digits, exponent = number.as_tuple()
+    assert isinstance(exponent, int)
+    if exponent <= 0:
+        was_float = exponent < 0 and not any(digits[exponent:])
+        return was_float and number.copy_abs() >= _EXACT_IN_DOUBLE
+    # An exponent is only used for an exact number where that is shorter than its zeros.
+    is_shorter = exponent > len("e+00") + (len(digits) > 1)
+    return number.copy_abs() > (_NEVER_EXACT if is_shorter else _ALWAYS_EXACT)
+
+
+def _number_text(number: numbers.Real | Decimal, what: str) -> str:
+    """17.0 is 17, as pandas makes floats of a column that lacks a number."""
+    refuse_lost_digits(number, what)
+    if isinstance(number, Decimal) and abs(number.adjusted()) < _MOST_PLAIN_DIGITS:
+        text = format(number, "f")
+    elif isinstance(number, np.floating):
+        text = np.format_float_positional(number, trim="0")
+    else:
+        text = str(number)
+    return re.sub(r"\.0+$", "", text)
+
+
+def label(value: object, what: str = "the id") -> str:
+    """Returns the string that a value stands for. `what` names it in the message of a `Broken`."""
+    if isinstance(value, Broken):
+        raise value
+    if isinstance(value, str | int | np.bool_):
+        text = str(value)
+    elif is_missing(value):
+        text = ""
+    elif isinstance(value, numbers.Real | Decimal) and not isinstance(value, numbers.Integral):
+        text = _number_text(value, what)
+    elif is_label(value):
+        text = str(value)
+    elif isinstance(value, bytes | os.PathLike):
+        text = os.fsencode(value).decode(errors="backslashreplace")
+    else:
+        raise Broken(f"{what} is not a string or a number, but {type(value).__name__}")
+    if not text.strip():
+        raise Broken(f"{what} is empty")
+    return text
+
+
+def is_label(value: object) -> bool:
+    """Whether this is a number, a date or the like, which stands for the way it is printed."""
+    if isinstance(value, numbers.Number | uuid.UUID | np.bool_ | np.datetime64):
+        return True
+    return hasattr(value, "isoformat") or type(value).__name__ in _PANDAS_LABELS
+
+
+def as_written(cells: Sequence[object], what: str) -> Sequence[object]:
+    """Returns a field's values, with strings such as `17.0` and `NULL` as the floats and the
+    missing values that a program wrote so. The latter become a `Broken`."""
+    strings = [cell.strip() for cell in cells if isinstance(cell, str)]
+    if MISSING_MARKS.isdisjoint(strings) and not _WRITTEN_FLOAT.search("\n".join(strings)):
+        return cells
+    return [_as_written(cell, what) if isinstance(cell, str) else cell for cell in cells]
+
+
+def _as_written(cell: str, what: str) -> object:
+    text = cell.strip()
+    if text in MISSING_MARKS:
+        return MissingMark(f"{what} {text!r} stands for a missing one; {AS_IT_IS}")
+    if _WRITTEN_FLOAT.fullmatch(text):
+        return Decimal(text.replace(",", "."))
+    return cell
+
+
+class MissingMark(Broken):
+    """Stands in the place of a cell such as `NULL`."""
+
+
+def normal_labels(values: Sequence[object], what: str) -> Sequence[str]:
+    """Returns the `label` of each value, in one spelling for all that look the same."""
+    labels: Sequence[str] = values  # type: ignore[assignment]
+    if set(map(type, values)) != {str} or not all(map(str.strip, labels)):
+        labels = [label(value, what) for value in values]
+    if "".join(labels).isascii():
+        return labels
+    # The bytes of a file's name that are no text come as lone surrogates.
+    return [plain_spelling(text.encode(errors="backslashreplace").decode()) for text in labels]
+
+
+def group_label(value: object) -> str:
+    """Returns a group's name. That of an ordered category keeps its rank."""
+    name = plain_spelling(label(value, "the group")).strip()
+    return RankedLabel.of(name, value.rank) if isinstance(value, RankedLabel) else name

@@ -1,0 +1,42 @@
+"""Columns in which each value may be a text, while all of them together cannot be."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from lbl._text.labels import AS_IT_IS
+
+_NUMBER = re.compile(rb"\s*[-+]?\d[\d.,]*(?:[eE][-+]?\d+)?\s*")
+_BARE_LIST = re.compile(rb"\[[^][]*\]|\{[^{}]*\}")  # as DuckDB and PostgreSQL write one
+_LEAST_VALUES = 2
+
+
+class ColumnWatch:
+    """Sees all the texts of one source. The first ordinary one ends its work."""
+
+    def __init__(self) -> None:
+        self._n_values = 0
+        self._are_numbers = True
+        self._are_lists = True
+        self._has_commas = False
+
+    def see(self, texts: Sequence[bytes]) -> None:
+        if not (self._are_numbers or self._are_lists):
+            return
+        values = list(filter(bytes.strip, texts))
+        self._n_values += len(values)
+        self._are_numbers = self._are_numbers and all(map(_NUMBER.fullmatch, values))
+        self._are_lists = self._are_lists and all(map(_BARE_LIST.fullmatch, values))
+        self._has_commas = self._has_commas or any(b"," in value for value in values)
+
+    def doubt(self) -> str | None:
+        """Returns what the column seems to hold and what to do, or None if it may be text."""
+        if self._n_values < _LEAST_VALUES:
+            return None
+        if self._are_numbers:
+            mend = "name the field with the text in text_field (--text-field), or set events"
+            return f"holds nothing but numbers; {mend}; {AS_IT_IS}"
+        if self._are_lists and self._has_commas:
+            return f'holds lists without quotes; set separator="," (--separator); {AS_IT_IS}'
+        return None
