@@ -5,6 +5,7 @@ from __future__ import annotations
 import bz2
 import functools
 import statistics
+import warnings
 from collections import Counter
 from collections.abc import Callable
 
@@ -13,7 +14,7 @@ from corpora import Corpora
 from gensim.models import Word2Vec
 from measure import THREADS, Table, kept, timed
 
-from lbl import Corpus, LBLError, Model, Trainer
+from lbl import Corpus, InputWarning, Model, Trainer
 
 Articles = list[list[str]]
 GROUPINGS = (2, None), (10, None), (40, None), (2, 16)  # groups, and the most articles in each
@@ -185,6 +186,7 @@ def alarms(corpora: Corpora, seeds: range) -> Table:
     """Five splits each, of the articles that the model was trained on."""
     articles = articles_of(corpora)
     model = trained(articles)
+    warnings.filterwarnings("error", "there are no p-values")
     thinned = set(candidates_of(articles)[::20])
     header = ["mean score", "words at p ≤ 0.05, %", "splits of 5 with none at q ≤ 0.05"]
     table: Table = [["groups that do not differ", *header]]
@@ -198,8 +200,8 @@ def alarms(corpora: Corpora, seeds: range) -> Table:
                 shares.append(100 * (result.p_values[is_asked] <= 0.05).mean())
                 clean += int(result.q_values[is_asked].min() > 0.05)
             table.append([name, float(np.mean(scores)), float(np.mean(shares)), clean])
-        except LBLError:
-            table.append([name, "refused", "", ""])
+        except InputWarning:
+            table.append([name, "no test, and a warning", "", ""])
     return table
 
 

@@ -12,11 +12,10 @@ import numpy as np
 
 from lbl._base import options
 from lbl._base.arrays import Floats, read_only
-from lbl._base.errors import DataError, UnknownKeyError, import_extra, quoted, warn
+from lbl._base.errors import DataError, UnknownKeyError, import_extra, quoted
 from lbl._base.labels import Labels
 from lbl._base.threads import map_on_threads, slices
 from lbl._compare import statistics
-from lbl._compare.folds import LEAST_DOCUMENTS
 from lbl._compare.groups import Folds, Groups, group_name, read_folds
 from lbl._compare.uses import Uses, mean_contexts, remove_drift
 from lbl._corpus.vocabulary import key_text
@@ -58,7 +57,7 @@ class Comparison:
         words: those that every group uses often enough, most clearly different first.
         scores: for each word, the strength of the evidence, in standard deviations.
         p_values, q_values: its p-value, and that corrected for testing many words. They are NaN if
-            a group has too few documents.
+            no test is possible.
         distances: the size of the difference, as 1 - cosine with the noise taken out.
         counts: a row for each word, with its count in each group.
     """
@@ -66,7 +65,7 @@ class Comparison:
     def __init__(
         self, vectors: Vectors, folds: Folds, rows: Any, uses: Uses, min_count: int, threads: int
     ) -> None:
-        self.groups, self._is_tested = folds.names, folds.documents >= LEAST_DOCUMENTS
+        self.groups, self._is_tested = folds.names, folds.is_testable
         self._vectors, self._rows, self._uses = vectors, rows, uses
         counts = uses.counts.sum(axis=2, dtype=np.int64)
         self._counts, spread = counts, np.count_nonzero(uses.counts, axis=2)
@@ -160,17 +159,6 @@ def compare(
     contents = vectors._contents
     threads = reading.threads
     folds = read_folds(Groups(groups, field, wanted), contents, vectors._lookup, reading)
-    if (folds.documents < LEAST_DOCUMENTS).any():
-        small = [
-            name
-            for name, n in zip(folds.names, folds.documents, strict=True)
-            if n < LEAST_DOCUMENTS
-        ]
-        warn(
-            f"there are no p-values, as a test needs {LEAST_DOCUMENTS} distinct documents in "
-            f"each group, and these have too few: {quoted(small)}; join groups, or choose "
-            "some with only (--only)"
-        )
     # `similarity` and `neighbours` also serve words that some groups lack, as far as memory allows.
     room = _SPARE_MEMORY // (4 * len(folds.extents) * contents.vectors.shape[1])
     least = np.sort(folds.counts)[-room - 1] + 1 if len(folds.counts) > room else 0

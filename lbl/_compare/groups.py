@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbl._base.arrays import Counts, Ids
+from lbl._base.arrays import Counts, Flags, Ids
 from lbl._base.errors import DataError, UsageError, UsageTypeError, quoted, warn
 from lbl._compare.folds import LEAST_DOCUMENTS, Dealt, deal, fold_count
 from lbl._corpus.cache import Extent
@@ -48,7 +48,7 @@ class Folds(NamedTuple):
     names: list[Hashable]
     rows: Counts  # of the words that occur
     counts: Counts  # of those, in all groups together
-    documents: Counts  # that each group has, where copies count once
+    is_testable: Flags  # for each group
     extents: list[list[Extent]]  # for each fold of each group in turn
 
 
@@ -75,6 +75,7 @@ def _members_by_field(text: NewText, only: Sequence[Hashable] | None) -> dict[Ha
         members.setdefault(group, []).append(document)
     names = _in_order([name for name in members if name])
     wanted = [group_name(group) for group in only] if only else names
+    wanted = [name if name in members else name.removesuffix(".0") for name in wanted]  # as a CSV
     for name in wanted:
         if name not in names:
             raise UsageError(f"there is no group {quoted(name)}, only {quoted(names)}")
@@ -140,22 +141,30 @@ def _doubt(
     return of_text
 
 
-def _check_layouts(dealt: dict[Hashable, Dealt]) -> None:
-    """A window ends with its document, so short documents give every word other contexts."""
+def _is_testable(dealt: dict[Hashable, Dealt]) -> Flags:
+    """Returns whether each group allows a test. It warns if some do not."""
     for name, group in dealt.items():
         if not group.documents:
             raise DataError(f"the group {quoted(name)} is empty, or has no known word")
-    if any(group.documents < LEAST_DOCUMENTS for group in dealt.values()):
-        return  # there will be no test
+    if small := [name for name, group in dealt.items() if group.documents < LEAST_DOCUMENTS]:
+        warn(
+            f"there are no p-values, as a test needs {LEAST_DOCUMENTS} distinct documents in "
+            f"each group, and these have too few: {quoted(small)}; join groups, or choose "
+            "some with only (--only)"
+        )
+        return np.array([name not in small for name in dealt])
+    # A window ends with its document, so short documents give every word other contexts.
     lengths = {name: group.mean_length for name, group in dealt.items()}
     short, long = min(lengths, key=lengths.__getitem__), max(lengths, key=lengths.__getitem__)
     if lengths[short] < min(_WINDOW, lengths[long] / _MOST_LAYOUT_RATIO):
-        raise DataError(
-            f"the documents of {quoted(short)} have about {lengths[short]:.0f} words, and those of "
-            f"{quoted(long)} far more, so words would differ by layout alone; if they are lines or "
-            'sentences, join them with id_field or documents="paragraph" or "file", or else cut '
-            "the longer documents in the same way"
+        warn(
+            f"there are no p-values, as the documents of {quoted(short)} have about "
+            f"{lengths[short]:.0f} words and those of {quoted(long)} far more, so words differ by "
+            "layout alone; if they are lines or sentences, join them with id_field or "
+            'documents="paragraph" or "file", or else cut the longer documents in the same way'
         )
+        return np.zeros(len(dealt), bool)
+    return np.ones(len(dealt), bool)
 
 
 def read_folds(groups: Groups, contents: Contents, lookup: Lookup, reading: Reading) -> Folds:
@@ -182,7 +191,5 @@ def read_folds(groups: Groups, contents: Contents, lookup: Lookup, reading: Read
         ids = text.corpus.read_ids()
         own_ids = [] if ids.are_numbers else ids.as_list
         dealt.update(zip(members, deal(tokens, own_ids, [*members.values()], n_folds), strict=True))
-    _check_layouts(dealt)
-    documents = np.array([group.documents for group in dealt.values()])
     extents = [fold for group in dealt.values() for fold in group.folds]
-    return Folds(list(dealt), rows, counts, documents, extents)
+    return Folds(list(dealt), rows, counts, _is_testable(dealt), extents)

@@ -5,25 +5,13 @@ from __future__ import annotations
 import array
 import functools
 import itertools
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from lbl._base.errors import DataError, quoted
 from lbl._base.labels import Labels
-from lbl._tokens.tokenizer import plain_spelling
 
 _OWN_IDS = "each document needs its own, and the records of one document must be neighbours"
-
-
-def spellings_of_id(id: str) -> Iterator[str]:
-    """Yields what to look a document up by. A file's id lacks the start of an absolute path."""
-    yield id
-    plain = plain_spelling(id)
-    yield plain
-    if os.path.isabs(id) and os.path.exists(id):
-        parts = plain.split("/")
-        yield from ("/".join(parts[start:]) for start in range(1, len(parts)))
 
 
 @dataclass(slots=True)
@@ -36,6 +24,7 @@ class Batch:
     lines: array.array[int] = field(default_factory=lambda: array.array("q"))
     unit: str = "line"
     groups: list[str] = field(default_factory=list)  # only for `compare`, and never stored
+    root: str = ""  # what the id of a file leaves out of its path
 
     def place(self, number: int) -> str:
         if not self.ids:

@@ -89,7 +89,7 @@ def _member(
         parsed = batched(wiki.wiki_rows(text, options))
     else:
         parsed = json_records.read_json(name, format, text, options)
-    yield from records(name, "line", parsed, options)
+    yield from records(name, "line", parsed, options, has_types=format != "csv")
 
 
 def read_file(

@@ -78,7 +78,9 @@ def plain_pieces(
     except Damaged as error:
         damage = error
     if last and piece.lines == Lines.NEVER and (piece.parts or not damage):
-        named = Batch(name, 1, list(normal_labels([name.removeprefix(options._id_root)], "a path")))
+        root = options._id_root if name.startswith(options._id_root) else ""
+        ids = list(normal_labels([name.removeprefix(root)], "a path"))
+        named = Batch(name, 1, ids, root=root and normal_labels([root], "a path")[0])
         piece = piece._replace(parts=[*piece.parts, DOCUMENT_END], named=named)
     yield piece._replace(ends=last)
     if damage:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import os
 from collections.abc import Iterator, Mapping
@@ -14,7 +15,9 @@ from lbl._corpus import corpus_file
 from lbl._corpus.tokenized import Tokenized
 from lbl._io.locations import Transport, shown, transport
 from lbl._io.output import check_outputs
+from lbl._io.precious import InputFiles
 from lbl._io.reading import open_seekable
+from lbl._io.sources import OpenFile
 from lbl._text.options import CorpusOptions
 
 
@@ -104,4 +107,5 @@ class PreparedCorpus:
         tokenized = corpus_file.CorpusFile(file, shown(name)).corpus()
         for extent in tokenized.extents:
             extent.read()
-        return cls(tokenized)
+        inputs = InputFiles([OpenFile(name, file)])
+        return cls(dataclasses.replace(tokenized, inputs=inputs))

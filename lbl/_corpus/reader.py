@@ -25,6 +25,8 @@ from lbl._corpus.storing import Part, inspected, stored
 from lbl._corpus.text import Text
 from lbl._corpus.tokenized import Tokenized, Totals
 from lbl._io.precious import InputFiles
+from lbl._text.faults import Broken
+from lbl._text.labels import refuse_void_items
 from lbl._text.options import CorpusOptions
 from lbl._text.remarks import (
     BROKEN_FILE,
@@ -161,6 +163,11 @@ def concluded(corpus: Tokenized, remarks: Remarks, text: Text, what: str | None)
                 f"{' and '.join(unused)} cannot apply, as no source holds {kind}; check the "
                 "option, leave it out, or set format (--format)"
             )
+    if options.separator and options.format == "auto" and remarks.has_text and what:
+        try:
+            refuse_void_items(corpus.counts.tokens())
+        except Broken as fault:
+            raise DataError(str(fault)) from None
     if not what or totals.words_read > totals.words_too_long:
         remarks.warn()
         if totals.words_too_long and remarks.has_text:

@@ -81,18 +81,25 @@ class TokenStream:
         return float((threes[1:] == threes[0]).mean(axis=1).max() - chance)
 
     def lone_uses(self, n_words: int, in_document: bool) -> Counts:
-        """Returns how often each word is all that a record has, or all that a document has."""
+        """Returns how often each word stands in a record, or a document, that has no other word."""
 
-        def lone_ids(start: int) -> Ids:
-            ids = self.read(max(start - 1, 0), start + _PIECE + 1)
+        def lone_runs(start: int) -> tuple[Ids, Counts]:
+            """The words and lengths of such records that begin in this piece."""
+            ids = self.read(max(start - 1, 0), start + _PIECE + _GLANCE)
+            if not start:
+                ids = np.append(np.uint32(END_DOCUMENT), ids)
             ends = np.flatnonzero(ids == END_DOCUMENT if in_document else ids >= END_RECORD)
-            ends = ends if start else np.append(-1, ends)
-            between: Ids = ids[ends[:-1][np.diff(ends) == 2] + 1]
-            return between[between < END_RECORD]
+            firsts, lasts = ends[:-1] + 1, ends[1:] - 1
+            may_be = (firsts <= _PIECE) & (ids[firsts] == ids[lasts]) & (ids[firsts] < END_RECORD)
+            firsts, lasts = firsts[may_be], lasts[may_be]
+            is_lone = firsts == lasts
+            for number in np.flatnonzero(~is_lone & (ids[firsts] == ids[firsts + 1])).tolist():
+                is_lone[number] = (ids[firsts[number] : lasts[number]] == ids[lasts[number]]).all()
+            return ids[firsts[is_lone]], (lasts - firsts + 1)[is_lone]
 
         uses = np.zeros(n_words, np.int64)
-        for ids in each_on_threads(lone_ids, range(0, len(self), _PIECE), self.threads):
-            np.add.at(uses, ids, 1)
+        for ids, lengths in each_on_threads(lone_runs, range(0, len(self), _PIECE), self.threads):
+            np.add.at(uses, ids, lengths)
         return uses
 
     def has_neighbours(self) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import logging
 import math
 
@@ -12,7 +13,7 @@ from lbl._base.arrays import Counts, Flags
 from lbl._base.errors import UsageError, warn
 from lbl._base.options import path
 from lbl._base.threads import slices
-from lbl._corpus.documents import DocumentIds
+from lbl._corpus.file_ids import placed_after
 from lbl._corpus.vocabulary import VocabularyRule
 from lbl._engine._kernels import OFFSET, PACE
 from lbl._engine.parameters import Parameters, starting_offsets
@@ -77,6 +78,11 @@ class Continued:
             self.settings.min_count, self.settings.max_vocab, None, earlier, self._request.freeze
         )
 
+    @functools.cached_property
+    def _has_learned(self) -> Flags:
+        """An old word whose vector is zeros has nothing to keep."""
+        return np.asarray(self._old.default_matrix()[:, : self._old.settings.dim].any(axis=1))
+
     def _carry_over(self, new: State) -> Counts:
         """Returns the old words' new places."""
         old, index = self._old, new.vocabulary.index
@@ -115,6 +121,7 @@ class Continued:
         shares = np.ones(len(counts), np.float32)
         shares[places] = 1 - old.vocabulary.counts / counts[places]
         shares[places] *= is_taught[places] & (not self._request.freeze)
+        shares[places[~self._has_learned]] = 1
         rows, dim = np.zeros((len(counts), old.settings.dim), np.float32), old.settings.dim
         given = old.unspelled_vectors()[old.settings.kind.default_vectors]
         given = old.default_vectors() if loses_subwords else given
@@ -142,7 +149,7 @@ class Continued:
             share = 1
         lr = lr or share * old.settings.lr / old.recipe.lr_share
         settings = TunedSettings(**{**self.settings, "threads": threads, "lr": lr})
-        ids = DocumentIds([*old.document_ids.batches, *corpus.document_ids.batches])
+        ids, id_roots = placed_after(corpus.document_ids, old.document_ids, old.id_roots)
         ids.refuse_numbers_in_use()
         # Decay would wear away the old knowledge.
         recipe = dataclasses.replace(old.recipe, decay=1, lr_share=share)
@@ -151,6 +158,7 @@ class Continued:
         rules = self.text.options.rules  # the old ones, with any outside tokenizer handed back
         words, history = (corpus.vocabulary, corpus.rare_tokens), list(old.history)
         state = State(settings, recipe, rules, *words, ids, parameters, corpus.tally, history)
+        state = dataclasses.replace(state, id_roots=id_roots)
         places = self._carry_over(state)
         state = dataclasses.replace(
             state, topics=carried_topics(old, places, len(state.vocabulary))
@@ -160,7 +168,7 @@ class Continued:
         state = dataclasses.replace(state, inherited=inherited, has_rarity_axis=has_rarity_axis)
         if request.freeze:
             frozen = np.zeros((len(parameters.word_matrices()), len(state.vocabulary)), bool)
-            frozen[:, places] = True
+            frozen[:, places] = self._has_learned
             subwords = (
                 old.subwords.grown(state.vocabulary.words)
                 if old.subwords and settings.subwords

@@ -5,6 +5,8 @@ from __future__ import annotations
 import dataclasses
 
 from lbl._base.errors import UsageError, quoted, warn
+from lbl._corpus.documents import DocumentIds
+from lbl._corpus.file_ids import placed_after
 from lbl._corpus.vocabulary import VocabularyRule
 from lbl._corpus.vocabulary_file import GivenCounts
 from lbl._engine.parameters import Parameters
@@ -46,7 +48,8 @@ class Fresh:
                 f"given vocabulary, such as {quoted(lacking[0])}; nothing is learned about them, "
                 "and they get zeros"
             )
-        counts, ids = corpus.vocabulary.counts, corpus.document_ids
+        counts = corpus.vocabulary.counts
+        ids, id_roots = placed_after(corpus.document_ids, DocumentIds(), ())
         settings, recipe = tune(self._settings_for(corpus.options), counts, threads, corpus.repeats)
         if self._vectors and settings.prior == "noise":  # they were not made for varied weights
             recipe = dataclasses.replace(
@@ -56,6 +59,7 @@ class Fresh:
         parameters.clear_vectors(~corpus.is_taught)
         words = corpus.vocabulary, corpus.rare_tokens
         state = State(settings, recipe, corpus.options.rules, *words, ids, parameters, corpus.tally)
+        state = dataclasses.replace(state, id_roots=id_roots)
         info = RunInfo(
             asked=asked_of(self._request.settings, corpus.options),
             given_vocabulary=self._given is not None,

@@ -15,6 +15,7 @@ from lbl._engine.epochs import Report
 from lbl._engine.plan import instruction_set
 from lbl._engine.settings import Settings
 from lbl._fit.checkpoint import Checkpoint
+from lbl._io.sources import Source, resolve
 from lbl._model.model import Model
 from lbl._text.options import RULES, CorpusOptions
 
@@ -40,6 +41,10 @@ class Request:
     words_only: bool  # nothing but word vectors will be kept, so the steps for documents can go
     # Is entered around each step after the last epoch, to save the model if that is cut short.
     keeping: Callable[[Model], AbstractContextManager[object]]
+
+    def other_inputs(self) -> list[Source]:
+        """Returns the validation text's sources."""
+        return resolve(self.validation.sources) if self.validation else []
 
     def held_out(self, options: CorpusOptions) -> Text | None:
         """The validation text, for a corpus that was read with these options."""

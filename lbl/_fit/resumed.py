@@ -10,6 +10,7 @@ import numpy as np
 
 from lbl._base.errors import DataError, UsageError
 from lbl._corpus.documents import DocumentIds
+from lbl._corpus.file_ids import placed_after
 from lbl._corpus.vocabulary import VocabularyRule
 from lbl._corpus.vocabulary_file import GivenCounts
 from lbl._engine.settings import Settings, comparable
@@ -83,5 +84,7 @@ class Resumed:
         state, ids = self._state, self._state.document_ids
         settings = dataclasses.replace(state.settings, threads=threads, work_dir=self._work_dir)
         if settings.kind.has_documents:  # an id may be a path, and paths may change
-            ids = DocumentIds([ids.first(self._info.first_document), *corpus.document_ids.batches])
+            old = DocumentIds([ids.first(self._info.first_document)])
+            ids, id_roots = placed_after(corpus.document_ids, old, state.id_roots)
+            state = dataclasses.replace(state, id_roots=id_roots)
         return dataclasses.replace(state, settings=settings, document_ids=ids), self._info

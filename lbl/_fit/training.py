@@ -25,6 +25,7 @@ from lbl._fit.request import Request
 from lbl._fit.start import starting_point
 from lbl._fit.summary import StreamFacts, summarize
 from lbl._fit.team import Team
+from lbl._io.precious import InputFiles
 from lbl._model.model import Model
 from lbl._model.state import State
 from lbl._subwords.subwords import refuse_too_large
@@ -73,7 +74,8 @@ def begin(
         own = whole = choice = places = None  # type: ignore[assignment]  # each token is in them
         return_freed_memory()
         state, info = start.starting_state(summary, threads)
-        state = dataclasses.replace(state, is_untaught=~summary.is_taught, inputs=summary.inputs)
+        inputs = InputFiles(request.other_inputs(), [summary.inputs])
+        state = dataclasses.replace(state, is_untaught=~summary.is_taught, inputs=inputs)
         if not info.place.epoch:
             warn_of_lone_words(state, summary.is_seen & ~summary.is_taught)
     return team.replicated(state, threads), team.from_leader(lambda: info), tokens, options

@@ -13,7 +13,7 @@ from lbl._base.errors import LBLError, UsageError
 from lbl._io.blocks import peek
 from lbl._io.locations import is_url, local_path
 from lbl._io.reading import read_bytes
-from lbl._io.sources import File, Status
+from lbl._io.sources import Status, statuses
 
 ZIP_MAGIC = b"PK\x03\x04"
 MODEL_HEADER = "lbl"  # the first member of a model's archive
@@ -39,16 +39,15 @@ class InputFiles:
 
     def __init__(self, sources: Iterable[object] = (), earlier: Iterable[InputFiles] = ()) -> None:
         """`earlier` are those of the prepared corpora among the sources."""
-        files = (source for source in sources if isinstance(source, File) and source.is_regular)
-        own = np.fromiter((self._mark(file.status) for file in files), np.int64)
+        own = np.fromiter(map(self._mark, statuses(sources)), np.int64)
         self._marks: Counts = np.concatenate([own, *(other._marks for other in earlier)])
 
     @staticmethod
-    def _mark(status: Status) -> int:
+    def _mark(status: Status | os.stat_result) -> int:
         return hash((status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns))
 
     def refuse_as_output(self, name: str | None) -> None:
         if name is None or is_url(name) or not os.path.isfile(path := local_path(name)):
             return
-        if self._mark(Status.of(os.stat(path))) in self._marks:
+        if self._mark(os.stat(path)) in self._marks:
             raise UsageError(f"{name} is the text that was read; write somewhere else")

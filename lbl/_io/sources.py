@@ -231,7 +231,7 @@ def would_read(given: Sequence[Any], sources: Sequence[Source], output: str) -> 
     output = local_path(output)
     with suppress(OSError):
         status = os.stat(output)
-        if (status.st_dev, status.st_ino) in ((s.st_dev, s.st_ino) for s in _statuses(sources)):
+        if (status.st_dev, status.st_ino) in ((s.st_dev, s.st_ino) for s in statuses(sources)):
             return True
     folder, base = os.path.split(os.path.abspath(output))
     places = {os.path.join(f, base) for f in (folder, os.path.realpath(folder))}
@@ -240,7 +240,7 @@ def would_read(given: Sequence[Any], sources: Sequence[Source], output: str) -> 
     return any(_reaches(local_path(n), place) for n in names if not is_url(n) for place in places)
 
 
-def _statuses(sources: Sequence[Source]) -> Iterator[Status | os.stat_result]:
+def statuses(sources: Iterable[object]) -> Iterator[Status | os.stat_result]:
     for source in sources:
         if isinstance(source, File):
             yield source.status

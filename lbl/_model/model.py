@@ -16,7 +16,7 @@ from lbl._base import options
 from lbl._base.arrays import Counts, Floats, read_only
 from lbl._base.errors import UnknownKeyError, quoted
 from lbl._base.system import usable_cpus
-from lbl._corpus.documents import spellings_of_id
+from lbl._corpus.file_ids import spellings_of_id
 from lbl._corpus.vocabulary import key_text
 from lbl._corpus.vocabulary_file import write_counts
 from lbl._engine.epochs import Report
@@ -209,7 +209,9 @@ class Model:
     def _document_row(self, id: Any) -> int:
         self.settings.kind.check_documents()
         name = os.fspath(id) if isinstance(id, os.PathLike) else key_text(id)
-        for spelling in spellings_of_id(name) if isinstance(name, str) else ():
+        for spelling in (
+            spellings_of_id(name, self._state.id_roots) if isinstance(name, str) else ()
+        ):
             if (row := self._settled.document_ids.find(spelling)) is not None:
                 return row
         raise UnknownKeyError(f"there is no document with the id {quoted(name)}")

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from lbl._base.errors import DataError, LBLError, UsageError
 from lbl._base.labels import Labels
-from lbl._base.options import integer, switch
+from lbl._base.options import integer, string, switch
 from lbl._corpus.documents import Batch, DocumentIds
 from lbl._corpus.vocabulary import Vocabulary
 from lbl._engine._kernels import BIAS_SUM, OFFSET, VECTOR_SUM
@@ -102,6 +102,7 @@ def _arrays(state: State, run: dict[str, Any] | None) -> dict[str, NDArray[Any]]
         "tally": dict(state.tally),
         "history": [dict(report) for report in state.history],
         "documents": len(state.document_ids),
+        "id_roots": state.id_roots,
         "has_rarity_axis": state.has_rarity_axis,
         **({} if run is None else {"run": run}),
     }
@@ -206,6 +207,7 @@ def _upgraded(header: dict[str, Any], members: Sequence[str]) -> dict[str, Any]:
         # A first run that has not finished has no axis yet, and will get today's.
         has_axis = {"refined_axis.npy", "inherited_axis.npy"}.intersection(members)
         header["has_rarity_axis"] = bool(has_axis)
+        header["id_roots"] = []
     return header
 
 
@@ -310,4 +312,5 @@ def _state(archive: zipfile.ZipFile, header: dict[str, Any]) -> State:
         _part(archive, "refined", Refined, (n_words, dim), (dim,)),
         _part(archive, "inherited", Inherited, (n_words,), (n_words, dim), (dim,)),
         switch("has_rarity_axis", header["has_rarity_axis"]),
+        tuple(string("each of id_roots", digest) for digest in header["id_roots"]),
     )

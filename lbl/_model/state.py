@@ -76,6 +76,7 @@ class State:
     refined: Refined | None = None  # once a run with `refine` has ended
     inherited: Inherited | None = None  # until then, if it started from a model or from vectors
     has_rarity_axis: bool = False  # rare words are raised along it, as in format version 3
+    id_roots: tuple[str, ...] = ()  # digests of the folders that files' ids leave out
     is_untaught: Flags | None = None  # words that have no context in this run's text
     inputs: InputFiles = field(default_factory=InputFiles)  # of this process's run; never stored
 

@@ -29,7 +29,10 @@ def is_table(source: Any) -> bool:
 def values_of(column: Any) -> list[Any]:
     """Returns the values of an array, a column or any iterable as Python's own objects. Narrow
     floats stay numpy's, since their type says how many digits they hold."""
-    kind = str(getattr(column, "dtype", getattr(column, "type", ""))).lower()
+    dtype = getattr(column, "dtype", getattr(column, "type", ""))
+    if str(dtype) == "category":
+        dtype = dtype.categories.dtype  # type: ignore[union-attr]
+    kind = str(dtype).lower().removesuffix("[pyarrow]")
     if kind in _NARROW_FLOATS and getattr(column, "ndim", 1) == 1:
         if _library(column) == "pandas":
             return list(column.to_numpy(_NARROW_FLOATS[kind], na_value=np.nan))

@@ -22,6 +22,7 @@ _spec.loader.exec_module(csv)
 csv.field_size_limit(2**31 - 1)
 
 _MOST_TITLE_ROWS = 20
+_MOST_WORDS_IN_NAME = 4
 _STAND_IN = "\x1e"  # for a delimiter of several characters
 
 
@@ -68,17 +69,26 @@ def _rows(text: bytes, table: Header) -> list[Header]:
     return rows
 
 
-def _rival(rows: list[Header], header: Header) -> Header | None:
-    """The first of the rows that run down to the header without a gap and with its width, if that
-    reads as names. A title is narrower, longer, or set apart."""
+def _rival(rows: list[Header], header: Header, field: str) -> Header | None:
+    """Returns a row above the header that reads as names, if it has the text's `field` and rows of its
+    own, or if rows of the header's width run down from it without a gap."""
+    above = [row for row in rows if row.line < header.line]
     first = header
-    for row in reversed([row for row in rows if row.line < header.line]):
+    for row in reversed(above):
         if _width(row) != _width(header) or row.line < first.line - 1:
             break
         first = row
-    names = [name for name in first.names if name.strip()]
-    is_names = all(len(name.split()) < 3 and re.search(r"[^\W\d]", name) for name in names)
-    return first if is_names and first is not header else None
+    with_field = [
+        row
+        for row, below in itertools.pairwise(above)
+        if _width(row) == _width(below) > 1 and find_field(field, row.names)
+    ]
+    for row in [*with_field, *([first] if first is not header else [])]:
+        names = [name for name in row.names if name.strip()]
+        most_words = _MOST_WORDS_IN_NAME if len(names) > 1 else 2
+        if all(len(name.split()) <= most_words and re.search(r"[^\W\d]", name) for name in names):
+            return row
+    return None
 
 
 def _best(rows: list[Header], options: CorpusOptions, least: int) -> tuple[Any, Header]:
@@ -102,8 +112,9 @@ def _best(rows: list[Header], options: CorpusOptions, least: int) -> tuple[Any, 
     header = max([row for row in top if _width(row) >= usual] or top, key=evidence)  # not a title
     near = [row for row in top if row.line < header.line] + top[1:2] * (usual == 1)
     header = next((row for row in (header, *near) if has(row, text)), header)
-    if options.has_fields and evidence(header) < 2:
-        header = header._replace(rival=_rival(top, header))
+    rival = _rival(top, header, text)
+    if rival and (has(rival, text) or (options.has_fields and evidence(header) < 2)):
+        header = header._replace(rival=rival)
     alike = sum(len(r.names) == len(header.names) or _width(r) == _width(header) for r in rows)
     is_wide = _width(header) >= least
     return (evidence(header), is_wide, alike / len(rows), has(header, text), -header.line), header

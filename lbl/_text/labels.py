@@ -18,7 +18,7 @@ from lbl._tokens.tokenizer import plain_spelling
 MISSING_MARKS = frozenset(
     ("NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "\\N", "None", "nan", "NaN", "NaT")
 )
-AS_IT_IS = 'to take it as it is, name the format (--format), such as format="csv"'
+AS_IT_IS = 'to take it as it is, name the format (--format), which for a DataFrame is "csv"'
 _WHOLE_FLOAT = r"(?:0|[1-9]\d*)\.0"
 _WITH_EXPONENT = r"\d(?:[.,]\d+)?[eE]\+\d\d"
 _WRITTEN_FLOAT = re.compile(rf"(?m)^-?(?:{_WHOLE_FLOAT}|{_WITH_EXPONENT})$")
@@ -114,26 +114,32 @@ def is_label(value: object) -> bool:
     return hasattr(value, "isoformat") or type(value).__name__ in _PANDAS_LABELS
 
 
-def as_written(cells: Sequence[object], what: str) -> Sequence[object]:
-    """Returns a field's values, with strings such as `17.0` and `NULL` as the floats and the
-    missing values that a program wrote so. The latter become a `Broken`."""
+def as_written(cells: Sequence[object], what: str, has_types: bool) -> Sequence[object]:
+    """Returns a field's values, with a `Broken` for each string such as `NULL` or `5.90123E+12`.
+    In a format without types, a string such as `17.0` is the float that a program wrote so."""
     strings = [cell.strip() for cell in cells if isinstance(cell, str)]
     if MISSING_MARKS.isdisjoint(strings) and not _WRITTEN_FLOAT.search("\n".join(strings)):
         return cells
-    return [_as_written(cell, what) if isinstance(cell, str) else cell for cell in cells]
+    return [_as_written(cell, what, has_types) for cell in cells]
 
 
-def _as_written(cell: str, what: str) -> object:
+def _as_written(cell: object, what: str, has_types: bool) -> object:
+    if not isinstance(cell, str) or isinstance(cell, RankedLabel):  # a category is meant
+        return cell
     text = cell.strip()
     if text in MISSING_MARKS:
-        return MissingMark(f"{what} {text!r} stands for a missing one; {AS_IT_IS}")
-    if _WRITTEN_FLOAT.fullmatch(text):
-        return Decimal(text.replace(",", "."))
-    return cell
+        return Broken(f"{what} {text!r} stands for a missing one; {AS_IT_IS}")
+    if not _WRITTEN_FLOAT.fullmatch(text):
+        return cell
+    number = Decimal(text.replace(",", "."))
+    return cell if has_types and not _was_rounded(number) else number
 
 
-class MissingMark(Broken):
-    """Stands in the place of a cell such as `NULL`."""
+def refuse_void_items(items: Sequence[str]) -> None:
+    """Raises `Broken` if one of these distinct items is such as `NULL` or `5.90123E+12`."""
+    values = as_written(items, "the item", has_types=True)
+    for value in values if values is not items else ():
+        label(value, "the item")
 
 
 def normal_labels(values: Sequence[object], what: str) -> Sequence[str]:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from lbl._text.labels import AS_IT_IS
+from lbl._text.labels import AS_IT_IS, MISSING_MARKS
 
 _NUMBER = re.compile(rb"\s*[-+]?\d[\d.,]*(?:[eE][-+]?\d+)?\s*")
 _BARE_LIST = re.compile(rb"\[[^][]*\]|\{[^{}]*\}")  # as DuckDB and PostgreSQL write one
+_BLANKS = {b"", *map(str.encode, MISSING_MARKS)}
 _LEAST_VALUES = 2
 
 
@@ -24,7 +25,7 @@ class ColumnWatch:
     def see(self, texts: Sequence[bytes]) -> None:
         if not (self._are_numbers or self._are_lists):
             return
-        values = list(filter(bytes.strip, texts))
+        values = [text for text in texts if text.strip() not in _BLANKS]
         self._n_values += len(values)
         self._are_numbers = self._are_numbers and all(map(_NUMBER.fullmatch, values))
         self._are_lists = self._are_lists and all(map(_BARE_LIST.fullmatch, values))

@@ -13,7 +13,6 @@ from lbl._text.columns import Columns, Parsed
 from lbl._text.faults import Broken, WrongType
 from lbl._text.labels import (
     AS_IT_IS,
-    MissingMark,
     as_written,
     group_label,
     is_missing,
@@ -72,13 +71,14 @@ def _is_written_list(item: str) -> bool:
 class _Converter:
     """Turns the values of one source into texts, ids and groups."""
 
-    def __init__(self, options: CorpusOptions, origin: Origin) -> None:
+    def __init__(self, options: CorpusOptions, origin: Origin, has_types: bool) -> None:
+        self._has_types = has_types
         self._options = options
         self._origin = origin
 
     def _values(self, cells: Sequence[Any], what: str) -> Sequence[Any]:
         """Naming the format says that every string is meant as it stands."""
-        return as_written(cells, what) if self._options.format == "auto" else cells
+        return as_written(cells, what, self._has_types) if self._options.format == "auto" else cells
 
     def _one_line_labels(self, cells: Sequence[Any], what: str) -> list[str]:
         labels = list(map(str.strip, normal_labels(self._values(cells, what), what)))
@@ -100,19 +100,20 @@ class _Converter:
     def _ids(self, cells: Sequence[Any]) -> Sequence[str]:
         if self._options.events:
             return self._one_line_labels(cells, "the id")
-        if self._options.id_field:
+        if self._options.id_field or self._options.leading_id:
             cells = self._values(cells, "the id")
         return normal_labels(cells, "the id")
 
     def _groups(self, cells: Sequence[Any]) -> list[str]:
         """An empty string stands for no group."""
         groups = []
-        for cell in self._values(cells, "the group"):
-            is_blank = is_missing(cell) or (isinstance(cell, str) and not cell.strip())
-            if self._options._groups_are_optional and (is_blank or isinstance(cell, MissingMark)):
+        for cell, value in zip(cells, self._values(cells, "the group"), strict=True):
+            if not self._options._groups_are_optional:
+                groups.append(group_label(value))
+            elif is_missing(cell) or (isinstance(cell, str) and not cell.strip()):
                 groups.append("")
-            else:
-                groups.append(group_label(cell))
+            else:  # a group such as NA is left out too, unless the user names it
+                groups.append(group_label(cell if isinstance(value, Broken) else value))
         return groups
 
     def _with_leading_ids(self, texts: Sequence[Any]) -> tuple[list[str], list[Any]]:
@@ -173,14 +174,14 @@ def _with_groups_apart(columns: Columns, options: CorpusOptions) -> Columns:
 
 
 def records(
-    name: str, unit: str, parsed: Parsed, options: CorpusOptions
+    name: str, unit: str, parsed: Parsed, options: CorpusOptions, has_types: bool = True
 ) -> Iterator[Records | Remark]:
     """Yields the records of one file, or with the unit "item" of one source in memory, and remarks
-    on them."""
+    on them. A format `has_types` if it tells numbers from strings."""
     origin = Origin.FILE
     if unit == "item":
         origin = Origin.QUERY if options._is_query else Origin.PROGRAM
-    converter = _Converter(options, origin)
+    converter = _Converter(options, origin, has_types)
     survey = _Survey(name, options, origin)
     last_owner = None
     for batch in parsed:

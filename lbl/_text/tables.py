@@ -118,9 +118,9 @@ def read_table(name: str, blocks: Blocks, options: CorpusOptions) -> Parsed:
         return
     if header.rival:
         raise Unclear(
-            f"this row may be the header, but only line {header.line} has the field for the text; "
-            f"here {listed(header.rival.names)}. Name one of them, or delete this row if it is a "
-            "title",
+            f"this row may be the header, and so may line {header.line}; here "
+            f"{listed(header.rival.names)}. Name one of them, delete this row if it is a title, or "
+            "give joined tables as separate files",
             header.rival.line,
         )
     names, line = header.names, max(header.line, 1)

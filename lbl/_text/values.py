@@ -78,15 +78,12 @@ def _token(value: object) -> str:
     return label(value, "an item")
 
 
-def _tokens(values: Sequence[object]) -> list[str]:
-    """For a list that has other things than strings."""
+def _refuse_padding(values: Sequence[object], origin: Origin) -> None:
+    """A file's integers come as their digits."""
+    padding = str(_PADDING) if origin is Origin.FILE and isinstance(values[0], str) else _PADDING
     for end in (values[:2], values[-2:]):
-        if len(end) == 2 and all(isinstance(v, numbers.Real) and v == _PADDING for v in end):
-            raise Broken(
-                f"this list seems to be padded with {_PADDING}; cut that off, or give the tokens "
-                "as strings if it is one"
-            )
-    return [_token(value) for value in values if not is_missing(value)]
+        if all(isinstance(value, str | numbers.Real) and value == padding for value in end):
+            raise Broken(f"this list seems to be padded with {_PADDING}; cut that off")
 
 
 def _of_list(values: Sequence[object], rules: Rules, origin: Origin) -> Spelled:
@@ -94,8 +91,10 @@ def _of_list(values: Sequence[object], rules: Rules, origin: Origin) -> Spelled:
     try:
         together = "".join(tokens)
     except TypeError:
-        tokens = _tokens(values)
+        tokens = [_token(value) for value in values if not is_missing(value)]
         together = "".join(tokens)
+    if len(values) > 1 and (origin is Origin.FILE or tokens is not values):
+        _refuse_padding(values, origin)
     if origin is Origin.FILE and not rules.keeps_spaces:
         return Spelled(" ".join(tokens), False)
     if origin is Origin.FILE and rules.outside and rules.outside.function:

@@ -19,6 +19,7 @@ Function = Callable[[str], Iterable[str]]
 # A function is known by what it makes of this text. Stored files depend on it, so it never changes.
 _PROBE = (
     "The well-known Dr. O'Neil didn't pay $3.14 (or 1,000) for running_shoes in the U.S.A., a/b; "
+    "a\tb>c<d=e+f*g&h%i~j^k\\l::m,n [x] {y} "
     'see https://example.org | #tag @me: "Stop!" Straße, café, l\u2019été, Москвы. '
     "数学是一门学科。東京に行きます。한국어를 배웁니다 ภาษาไทย والكتاب 🙂"
 )
@@ -31,12 +32,12 @@ def _is_ordered_collection(tokens: object) -> bool:
     return is_sequence or isinstance(tokens, Iterator)
 
 
-def _outcome(function: Function) -> str:
+def _outcome(function: Function) -> str | None:
     try:
         tokens = function(_PROBE)
         return ascii([str(token) for token in tokens if str(token).strip()])
-    except Exception as error:  # a parser of one special format may well refuse this text
-        return type(error).__name__
+    except Exception:  # a parser of one special format may well refuse this text
+        return None
 
 
 class Outside(str):
@@ -66,13 +67,14 @@ class Outside(str):
 
     @functools.cached_property
     def fingerprint(self) -> str | None:
-        """None for a function that splits at random, and in files before format version 4."""
+        """None if the function splits at random or refuses the text, and in older files."""
         if self.function is None:
             return None
         outcomes = {_outcome(self.function) for _ in range(3)}
-        if len(outcomes) > 1:
+        outcome = outcomes.pop()
+        if outcome is None or outcomes:
             return None
-        return hashlib.sha256(outcomes.pop().encode()).hexdigest()[:16]
+        return hashlib.sha256(outcome.encode()).hexdigest()[:16]
 
     @property
     def is_anonymous(self) -> bool:

@@ -52,13 +52,15 @@ class Rules:
             return self
         if not self.outside:
             raise UsageError(f"tokenizer cannot apply, as {self.tokenizer!r} split the text")
+        if function == self.outside.function:
+            return self
         given = Outside.of(function)
         if given.splits_unlike(self.outside):
             raise UsageError(
                 f"the tokenizer {given} splits a sample otherwise than {self.outside} did, which "
                 "split the text; give that one, or lists of tokens"
             )
-        is_unchecked = not self.outside.fingerprint and given.is_anonymous
+        is_unchecked = not (self.outside.fingerprint and given.fingerprint) and given.is_anonymous
         if is_unchecked or not given.resembles(self.outside):
             warn(f"{self.outside} split the text, and {given} must split it in just that way")
         return dataclasses.replace(self, tokenizer=Outside.of(function, self.outside))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from lbl import Corpus, LBLError, Model, Vectors
+from lbl import Corpus, LBLError, Model, PreparedCorpus, Vectors
 from lbl._commands import infer, train
 from tests.helpers import QUICK, put, trainer
 
@@ -80,3 +80,30 @@ def test_ids_leave_out_where_the_source_lies(sources, ids, tmp_path):
     model = trainer("d-cbow").train(corpus)
     assert model.document_ids == ids
     assert (model.document(tmp_path / "novels/late/a.txt") == model.document(ids[-1])).all()
+
+
+def test_a_file_keeps_its_id_and_another_of_its_name_gets_its_own(tmp_path):
+    early, late = (put(f"{year}/a.txt", "a b c").parent.absolute() for year in (2023, 2024))
+
+    def trained(*folders, **arguments):
+        return trainer("d-cbow").train(Corpus(*folders, documents="file"), **arguments)
+
+    trained(early).save("m")
+    with pytest.raises(KeyError):
+        Model.load("m").document(late / "a.txt")
+    assert trained(early, continue_from="m").document_ids == ["a.txt"]
+    for folders in ([late], [early, late]):
+        model = trained(*folders, continue_from="m")
+        assert model.document_ids == ["a.txt", "2024/a.txt"]
+        assert (model.document(late / "a.txt") == model.document_vectors[1]).all()
+
+
+def test_inputs_of_every_kind_are_kept(corpus):
+    Corpus(corpus).prepare().save("prepared")
+    with corpus.open() as file:
+        holders = {corpus: Corpus(file).prepare()}
+    holders["prepared"] = trainer().train(PreparedCorpus.load("prepared"))
+    holders["held out"] = trainer().train(corpus, validation=put("held out", "cat dog"))
+    for name, holder in holders.items():
+        with pytest.raises(LBLError, match="is the text that was read"):
+            holder.save(name)

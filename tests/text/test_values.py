@@ -234,3 +234,36 @@ def test_other_libraries_containers():
     put("saved/state.json", "{}"), put("saved/dataset_info.json", "{}")
     with pytest.raises(LBLError, match="save_to_disk"):
         read("saved")
+
+
+@pytest.mark.parametrize("form", FORMS[1:])
+def test_a_string_that_is_typed_as_one_is_no_float(form):
+    assert read(held_as(form, log(item=["250", "250.0"])), **EVENTS) == {"b": ["250", "250.0"]}
+
+
+@pytest.mark.parametrize("dtype", ["category", "float32[pyarrow]", "Float32"])
+def test_narrow_floats_in_disguise(dtype):
+    items = pd.Series([1, 2**24 + 3], dtype="f4").astype(dtype)
+    with pytest.raises(LBLError, match="lost digits"):
+        read(pd.DataFrame(log(item=items)), **EVENTS)
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "cause"),
+    [
+        (["jug,NULL"], {"separator": ","}, "missing"),
+        (["jug;5,90123E+12"], {"separator": ";"}, "lost digits"),
+        (["NULL jug lid"], {"leading_id": True}, "missing"),
+        ({"text": ["[jug, lid]", "NULL", "[lid]"]}, {}, "without quotes"),
+        (["[1, 2, -1, -1]"], {}, "padded"),
+    ],
+)
+def test_the_rules_reach_baskets_and_written_lists(source, options, cause):
+    with pytest.raises(LBLError, match=cause):
+        Corpus(source, **options).prepare()
+
+
+def test_a_short_first_table_is_no_title():
+    put("t.csv", "id,text\n1,the ferry\nid,lang,text\n" + "2,en,the fog\n" * 9)
+    with pytest.raises(LBLError, match="line 1: this row may be the header"):
+        read("t.csv")

@@ -196,8 +196,8 @@ def test_layout_is_no_difference(articles):
     plain = model.compare({"a": lines[::2], "b": lines[1::2]})
     joined = model.compare({"a": lines[::2], "b": Corpus(wrapped, id_field="id")})
     assert joined.words == plain.words and np.array_equal(joined.scores, plain.scores)
-    with pytest.raises(LBLError, match=r"'b' have about 1. words.*layout"):
-        model.compare({"a": lines[::2], "b": wrapped})
+    with pytest.warns(InputWarning, match=r"'b' have about 1. words.*layout"):
+        assert np.isnan(model.compare({"a": lines[::2], "b": wrapped}).q_values).all()
 
 
 def test_near_copies_are_one_witness(articles):
@@ -206,3 +206,11 @@ def test_near_copies_are_one_witness(articles):
     with pytest.warns(InputWarning, match="no p-values"):
         model.compare({"a": lines[5:], "b": posted})
     assert model.compare({"a": lines[5::2], "b": lines[6::2] + posted}).q_values.min() > 0.05
+
+
+@pytest.mark.parametrize("names", [["NA", "EU"], ["1.0", "2.0"]])
+def test_a_group_that_is_asked_for_is_meant(model, names):
+    frame = table_of(np.repeat(names, 200))
+    assert model.compare(frame, by="group", only=names).groups == names
+    frame["group"] = pd.Categorical(frame.group, names, ordered=True)
+    assert model.compare(frame, by="group").groups == names

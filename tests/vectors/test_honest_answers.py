@@ -79,7 +79,7 @@ def test_ids_move_to_disk_when_they_outgrow_memory():
 
 @pytest.mark.parametrize("name", MODELS)
 def test_an_item_that_is_only_ever_alone_has_no_neighbours(name):
-    baskets = Corpus([*topic_sentences(), *["radio", "kettle"] * 20], separator=" ")
+    baskets = Corpus([*topic_sentences(), *["radio", "kettle", "radio radio"] * 20], separator=" ")
     model = trainer(name).train(baskets)
     assert not model["radio"].any() and model["cat"].any()
     assert "kettle" not in dict(model.most_similar("cat", topn=100))
@@ -89,8 +89,10 @@ def test_an_item_that_is_only_ever_alone_has_no_neighbours(name):
         assert model.nearest(["cat", "radio"])[0][1].max() == -1
     with pytest.warns(InputWarning, match="leaves out.*'radio'"):
         assert model.doesnt_match(["cat", "dog", "radio", "café"]) == "café"
-    more = trainer(name, epochs=5).train([["radio", "cat", "dog"]] * 50, continue_from=model)
-    assert more["radio"].any() and not more["kettle"].any()
+    for freeze in (False, True):
+        text = [["radio", "cat", "dog"]] * 50
+        more = trainer(name).train(text, continue_from=model, freeze=freeze)
+        assert more["radio"].any() and not more["kettle"].any()
 
 
 def test_the_command_fails_on_a_row_of_zeros(capsys):
