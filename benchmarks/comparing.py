@@ -12,7 +12,7 @@ from collections.abc import Callable
 import numpy as np
 from corpora import Corpora
 from gensim.models import Word2Vec
-from measure import THREADS, Table, kept, timed
+from measure import THREADS, Table, kept, means, timed
 
 from lbl import Corpus, InputWarning, Model, Trainer
 
@@ -112,22 +112,26 @@ def planted(corpora: Corpora, seeds: range) -> Table:
 
 
 def planted_in_groups(corpora: Corpora, seeds: range) -> Table:
-    """All groups but the first are left alone. Planted words are the most frequent candidates, so
+    """Half of the groups are left alone. Planted words are the most frequent candidates, so
     that even a fortieth of the text has them."""
     articles = articles_of(corpora)
     candidates = candidates_of(articles)[:500]
     model = trained(articles)
-    table: Table = [["groups", "planted words at q ≤ 0.05, of 100", "other words at q ≤ 0.05"]]
+    table: Table = [
+        ["groups", "planted words that all groups have", "those at q ≤ 0.05", "others at q ≤ 0.05"]
+    ]
     for count, size in GROUPINGS:
-        found, others = [], []
+        tested, found, others = [], [], []
         for seed in seeds:
             groups = dealt(articles, count, size, seed)
-            groups[0], changed = plant(groups[0], candidates, 0.5, seed)
+            for number in range(0, count, 2):
+                groups[number], changed = plant(groups[number], candidates, 0.5, seed)
             result = model.compare(dict(enumerate(groups)), min_count=_MIN_COUNT)
             alarmed = set(np.array(result.words)[result.q_values <= 0.05])
+            tested.append(len(changed.intersection(result.words)))
             found.append(len(alarmed & changed))
             others.append(len(alarmed - changed))
-        table.append([grouping_name(count, size), float(np.mean(found)), float(np.mean(others))])
+        table.append([grouping_name(count, size), *means(zip(tested, found, others, strict=True))])
     return table
 
 

@@ -35,8 +35,8 @@ class RefineTuning:
     # The axis for frequency. Heights are relative to the length of the rest of the vector.
     centring: float = 0.6  # the share of the mean of all directions that is taken from each
     spare_dim: int = 32  # a shorter vector has no whole direction to spare
-    height: float = 0.55  # of the most frequent words
-    lowest_share: float = 0.25  # of that height, for the rarest
+    height: float = 0.58  # of the most frequent words
+    lowest_share: float = 0.23  # of that height, for the rarest
     halfway_counts: float = 2.5  # a word is halfway up at so many times the rare count
     half_height_words: float = 4e6  # a corpus of this size has few rare words to keep away
     height_dim_power: float = 0.3

@@ -70,8 +70,8 @@ def _rows(text: bytes, table: Header) -> list[Header]:
 
 
 def _rival(rows: list[Header], header: Header, field: str) -> Header | None:
-    """Returns a row above the header that reads as names, if it has the text's `field` and rows of its
-    own, or if rows of the header's width run down from it without a gap."""
+    """Returns a row above the header that reads as names, if it has the text's `field` and rows of
+    its own, or if rows of the header's width run down from it without a gap."""
     above = [row for row in rows if row.line < header.line]
     first = header
     for row in reversed(above):
