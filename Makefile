@@ -1,21 +1,27 @@
-# Each target sets up what it needs in $(VENV). It takes Python 3.10 or later and a C compiler.
+# Each target sets up what it needs in $(VENV). It takes Python 3.11 or later and a C compiler.
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 SOURCES := pyproject.toml setup.py $(wildcard csrc/*) $(shell find lbl -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: demo test test-floors test-kernels lint clean
+.PHONY: demo wheels test test-clang test-python314 test-arm test-sanitizers test-floors \
+	test-kernels lint clean
 
 demo: $(VENV)/.built
 	$(BIN)/lbl-train --demo
 
-# Under the sanitizers, in a fresh clone (matplotlib's exceptions need the second library, and
-# pytest's own capture would swallow a report). HYPOTHESIS_PROFILE=long makes a fuzzer of it.
-#   LBL_SANITIZE=address,undefined make .venv/.built .venv/.test
-#   LD_PRELOAD=$(gcc -print-file-name=libasan.so):$(gcc -print-file-name=libstdc++.so) \
-#       ASAN_OPTIONS=detect_leaks=0 .venv/bin/pytest --capture=sys
+# An sdist and wheels in dist/. The one for Arm needs aarch64-linux-gnu-gcc.
+wheels:
+	PYTHON=$(PYTHON) tools/wheels.sh
+
+# HYPOTHESIS_PROFILE=long makes a fuzzer of it.
 test: $(VENV)/.built $(VENV)/.test test-kernels
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+# The tests under another compiler, Python or CPU, each built in a folder of its own under build/.
+# TESTS chooses among them. tools/test-elsewhere.sh says what each needs.
+test-clang test-python314 test-arm test-sanitizers: test-%:
+	PYTHON=$(PYTHON) tools/test-elsewhere.sh $* $(TESTS)
 
 # The tests again, built and run with the oldest declared series of each dependency.
 test-floors: FLOORS := build/floors
@@ -57,6 +63,7 @@ $(VENV)/.built: $(SOURCES) | $(BIN)/pip
 # An extra's packages, without building lbl a second time.
 $(VENV)/.test $(VENV)/.lint: $(VENV)/.%: pyproject.toml | $(VENV)/.built
 	$(BIN)/python -c "from importlib.metadata import requires; \
-	print(*(r.split(';')[0] for r in requires('lbl') if '\"$*\"' in r), sep='\n')" > $@.txt
+	print(*(r.replace('extra == \"$*\"', 'os_name != \"\"') for r in requires('lbl') \
+	if 'extra == \"$*\"' in r), sep='\n')" > $@.txt
 	$(BIN)/pip install --quiet --requirement $@.txt
 	touch $@

@@ -12,6 +12,8 @@ CHECKS = [f"-fsanitize={SANITIZE}", "-fno-sanitize-recover=all", "-g"] if SANITI
 LEVEL = f"-O{os.environ.get('LBL_OPTIMIZE', 3)}"
 SPEED = [LEVEL, "-ffp-contract=fast", "-fno-math-errno", "-fno-wrapv", "-fvisibility=hidden"]
 FLAGS = ["-g0", *SPEED, *CHECKS]
+# One build serves Python 3.11 and all later versions.
+OLDEST_PYTHON, OLDEST_TAG = "0x030B0000", "cp311"
 
 
 def extension(source: Path) -> Extension:
@@ -24,6 +26,8 @@ def extension(source: Path) -> Extension:
         depends=headers if {"_engine", "_mpi"} & set(source.parts) else [],
         extra_compile_args=FLAGS,
         extra_link_args=CHECKS,
+        define_macros=[("Py_LIMITED_API", OLDEST_PYTHON)],
+        py_limited_api=True,
     )
 
 
@@ -40,5 +44,8 @@ setup(
             "wraparound": False,
         },
     ),
-    options={"build_ext": {"parallel": min(os.cpu_count() or 1, 8)}},
+    options={
+        "build_ext": {"parallel": min(os.cpu_count() or 1, 8)},
+        "bdist_wheel": {"py_limited_api": OLDEST_TAG},
+    },
 )

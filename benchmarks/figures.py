@@ -26,13 +26,14 @@ MODULES = {
     "items": ["items"],
     "serving": ["serving"],
     "comparing": ["planted", "planted_in_groups", "alarms", "intervals", "comparing"],
+    "switching": ["switching", "packages"],
     "phrases": ["phrases"],
     "continuing": ["continuing"],
     "corners": ["corners"],
     "reproduce": ["completion", "noise", "gutenberg", "luo_xu"],
 }
 TABLES = {table: module for module, tables in MODULES.items() for table in tables}
-_WITHOUT_SEEDS = ("alarms", "intervals", "lists", "phases", "serving", "threads")
+_WITHOUT_SEEDS = ("alarms", "intervals", "lists", "packages", "phases", "serving", "threads")
 
 
 def markdown(table: Table) -> str:

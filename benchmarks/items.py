@@ -24,6 +24,7 @@ from gensim.models import KeyedVectors, Word2Vec
 from measure import THREADS, Table, kept, timed
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
+from sklearn.preprocessing import normalize
 
 from lbl import Corpus, Trainer
 
@@ -155,7 +156,7 @@ def graph(corpora: Corpora) -> list[tuple[Path, Callable[[Vectors], float]]]:
 
     def accuracy(vectors: Vectors, is_test: bool) -> float:
         def features(pages: np.ndarray) -> np.ndarray:
-            return np.array([vectors.get_vector(f"p{page}", norm=True) for page in pages[:, 0]])
+            return normalize([vectors[f"p{page}"] for page in pages[:, 0]])
 
         classifier = LogisticRegression(C=10, max_iter=1000)
         if is_test:

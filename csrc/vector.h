@@ -14,7 +14,12 @@ typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
 #define INLINE static inline __attribute__((always_inline)) TARGET
 #define AT(pointer) (*(vec *)(pointer))
 /* A loop over a register tile, which must be unrolled for its arrays to live in registers. */
+#if defined(__clang__)
+/* Given a count, Clang unrolls by that before inlining has made n a constant. */
+#define EACH(i, n) _Pragma("clang loop unroll(full)") for (int i = 0; i < (n); i++)
+#else
 #define EACH(i, n) _Pragma("GCC unroll 16") for (int i = 0; i < (n); i++)
+#endif
 
 #if defined(__clang__)
 #define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)

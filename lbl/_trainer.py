@@ -65,6 +65,7 @@ class Trainer:
         continue_from: Any = None,
         init_vectors: Any = None,
         freeze: bool = False,
+        words_only: bool = False,
         transport_params: Mapping[str, Any] | None = None,
     ) -> Model:
         """Train on a `Corpus`, or on one source for it, such as a path or a `PreparedCorpus`.
@@ -81,6 +82,7 @@ class Trainer:
             continue_from: a `Model` or its file, of which a copy is trained further on `data`.
             init_vectors: starting values: a word2vec file, a `Model` or `KeyedVectors`.
             freeze: the words from `continue_from` or `init_vectors` stay exactly as they are.
+            words_only: leave out the last steps, which only serve documents.
             transport_params: smart_open's, for any of these that is a URL.
         """
         request = functools.partial(
@@ -98,6 +100,7 @@ class Trainer:
             continue_from=continue_from,
             init_vectors=init_vectors,
             freeze=freeze,
+            words_only=switch("words_only", words_only),
         )
         with transport(transport_params):
             if self._comm is None:

@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import signal
 
@@ -24,3 +25,14 @@ def corpus(tmp_path):
     path = tmp_path / "corpus.txt"
     path.write_text("\n".join(topic_sentences()) + "\n", encoding="utf-8")
     return path
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """gensim has no wheel for some versions of Python."""
+    try:
+        return (yield)
+    except ImportError as error:
+        if "lbl[gensim]" in str(error) and not importlib.util.find_spec("gensim"):
+            pytest.skip("this needs gensim")
+        raise

@@ -1,12 +1,17 @@
-"""What this process may use: CPUs, memory and a folder for large temporary files."""
+"""What this process may use: CPUs, memory and a folder for large temporary files.
+
+All that only Linux has is here, and each function also works without it, as on macOS.
+"""
 
 from __future__ import annotations
 
 import math
+import mmap
 import os
 import resource
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -33,8 +38,40 @@ def _cgroups(controller: str, root: Path) -> Iterator[Path]:
             yield from (top / folder for folder in (own, *own.parents))
 
 
+def _bound_cpus() -> frozenset[int]:
+    if hasattr(os, "sched_getaffinity"):
+        return frozenset(os.sched_getaffinity(0))
+    return frozenset(range(os.cpu_count() or 1))
+
+
+@contextmanager
+def unbound() -> Iterator[frozenset[int]]:
+    """Yields the CPUs that this process is bound to. Meanwhile it may use all that its job has."""
+    bound = _bound_cpus()
+    if not hasattr(os, "sched_setaffinity"):
+        yield bound
+        return
+    try:
+        with suppress(OSError):  # the kernel grants those that the job's cpuset has
+            os.sched_setaffinity(0, range(max(os.cpu_count() or 1, max(bound) + 1)))
+        yield bound
+    finally:
+        os.sched_setaffinity(0, bound)
+
+
+def ask_for_huge_pages(memory: mmap.mmap) -> None:
+    if hasattr(mmap, "MADV_HUGEPAGE"):
+        with suppress(OSError):
+            memory.madvise(mmap.MADV_HUGEPAGE)
+
+
+def is_open_descriptor(path: str) -> bool:
+    """Whether this absolute path leads to whatever the shell has opened."""
+    return path in ("/dev/stdout", "/dev/stderr") or path.startswith(("/dev/fd/", "/proc/"))
+
+
 def usable_cpus(root: Path = Path("/")) -> int:
-    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cpus = len(_bound_cpus())
     for group in _cgroups("cpu", root):
         quota = _read(group / "cpu.max").split() or [
             _read(group / name).strip() for name in ("cpu.cfs_quota_us", "cpu.cfs_period_us")

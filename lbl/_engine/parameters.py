@@ -6,13 +6,13 @@ import dataclasses
 import math
 import mmap
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import numpy as np
 
 from lbl._base.arrays import Counts, Doubles, Flags, Floats
 from lbl._base.errors import OutOfMemoryError
-from lbl._base.system import free_memory, size_text
+from lbl._base.system import ask_for_huge_pages, free_memory, size_text
 from lbl._base.threads import map_on_threads
 from lbl._engine import noise
 from lbl._engine._kernels import BIAS_SUM, OFFSET, PACE, TAIL, VECTOR_SUM
@@ -30,8 +30,7 @@ def zero_rows(rows: int, stride: int) -> Floats:
     boundary = _HUGE_PAGE if size >= _HUGE_PAGE else 64
     memory = mmap.mmap(-1, size + 2 * boundary, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
     if boundary == _HUGE_PAGE:
-        with suppress(AttributeError, OSError):  # rows are visited at random; fewer pages help
-            memory.madvise(mmap.MADV_HUGEPAGE)
+        ask_for_huge_pages(memory)  # rows are visited at random; fewer pages help
     skip = -np.frombuffer(memory, np.uint8).ctypes.data % boundary
     return np.frombuffer(memory, np.float32, rows * stride, skip).reshape(rows, stride)
 

@@ -11,6 +11,8 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from lbl._base.arrays import Counts
 from lbl._base.options import integer, real
 from lbl._engine.noise import default_sample
@@ -55,13 +57,16 @@ class Recipe:
     # New documents get the whole of theirs.
     lr_share: float = 1.0
 
+    # How far the tokens are like the nodes of walks, which refining treats in another way.
+    neighbour_share: float = 0.0
+
 
 def checked_recipe(values: Mapping[str, Any]) -> Recipe:
     """From a file. The compiled loops trust these numbers."""
     limits = {"lanes": 1024, "run": 256, "lane_strips": 64, "strip_size": 1 << 16, "group": 1024}
     limits["position_sampling"] = 1 << 16
     positive = ("lr", "lr_share", "sum_start", "document_sum_start", "decay", "noise_ratio")
-    highest = {"decay": 1, "noise_ratio": 100, "lr": math.inf}
+    highest = {"decay": 1, "neighbour_share": 1, "noise_ratio": 100, "lr": math.inf}
     for name, value in values.items():
         if name in limits:
             integer(1, limits[name])(name, value)
@@ -128,6 +133,8 @@ _RECIPES = {
     ),
 }
 
+_EVENNESS_RAMP = 0.15, 0.3  # the tokens' perplexity, over their number
+_MEDIAN_COUNT_RAMP = 10, 40
 _NARROW = 5  # words on each side
 # Defaults for baskets and events.
 FOR_ITEMS: dict[str, Any] = {
@@ -217,6 +224,16 @@ def share_for_repeats(settings: Settings, repeats: float) -> float:
     sorted text, or on a walk to and fro, one row fills whole windows and takes all their steps at
     once. In a tied model it is its own target too, and the steps feed on each other."""
     return 1 / (1 + (12 if settings.kind.tied else 3) * max(repeats - 0.15, 0) ** 2)
+
+
+def share_like_walks(counts: Counts, rare_counts: Counts) -> float:
+    """From 0 for language to 1 for random walks, by the counts of the words and of all other
+    tokens. Language has a few very frequent words and many rare ones. Walks have neither."""
+    counts = np.concatenate([counts, rare_counts])
+    shares = counts / counts.sum()
+    evenness = np.exp(-(shares * np.log(shares)).sum()) / len(counts)
+    is_even = np.interp(evenness, _EVENNESS_RAMP, (0, 1))
+    return float(is_even * np.interp(np.median(counts), _MEDIAN_COUNT_RAMP, (0, 1)))
 
 
 def _recipe_for(settings: Settings, counts: Counts) -> Recipe:

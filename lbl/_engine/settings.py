@@ -26,7 +26,7 @@ from lbl._base.options import (
 from lbl._engine.architectures import MODELS, ModelKind
 from lbl._text.options import CorpusOptions
 
-WIDEST_WINDOW = 100  # words on each side
+WIDEST_WINDOW = 1000  # words on each side
 
 # What people who come from gensim type.
 RENAMED = {

@@ -10,7 +10,7 @@ from lbl._corpus.file_ids import placed_after
 from lbl._corpus.vocabulary import VocabularyRule
 from lbl._corpus.vocabulary_file import GivenCounts
 from lbl._engine.parameters import Parameters
-from lbl._engine.recipes import Recipe, for_items, tune
+from lbl._engine.recipes import Recipe, for_items, share_like_walks, tune
 from lbl._engine.settings import Settings
 from lbl._fit.checkpoint import RunInfo, asked_of
 from lbl._fit.given_vectors import GivenVectors
@@ -51,6 +51,8 @@ class Fresh:
         counts = corpus.vocabulary.counts
         ids, id_roots = placed_after(corpus.document_ids, DocumentIds(), ())
         settings, recipe = tune(self._settings_for(corpus.options), counts, threads, corpus.repeats)
+        like_walks = share_like_walks(counts, corpus.rare_tokens.counts)
+        recipe = dataclasses.replace(recipe, neighbour_share=like_walks)
         if self._vectors and settings.prior == "noise":  # they were not made for varied weights
             recipe = dataclasses.replace(
                 recipe, position_spread=Recipe.position_spread, position_contrast=0

@@ -46,14 +46,18 @@ def has_words_to_fit(n_words: int, dim: int) -> bool:
     return trust_in_fit(n_words / _WORDS_PER_FITTED, dim) >= TUNING.least_trust
 
 
-def _context_sums(state: State, trained: Floats, ending: Ending) -> Sums:
+def context_sums(
+    state: State, trained: Floats, ending: Ending, all_uses: int, n_with_neighbours: int
+) -> Sums:
+    """Adds up the `trained` vectors around each word. Of a word with more than `all_uses`, only a
+    sample is taken. Only the first words get sums of their two neighbours."""
     counts = state.vocabulary.counts
     n_words = len(counts)
     total = state.tally.words_kept
     uses = counts * (total / counts.sum())  # in this run's text, roughly
-    chances = np.sqrt(TUNING.all_uses / np.maximum(uses, TUNING.all_uses))
+    chances = np.sqrt(all_uses / np.maximum(uses, all_uses))
     contexts = ContextPass(trained, counts, np.arange(n_words), chances, ending.tokens.threads)
-    sums = contexts.zeros(n_words, math.ceil(n_words / TUNING.words_per_neighbour_row))
+    sums = contexts.zeros(n_words, n_with_neighbours)
     with Progress(ending.progress, "refining", total) as bar:
         contexts.add_all(ending.tokens, sums, lambda share: bar.update(int(share * total)))
     return Sums(ending.add_up(sums.windows), ending.add_up(sums.neighbours))
@@ -71,9 +75,9 @@ def mixed_with_contexts(state: State, trained: Floats, ending: Ending) -> Floats
     """Makes one pass over the text, and returns a unit vector for each of the `trained` ones."""
     dim = state.settings.dim
     threads = ending.tokens.threads
-    windows, neighbours = _context_sums(state, trained, ending)
+    n_with_neighbours = math.ceil(len(trained) / TUNING.words_per_neighbour_row)
+    windows, neighbours = context_sums(state, trained, ending, TUNING.all_uses, n_with_neighbours)
     has_context = windows[:, -1] > 0
-    n_with_neighbours = len(neighbours)
     n_fitted = min(int(has_context[:n_with_neighbours].sum()) // 2, TUNING.most_fitted)
     fitted = np.sort(np.argsort(-neighbours[:, -1], kind="stable")[:n_fitted])
 

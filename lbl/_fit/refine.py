@@ -12,6 +12,7 @@ from lbl._fit.ending import Ending
 from lbl._fit.frequency_axis import FrequencyAxis, heights_for, least_used_direction, strength_for
 from lbl._fit.mean_contexts import has_words_to_fit, mixed_with_contexts
 from lbl._fit.moments import ROWS_IN_TASK
+from lbl._fit.neighbour_means import move_to_neighbours
 from lbl._fit.refine_tuning import TUNING
 from lbl._model.refined import Refined
 from lbl._model.state import State
@@ -29,13 +30,16 @@ def refine(state: State, ending: Ending) -> State:
     inherited = state.inherited
     threads = ending.tokens.threads
     trained = state.default_matrix()[:, :dim]
-    if has_words_to_fit(len(counts), dim):
+    neighbour_share = state.recipe.neighbour_share
+    if has_words_to_fit(len(counts), dim) and neighbour_share < 1:
         vectors = mixed_with_contexts(state, trained, ending)
-    elif inherited:
+    elif inherited or neighbour_share:
         vectors = normalized(trained)
     else:
         logger.info("the vocabulary is too small to refine; the vectors are as trained")
         return state
+    if neighbour_share:
+        move_to_neighbours(vectors, state, trained, ending)
 
     strength = strength_for(len(counts), dim)
     frequent = vectors[: TUNING.most_fitted]

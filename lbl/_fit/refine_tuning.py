@@ -32,6 +32,11 @@ class RefineTuning:
     least_ridge: float = 1e-3
     rarest_share: float = 0.7  # of its mean context, in the vector of the rarest word
 
+    # Neighbours' means, for walks. `benchmarks/switching.py` chose these.
+    all_uses_of_nodes: int = 100
+    window_weight: float = 0.7  # beside that of the two neighbours
+    most_from_neighbours: float = 0.9  # the rest keeps nodes with the same neighbours apart
+
     # The axis for frequency. Heights are relative to the length of the rest of the vector.
     centring: float = 0.6  # the share of the mean of all directions that is taken from each
     spare_dim: int = 32  # a shorter vector has no whole direction to spare

@@ -78,6 +78,8 @@ def make_request(
     if not all(map(callable, calls)):
         raise UsageTypeError("callbacks must be a list of functions (model, report)")
     instruction_set()
+    if words_only and checkpoint is not None:
+        raise UsageError("a checkpoint holds a whole model, so words_only cannot apply")
     if (resume := switch("resume", resume)) and checkpoint is None:
         raise UsageError("resume needs a checkpoint (--checkpoint) to go on from")
     if continue_from is not None and not (vocabulary is None and init_vectors is None):

@@ -17,6 +17,7 @@ from typing import IO, Any, cast
 
 from lbl._base import options
 from lbl._base.errors import UsageError, file_errors
+from lbl._base.system import is_open_descriptor
 from lbl._io.compression import zstd_module
 from lbl._io.locations import (
     COMPRESSION_SUFFIXES,
@@ -43,8 +44,7 @@ def is_stream(name: str) -> bool:
     if name == "-" or is_url(name):
         return True
     path = os.path.abspath(local_path(name))
-    # These lead to whatever the shell has opened, a regular file too.
-    if path in ("/dev/stdout", "/dev/stderr") or path.startswith(("/dev/fd/", "/proc/")):
+    if is_open_descriptor(path):  # a regular file too
         return True
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from lbl._base import options
 from lbl._base.arrays import Counts, Floats, read_only
-from lbl._base.errors import UnknownKeyError, quoted
+from lbl._base.errors import UnknownKeyError, UsageError, quoted
 from lbl._base.system import usable_cpus
 from lbl._corpus.file_ids import spellings_of_id
 from lbl._corpus.vocabulary import key_text
@@ -36,6 +36,7 @@ from lbl._vectors.vectors import PathLike, Vectors
 
 T = TypeVar("T")
 P = ParamSpec("P")
+_MOST_BUCKETS = 2**31 - 1  # as fastText's format holds
 
 
 def _handed_on(query: Callable[Concatenate[Vectors, P], T]) -> Callable[Concatenate[Model, P], T]:
@@ -125,12 +126,16 @@ class Model:
     compare = _handed_on(Vectors.compare)
     aligned_to = _handed_on(Vectors.aligned_to)
 
-    def with_subwords(self, subwords: bool | tuple[int, int] = True) -> Model:
-        """The same trained model with this setting of `subwords`, which needs no more training."""
+    def with_subwords(
+        self, subwords: bool | tuple[int, int] = True, *, buckets: int | None = None
+    ) -> Model:
+        """The same trained model with this setting of `subwords`, which needs no more training.
+        The n-grams share `buckets` rows; by default, that follows the vocabulary."""
+        buckets = options.optional(options.integer(1, _MOST_BUCKETS), "buckets", buckets)
         lengths = check_settings({"subwords": subwords}).subwords
         settings = dataclasses.replace(self.settings, subwords=lengths)
         state = dataclasses.replace(self._state.without_run(), settings=settings, subwords=None)
-        return Model(state.with_subwords(usable_cpus()))
+        return Model(state.with_subwords(usable_cpus(), buckets=buckets))
 
     def _with_tokenizer(self, tokenizer: Any) -> Model:
         rules = self._state.rules.with_function(imported_tokenizer(tokenizer))
@@ -154,6 +159,12 @@ class Model:
         target for vLBL and context for the rest. A tied model has one matrix, and refuses "both".
         """
         return self._of_kind(kind).vectors()
+
+    def ngram_vectors(self, kind: str | None = None) -> Floats:
+        """With subwords, a read-only matrix with a row for each bucket of fastText's hash."""
+        if not (subwords := self._finished.subwords):
+            raise UsageError("this model has no subwords; with_subwords() adds them")
+        return read_only(subwords.of(self.settings.kind.check_one_matrix(kind)).buckets)
 
     @property
     def position_weights(self) -> Floats:

@@ -173,12 +173,14 @@ class State:
             self, document_ids=ids, parameters=replace(self.parameters, documents=documents)
         )
 
-    def with_subwords(self, threads: int, progress: bool | None = False) -> State:
+    def with_subwords(
+        self, threads: int, progress: bool | None = False, buckets: int | None = None
+    ) -> State:
         """Fitted to the parameters as they are now, if the settings ask for them."""
         if self.subwords or not (lengths := self.settings.subwords):
             return self._with_new_words()
         words, counts = self.vocabulary.words, self.vocabulary.counts
-        spelling = Spelling(words, counts, lengths)
+        spelling = Spelling(words, counts, lengths, buckets)
         axes = {self.settings.kind.default_vectors: self.refined.axis} if self.refined else {}
         fitted = {
             kind: spelling.fit(vectors, axes.get(kind), threads, progress)

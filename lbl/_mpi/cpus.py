@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import warnings
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
-from lbl._base.system import usable_cpus
+from lbl._base.system import unbound, usable_cpus
 
 
 class Seat(NamedTuple):
@@ -21,15 +19,8 @@ class Seat(NamedTuple):
 
 
 def seat(host: str, asked: int | None) -> Seat:
-    if not hasattr(os, "sched_getaffinity"):
-        return Seat(host, frozenset(range(usable_cpus())), usable_cpus(), asked)
-    bound = os.sched_getaffinity(0)
-    try:
-        with suppress(OSError):  # the kernel grants those that the job's cpuset has
-            os.sched_setaffinity(0, range(max(os.cpu_count() or 1, max(bound) + 1)))
-        return Seat(host, frozenset(bound), usable_cpus(), asked)
-    finally:
-        os.sched_setaffinity(0, bound)
+    with unbound() as bound:
+        return Seat(host, bound, usable_cpus(), asked)
 
 
 def share_of(own: Seat, seats: Sequence[Seat]) -> Fraction:

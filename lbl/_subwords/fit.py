@@ -53,7 +53,13 @@ def _columns(matrix: Floats, first: int) -> Floats:
 class Spelling:
     """What follows from the vocabulary alone, for any matrix of its words."""
 
-    def __init__(self, words: Sequence[str], counts: Counts, lengths: tuple[int, int]) -> None:
+    def __init__(
+        self,
+        words: Sequence[str],
+        counts: Counts,
+        lengths: tuple[int, int],
+        buckets: int | None = None,
+    ) -> None:
         self._counts = counts
         sizes = np.fromiter(map(len, words), np.float32)
         self._trust = np.interp(sizes / sizes.mean(), _LENGTH_RAMP, (0, 1)).clip(_LEAST_TRUST)
@@ -61,7 +67,7 @@ class Spelling:
         # In order of frequency, the sweeps would take three times as long to settle.
         self._order = np.random.default_rng(0).permutation(len(words))
         self._starts, self._buckets = Ngrams.of([words[i] for i in self._order.tolist()], lengths)
-        self.n_buckets = bucket_count(len(words), len(self._buckets))
+        self.n_buckets = buckets or bucket_count(len(words), len(self._buckets))
         self._buckets %= np.uint32(self.n_buckets)
         self._entries = _sweeps.unit_entries(self._starts, self._buckets, self.n_buckets)
 

@@ -9,7 +9,7 @@ import pkgutil
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from typing import Any
 
 from lbl._base.errors import UsageError, UsageTypeError, quoted
@@ -82,7 +82,7 @@ def imported_tokenizer(value: Any) -> Any:
 
 def _time_format(name: str, value: Any) -> str:
     try:
-        datetime.strptime(datetime.now(timezone.utc).strftime(text := string(name, value)), text)
+        datetime.strptime(datetime.now(UTC).strftime(text := string(name, value)), text)
     except (ValueError, re.error):
         raise UsageError(
             f"{name} must be in strptime's codes, each used once, such as '%d/%m/%Y %H:%M', not "

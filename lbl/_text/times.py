@@ -143,7 +143,7 @@ class Clock:
             raise Broken(f"the time {quoted(value)} is not a number or a date")
         kind = _DATES if value.tzinfo is None else _ZONED
         self._note_kind(_TIMES_OF_DAY if is_time_of_day else kind, example)
-        since = dt.datetime.__sub__(value, _EPOCH.replace(tzinfo=value.tzinfo and dt.timezone.utc))
+        since = dt.datetime.__sub__(value, _EPOCH.replace(tzinfo=value.tzinfo and dt.UTC))
         return since // dt.timedelta(microseconds=1), nanoseconds / 1000, shift
 
     def _parsed(self, text: str, example: Callable[[], str]) -> tuple[Any, int]:

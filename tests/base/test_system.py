@@ -1,10 +1,14 @@
+import mmap
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
 
 from lbl._base import system
-from tests.helpers import put
+from lbl._engine.parameters import zero_rows
+from lbl._mpi.cpus import seat
+from tests.helpers import TOPICS, put, trainer
 
 GB = 10**9
 
@@ -64,3 +68,19 @@ def test_memory_high_is_a_limit_too(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert system.free_memory(tmp_path) == 4000
+
+
+def test_a_system_without_linuxs_calls(monkeypatch, corpus):
+    for owner, name in (
+        (os, "sched_getaffinity"),
+        (os, "sched_setaffinity"),
+        (mmap, "MADV_HUGEPAGE"),
+    ):
+        monkeypatch.delattr(owner, name, raising=False)
+    monkeypatch.setattr(system, "_read", lambda path: "")  # no /proc, and no /sys
+    assert system.usable_cpus() == os.cpu_count()
+    assert system.free_memory() == os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    assert system.default_work_dir() == tempfile.gettempdir()
+    assert seat("mac", None).bound == set(range(os.cpu_count()))
+    assert not zero_rows(1 << 16, 16).any()
+    assert trainer(threads=None).train(corpus).most_similar("cat")[0][0] in TOPICS[0]

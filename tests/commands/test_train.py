@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 from lbl import Model
 from lbl._commands.train import main
 from lbl._engine import _kernels
+from tests.from_gensim import KeyedVectors
 from tests.helpers import QUICK, command, put, run, started, trainer
 
 

@@ -6,11 +6,11 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 
 from lbl import Corpus, InputWarning, LBLError, Model, Trainer
+from tests.from_gensim import KeyedVectors
 from tests.helpers import MODELS, put, read, trainer
 
 EVENTS = {"events": True, "id_field": "user", "time_field": "time"}

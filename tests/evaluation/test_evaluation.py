@@ -5,14 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
-from gensim.test.utils import datapath
 
 from lbl import Corpus, InputWarning, LBLError, Model, evaluate
 from lbl._commands.evaluate import main
 from lbl._engine.noise import keep_probabilities
 from lbl._evaluation.ratings import read_ratings
 from lbl._model.opening import vectors_of
+from tests.from_gensim import KeyedVectors, datapath
 from tests.helpers import MODELS, put, topic_sentences, trainer
 
 

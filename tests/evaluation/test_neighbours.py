@@ -4,10 +4,10 @@ import json
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 from lbl import LBLError, evaluate
 from lbl._commands.evaluate import main
+from tests.from_gensim import KeyedVectors
 from tests.helpers import put
 
 

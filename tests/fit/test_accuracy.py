@@ -1,9 +1,9 @@
 """A floor under the vectors' quality, on the 340,000 words of Wikipedia that gensim ships."""
 
 import pytest
-from gensim.test.utils import datapath
 
 from lbl import Corpus, Trainer, evaluate
+from tests.from_gensim import datapath
 from tests.helpers import MODELS
 
 

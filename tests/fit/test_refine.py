@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.test.utils import datapath
 
 from lbl import Corpus, LBLError, Model, Trainer, evaluate
 from lbl._engine import contexts
 from lbl._tokens._sentinels import END_RECORD
+from tests.from_gensim import datapath
 from tests.helpers import MODELS, started_state, topic_sentences, trainer
 
 STORED = Path(__file__).parents[1] / "models"
@@ -163,3 +163,21 @@ def test_a_run_whose_last_steps_fail_resumes_with_those_steps(articles, monkeypa
     whole = quick(model="d-cbow").train(articles[:100])
     assert np.array_equal(resumed.vectors(), whole.vectors()) and len(resumed.history) == 2
     assert np.array_equal(resumed.document_vectors, whole.document_vectors)
+
+
+def test_walks_are_told_from_language_and_their_nodes_follow_their_neighbours(articles):
+    rng = np.random.default_rng(0)
+    sides = np.arange(400) % 2
+    links = 2 * rng.integers(200, size=(400, 5)) + (sides[:, None] ^ (rng.random((400, 5)) < 0.2))
+    steps = [np.tile(np.arange(400), 5)]
+    for _ in range(40):
+        steps.append(links[steps[-1], rng.integers(5, size=2000)])
+
+    def share_on_own_side(model):
+        nodes = np.array(model.words, int)
+        return (sides[nodes[model.nearest(model.words)[0]]] == sides[nodes, None]).mean()
+
+    refined, plain = (quick(refine=r).train(np.stack(steps, axis=1)) for r in (True, False))
+    assert share_on_own_side(refined) > share_on_own_side(plain) + 0.02
+    assert refined._state.recipe.neighbour_share == 1
+    assert quick(min_count=50).train(articles)._state.recipe.neighbour_share == 0

@@ -2,12 +2,12 @@ import json
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 from lbl import Corpus, InputWarning, Model
 from lbl._commands.infer import main
 from lbl._tokens._sentinels import END_DOCUMENT, END_RECORD
 from lbl._vectors import _bags, topics
+from tests.from_gensim import KeyedVectors
 from tests.helpers import MODELS, put, topic_sentences, trainer
 
 TEXTS = [text for n in (1, 3, 40, 150_000) for text in topic_sentences(3, n, seed=n)]

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 
 from lbl import Corpus, LBLError
 from lbl._io import output
 from lbl._vectors._rows import format_rows
+from tests.from_gensim import KeyedVectors
 from tests.helpers import put, topic_sentences, trainer
 
 

@@ -2,10 +2,10 @@ import json
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 from lbl import Corpus, InputWarning, Trainer
 from lbl._commands.infer import main
+from tests.from_gensim import KeyedVectors
 from tests.helpers import put, run, topic_sentences, trainer
 
 # Shorter than a window, longer than a strip, and longer than an extent of the cache.

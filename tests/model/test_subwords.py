@@ -6,12 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
-from gensim.models.fasttext import load_facebook_vectors
 
 from lbl import Corpus, InputWarning, LBLError, Model, Trainer, evaluate
 from lbl._commands import evaluate as evaluate_command
 from lbl._commands import train as train_command
+from tests.from_gensim import KeyedVectors, load_facebook_vectors
 from tests.helpers import MODELS, QUICK, TOPICS, put, topic_sentences, trainer
 
 STORED = Path(__file__).parents[1] / "models"

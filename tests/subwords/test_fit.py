@@ -2,7 +2,6 @@ import itertools
 
 import numpy as np
 import pytest
-from gensim.models.fasttext_inner import compute_ngrams_bytes, ft_hash_bytes
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,6 +10,7 @@ from lbl._subwords.fit import Spelling
 from lbl._subwords.ngrams import Ngrams
 from lbl._tokens.counts import TokenCounts
 from lbl._vectors.neighbours import normalized
+from tests.from_gensim import compute_ngrams_bytes, ft_hash_bytes
 
 WORDS = st.text(st.characters(exclude_categories=["Cs", "Cc"]), min_size=1, max_size=9)
 

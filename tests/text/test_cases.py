@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models import Word2Vec
 
 from lbl import Corpus, InputWarning, LBLError, Model, evaluate
+from tests.from_gensim import Word2Vec
 from tests.helpers import QUICK, put, read, run, texts, trainer
 
 CASES = Path(__file__).parents[1] / "cases"

@@ -8,9 +8,9 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from gensim.models.doc2vec import TaggedDocument
 
 from lbl import Corpus, InputWarning, LBLError
+from tests.from_gensim import TaggedDocument
 from tests.helpers import put, read, texts, trainer
 
 COLUMNS = {"key": [7, 8, 9], "Body": ["a b", None, "c"], "other": ["x", "y", "z"]}

@@ -10,12 +10,12 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from gensim.models.doc2vec import TaggedDocument
 from pyarrow import feather
 
 from lbl import Corpus, LBLError, Model
 from lbl._commands import prepare
 from lbl._text.labels import MISSING_MARKS
+from tests.from_gensim import TaggedDocument
 from tests.helpers import put, read, texts, trainer
 
 CASES = Path(__file__).parents[1] / "cases"

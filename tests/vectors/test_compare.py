@@ -4,12 +4,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from gensim.test.utils import datapath
 from scipy import stats
 
 from lbl import Corpus, InputWarning, LBLError, Trainer, Vectors
 from lbl._commands import compare
 from lbl._compare import statistics
+from tests.from_gensim import datapath
 from tests.helpers import put, trainer
 
 TOPICS = [[f"{name}{n}" for n in range(12)] for name in ("river", "money", "food")]

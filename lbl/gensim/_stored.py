@@ -1,0 +1,71 @@
+"""The file of a saved model: a zip archive of JSON, arrays and lbl's own model file. No pickle."""
+
+from __future__ import annotations
+
+import io
+import json
+import tempfile
+import zipfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lbl import Model, __version__
+from lbl._base.arrays import Floats
+from lbl._base.errors import DataError
+
+FORMAT_VERSION = 1
+_HEADER, _MODEL = "lbl-gensim.json", "model.lbl"
+
+
+class Stored(NamedTuple):
+    header: dict[str, Any]
+    arrays: dict[str, Floats]
+    model: Model | None  # until it has been trained
+
+
+def to_bytes(stored: Stored) -> bytes:
+    header = {"format_version": FORMAT_VERSION, "written_by": __version__, **stored.header}
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive, tempfile.TemporaryDirectory() as folder:
+        archive.writestr(_HEADER, json.dumps(header))
+        for name, array in stored.arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+        if stored.model:
+            stored.model.save(Path(folder, _MODEL))
+            archive.write(Path(folder, _MODEL), _MODEL)
+    return file.getvalue()
+
+
+def foreign(name: str) -> DataError:
+    return DataError(
+        f"{name} was saved by gensim itself, as a pickle, which lbl never opens; load it with "
+        "gensim's own class, before any patch(), and keep its wv"
+    )
+
+
+def from_bytes(data: bytes, name: str) -> Stored:
+    if data.startswith(b"\x80"):
+        raise foreign(name)
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            return _read(archive, name)
+    except (zipfile.BadZipFile, KeyError, json.JSONDecodeError) as error:
+        raise DataError(f"{name} is cut off or damaged, or is no model of lbl.gensim") from error
+
+
+def _read(archive: zipfile.ZipFile, name: str) -> Stored:
+    header = json.loads(archive.read(_HEADER))
+    if header["format_version"] > FORMAT_VERSION:
+        raise DataError(f"{name} was written by lbl {header['written_by']}; upgrade lbl")
+    arrays = {
+        member.removesuffix(".npy"): np.load(io.BytesIO(archive.read(member)), allow_pickle=False)
+        for member in archive.namelist()
+        if member.endswith(".npy")
+    }
+    if _MODEL not in archive.namelist():
+        return Stored(header, arrays, None)
+    with tempfile.TemporaryDirectory() as folder:
+        return Stored(header, arrays, Model.load(archive.extract(_MODEL, folder)))
