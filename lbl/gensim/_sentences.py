@@ -21,13 +21,13 @@ from gensim.models.word2vec import LineSentence, PathLineSentences
 
 from lbl import Corpus, PreparedCorpus
 from lbl._base.errors import UsageTypeError, file_errors, quoted
+from lbl._io.blocks import BLOCK, BlockFile
 from lbl.gensim._survey import survey
 
 Key = str | int
 
 _ALIAS = "\ue000"  # of private use, so that no plain token has it
 _LONGEST_PLAIN = 1000  # bytes
-_BLOCK = 1 << 20
 _BYTE_ORDER_MARK = "\ufeff".encode()
 
 
@@ -80,33 +80,20 @@ class Aliases:
         return " ".join(words).encode()
 
 
-class _LineStream(io.RawIOBase):
-    """Lines as a file, which lbl scans on all its threads."""
-
-    def __init__(self, lines: Iterator[bytes]) -> None:
-        self._lines = lines
-        self._rest = memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if not self._rest:
-            self._rest = memoryview(self._next_block())
-        size = min(len(buffer), len(self._rest))
-        buffer[:size] = self._rest[:size]
-        self._rest = self._rest[size:]
-        return size
-
-    def _next_block(self) -> bytes:
-        lines = []
-        size = 0
-        for line in self._lines:
-            lines.append(line)
-            size += len(line) + 1
-            if size > _BLOCK:
-                break
-        return b"\n".join([*lines, b""])
+def _blocks(lines: Iterator[bytes]) -> Iterator[bytes]:
+    """Yields the bytes of a file with these lines."""
+    # The mark keeps a first token such as BZh9 from passing for the start of an archive.
+    yield _BYTE_ORDER_MARK
+    some = []
+    size = 0
+    for line in lines:
+        some.append(line)
+        size += len(line) + 1
+        if size > BLOCK:
+            yield b"\n".join([*some, b""])
+            some.clear()
+            size = 0
+    yield b"\n".join([*some, b""])
 
 
 class Text(NamedTuple):
@@ -151,9 +138,6 @@ class SentenceReader:
 
     def read(self, sentences: Any, threads: int | None) -> Text:
         """Each line of a file, or each list of tokens, becomes a document."""
-        # The mark keeps a first token such as BZh9 from passing for the start of an archive.
-        lines = self._lines(sentences)
-        first = (_BYTE_ORDER_MARK + line for line in itertools.islice(lines, 1))
-        stream = io.BufferedReader(_LineStream(itertools.chain(first, lines)), _BLOCK)
+        stream = io.BufferedReader(BlockFile(_blocks(self._lines(sentences))), BLOCK)
         prepared = Corpus(stream, format="text").prepare(threads=threads, progress=False)
         return Text(prepared, self._n_sentences)
