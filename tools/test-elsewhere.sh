@@ -12,13 +12,19 @@ where=$1
 shift
 folder=$root/build/$where
 mkdir -p "$folder"
+find "$folder"/{lbl,tests} -name '*.py' -delete 2> /dev/null || true
 git ls-files -z | xargs -0 cp --parents --update -t "$folder"
 cd "$folder"
 pytest=(-m pytest --numprocesses auto --maxprocesses 4)
 
 wheel_for() {
-    compgen -G "$root/dist/*$1.whl" > /dev/null || make -C "$root" wheels >&2
-    ls -t "$root"/dist/*"$1".whl | head -n 1
+    newest() { ls -t "$root"/dist/*"$1".whl 2> /dev/null | head -n 1; }
+    local wheel sources=("$root"/{lbl,csrc,setup.py,pyproject.toml})
+    wheel=$(newest "$1" || true)
+    if [[ -z $wheel || -n $(find "${sources[@]}" -type f -newer "$wheel" ! -name '*.pyc') ]]; then
+        make -C "$root" wheels >&2
+    fi
+    newest "$1"
 }
 
 # conda_python VERSION PLATFORM

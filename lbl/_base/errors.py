@@ -54,6 +54,10 @@ class DataError(LBLError, ValueError):
     """The content of a corpus or a file cannot be used."""
 
 
+class NothingToLearnError(DataError):
+    """The text is sound, but has no words, or none with a context."""
+
+
 class UnknownKeyError(LBLError, KeyError):
     """`hint` is only called for the message, as programs catch these by the million."""
 

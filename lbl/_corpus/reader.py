@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 from typing import Any
 
 from lbl._base.arrays import Ids
-from lbl._base.errors import DataError, UsageError, printable, warn
+from lbl._base.errors import DataError, NothingToLearnError, UsageError, printable, warn
 from lbl._base.progress import Progress
 from lbl._base.threads import map_on_threads, run_threads
 from lbl._corpus.cache import Store, TokenCache
@@ -180,7 +180,7 @@ def concluded(corpus: Tokenized, remarks: Remarks, text: Text, what: str | None)
         cause = remarks.message(kinds[0])
     elif totals.documents and (options.stop_words or options.tokenizer == "terms"):
         cause = "it has no words but stop words and punctuation"
-    raise DataError(f"{what} is empty: {cause}")
+    raise NothingToLearnError(f"{what} is empty: {cause}")
 
 
 def _finished(

@@ -135,6 +135,7 @@ _RECIPES = {
 
 _EVENNESS_RAMP = 0.15, 0.3  # the tokens' perplexity, over their number
 _MEDIAN_COUNT_RAMP = 10, 40
+_NODES_RAMP = 25, 35  # of fewer tokens, each is near most others
 _NARROW = 5  # words on each side
 # Defaults for baskets and events.
 FOR_ITEMS: dict[str, Any] = {
@@ -233,7 +234,8 @@ def share_like_walks(counts: Counts, rare_counts: Counts) -> float:
     shares = counts / counts.sum()
     evenness = np.exp(-(shares * np.log(shares)).sum()) / len(counts)
     is_even = np.interp(evenness, _EVENNESS_RAMP, (0, 1))
-    return float(is_even * np.interp(np.median(counts), _MEDIAN_COUNT_RAMP, (0, 1)))
+    is_many = np.interp(len(counts), _NODES_RAMP, (0, 1))
+    return float(is_many * is_even * np.interp(np.median(counts), _MEDIAN_COUNT_RAMP, (0, 1)))
 
 
 def _recipe_for(settings: Settings, counts: Counts) -> Recipe:

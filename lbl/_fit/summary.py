@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lbl._base.arrays import Counts, Flags
-from lbl._base.errors import DataError
+from lbl._base.errors import DataError, NothingToLearnError
 from lbl._corpus.documents import DocumentIds
 from lbl._corpus.stream import TokenStream
 from lbl._corpus.tokenized import Tokenized
@@ -57,12 +57,12 @@ class Summary:
 
     def check_learnable(self, kind: ModelKind) -> None:
         if not self.tally.words_kept:
-            raise DataError(
+            raise NothingToLearnError(
                 "no word of the vocabulary is in the corpus; a new word "
                 "needs min_count (--min-count) uses to enter it"
             )
         if not kind.has_documents and not self.has_neighbours:
-            raise DataError(
+            raise NothingToLearnError(
                 "no document has two words of the vocabulary, so no word has a context; for files "
                 'with a word on each line, set documents="file" or "paragraph" (--documents); for '
                 "a log with a row for each item, events=True (--events); for baskets, the "

@@ -68,7 +68,8 @@ def check(arguments: Mapping[str, Any]) -> None:
         if name in _ONLY and value != _ONLY[name][0]:
             raise UsageError(f"lbl cannot honour {name}={value!r}; {_ONLY[name][1]}")
         if name in _RANGES and value is not None:
-            _RANGES[name](name, value)
+            is_whole_float = name in ("min_count", "max_final_vocab") and isinstance(value, float)
+            _RANGES[name](name, int(value) if is_whole_float else value)
 
 
 def storable(value: object) -> object:

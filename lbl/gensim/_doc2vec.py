@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 import warnings
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -47,6 +48,8 @@ class Doc2Vec(Word2Vec):
         super()._begin(given, defaults)
         self._dv = KeyedVectors(self.vector_size)
         self._tags: list[list[Key]] = []  # of each document of the text that was read last
+        self._n_documents: Counter[Key] = Counter()  # that each tag's vector rests on
+        self._earlier: Floats | None = None  # what earlier texts add to each tag's sum
         self._pending: Text | None = None  # a text whose documents' vectors are out of date
 
     def _read(self, sentences: Any, corpus_file: Any) -> Text:
@@ -70,6 +73,7 @@ class Doc2Vec(Word2Vec):
         super()._count(text, update)
         if not update:
             self._dv = KeyedVectors(self.vector_size)
+            self._n_documents.clear()
         self._add_tags()
 
     def _add_tags(self) -> None:
@@ -89,22 +93,31 @@ class Doc2Vec(Word2Vec):
         self._pending = text
 
     def _train(self, text: Text, epochs: int, callbacks: Iterable[Any]) -> tuple[int, int]:
+        _keyed.refuse_locks(self._dv)
         self._add_tags()
+        uses = Counter(tag for tags in self._tags for tag in tags)
+        if self._model and self._model.tally.words_read == sum(text.prepared.counts.values()):
+            self._n_documents -= uses  # the same text again
+        weights = np.array([self._n_documents[key] for key in self._dv.index_to_key], np.float32)
+        self._earlier = self._dv.vectors * weights[:, None]
+        self._n_documents += uses
         words = super()._train(text, epochs, callbacks)
         self._update_documents()
+        self._earlier = None
         return words
 
     def _update_documents(self) -> None:
-        if not (self._pending and self._model):
+        if not (self._pending and self._model) or self._earlier is None:
             return
         features = _features(self._model, self._pending.prepared)
         index = self._dv.key_to_index
         rows = [index[tag] for tags in self._tags for tag in tags]
         documents = np.repeat(np.arange(len(self._tags)), list(map(len, self._tags)))
-        sums = np.zeros_like(self._dv.vectors)
+        sums = self._earlier.copy()
         np.add.at(sums, rows, features[documents])
-        means = sums / np.bincount(rows, minlength=len(sums)).clip(1)[:, None].astype(np.float32)
-        np.copyto(self._dv.vectors, means, where=np.asarray(sums.any(axis=1))[:, None])
+        for_update = np.unique(np.array(rows, np.int64)[features.any(axis=1)[documents]])  # type: ignore[index]
+        sizes = [self._n_documents[self._dv.index_to_key[row]] for row in for_update]
+        self._dv.vectors[for_update] = sums[for_update] / np.array(sizes)[:, None]
         self._dv.norms = None
         self._pending = None
 
@@ -137,7 +150,10 @@ class Doc2Vec(Word2Vec):
             raise UsageError("infer_vector needs a model that has been trained")
         words = list(map(Aliases().word, doc_words))
         vector: Floats = _features(self._model, [words])[0]
-        return vector if vector.any() else _keyed.random_rows(1, self.vector_size)[0]
+        if vector.any():
+            return vector
+        seed = 1 + zlib.crc32(" ".join(words).encode())  # so that no two such texts look alike
+        return _keyed.random_rows(1, self.vector_size, seed)[0]  # type: ignore[no-any-return]
 
     def similarity_unseen_docs(
         self, doc_words1: Iterable[Any], doc_words2: Iterable[Any], *_: object, **__: object
@@ -148,12 +164,11 @@ class Doc2Vec(Word2Vec):
 
     def _as_stored(self) -> _stored.Stored:
         stored = super()._as_stored()
-        stored.header["tags"] = self.dv.index_to_key
-        stored.header["tag_counts"] = self.dv.expandos.get("count", np.zeros(0)).tolist()
-        stored.arrays["dv"] = self.dv.vectors
+        _keyed.store(self.dv, "dv", stored)
+        stored.header["documents"] = list(self._n_documents.items())
         return stored
 
     def _restore(self, stored: _stored.Stored) -> None:
         super()._restore(stored)
-        header = stored.header
-        _keyed.fill(self._dv, header["tags"], stored.arrays["dv"], header["tag_counts"])
+        _keyed.restore(self._dv, "dv", stored)
+        self._n_documents = Counter(dict(stored.header["documents"]))

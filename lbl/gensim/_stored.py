@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lbl import Model, __version__
-from lbl._base.arrays import Floats
-from lbl._base.errors import DataError
+from lbl._base.errors import DataError, UsageTypeError
 
 FORMAT_VERSION = 1
 _HEADER, _MODEL = "lbl-gensim.json", "model.lbl"
@@ -21,8 +20,21 @@ _HEADER, _MODEL = "lbl-gensim.json", "model.lbl"
 
 class Stored(NamedTuple):
     header: dict[str, Any]
-    arrays: dict[str, Floats]
+    arrays: dict[str, Any]
     model: Model | None  # until it has been trained
+
+
+def for_json(name: str, value: object) -> object:
+    """Returns an attribute's value, if a file without pickles can hold it."""
+    value = value.item() if isinstance(value, np.generic) else value
+    try:
+        json.dumps(value)
+    except (TypeError, ValueError):
+        raise UsageTypeError(
+            f"the attribute {name!r} holds {type(value).__name__}, which JSON cannot; delete it, "
+            "and store it beside the model"
+        ) from None
+    return value
 
 
 def to_bytes(stored: Stored) -> bytes:

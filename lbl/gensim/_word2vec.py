@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, ClassVar, Self
 
 import gensim
@@ -12,17 +13,20 @@ import numpy as np
 from gensim.models import KeyedVectors
 from gensim.models.word2vec import LineSentence
 
-from lbl import InputWarning, Model
+from lbl import InputWarning, Model, Trainer
 from lbl._base.arrays import Floats
-from lbl._base.errors import DataError, UsageError, UsageTypeError, file_errors
+from lbl._base.errors import DataError, NothingToLearnError, UsageError, UsageTypeError, file_errors
 from lbl._io import output
 from lbl.gensim import _arguments, _keyed, _stored
 from lbl.gensim._arguments import UnsupportedError
 from lbl.gensim._sentences import Aliases, SentenceReader, Text
 
 _NO_NEW_WORDS = 2**62  # as min_count
-_TALLIES = ("corpus_count", "corpus_total_words", "train_count", "total_train_time")
-_HOOKS = ("_do_train_job", "_do_train_epoch", "_train_epoch", "_job_producer", "_worker_loop")
+_HOOKS = (
+    *("_do_train_job", "_do_train_epoch", "_train_epoch", "_job_producer", "_worker_loop"),
+    *("scan_vocab", "_scan_vocab", "prepare_vocab", "prepare_weights", "init_weights"),
+)
+_THEIR_WEIGHTS = ("syn1", "syn1neg", "cum_table")
 _NOT_KEPT = ("sentences", "documents", "corpus_file", "callbacks")
 
 
@@ -37,7 +41,7 @@ class Word2Vec:
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
         for hook in _HOOKS:
-            if hook in vars(cls):
+            if hasattr(cls, hook):
                 raise UsageTypeError(
                     f"{cls.__name__} defines {hook}, which lbl would never call; make the "
                     "sentences first, and pass them in"
@@ -48,10 +52,23 @@ class Word2Vec:
         sources = {name: given.pop(name, None) for name in _NOT_KEPT}
         self._begin(given, defaults)
         sentences = sources["documents"] if sources["sentences"] is None else sources["sentences"]
-        if sentences is not None or sources["corpus_file"] is not None:
-            text = self._read(sentences, sources["corpus_file"])
+        corpus = {"corpus_iterable": sentences, "corpus_file": sources["corpus_file"]}
+        callbacks = sources["callbacks"] or ()
+        if sentences is None and sources["corpus_file"] is None:
+            return
+        if (type(self).build_vocab, type(self).train) == (Word2Vec.build_vocab, Word2Vec.train):
+            text = self._read(sentences, sources["corpus_file"])  # once for both steps
             self._count(text, update=False)
-            self._train(text, self.epochs, sources["callbacks"] or ())
+            self._train(text, self.epochs, callbacks)
+        else:
+            self.build_vocab(**corpus)
+            self.train(
+                **corpus,
+                total_examples=self.corpus_count,
+                total_words=self.corpus_total_words,
+                epochs=self.epochs,
+                callbacks=callbacks,
+            )
 
     def _begin(self, given: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:
         _arguments.check(given)
@@ -65,6 +82,12 @@ class Word2Vec:
         self._wv = KeyedVectors(self.vector_size)
         self._wv.vectors_lockf = np.ones(1, np.float32)
         self._wv_is_current = True
+        self._wv_is_held = False  # perhaps, by the program
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in _THEIR_WEIGHTS:
+            raise UnsupportedError(f"lbl's {type(self).__name__} has no {name!r} to set")
+        super().__setattr__(name, value)
 
     def __getattr__(self, name: str) -> Any:
         """An argument that was left out reads as gensim's default."""
@@ -103,7 +126,7 @@ class Word2Vec:
         counts = text.prepared.counts
         least = self.min_count
         if self.max_final_vocab is not None and self.max_final_vocab < len(counts):
-            least = max(least, list(counts.values())[self.max_final_vocab] + 1)
+            least = max(least, list(counts.values())[int(self.max_final_vocab)] + 1)
         if not update:
             self._counts = {}
             self._model = None
@@ -130,7 +153,11 @@ class Word2Vec:
         if update and not self._counts:
             raise UsageError("update=True needs a vocabulary; call build_vocab without it first")
         changed = self._changed_vectors() if update else {}
-        self._count(self._read(corpus_iterable, corpus_file), update)
+        try:
+            self._count(self._read(corpus_iterable, corpus_file), update)
+        except NothingToLearnError:
+            if not update:
+                raise
         self._refresh()
         for word, vector in changed.items():
             self._wv.vectors[self._wv.key_to_index[self._aliases.key(word)]] = vector
@@ -160,6 +187,7 @@ class Word2Vec:
     @property
     def wv(self) -> Any:
         """The words' vectors."""
+        self._wv_is_held = True
         if not self._wv_is_current:
             self._refresh()
         return self._wv
@@ -188,8 +216,7 @@ class Word2Vec:
 
     def _start(self) -> dict[str, Any]:
         """Returns the arguments of `Trainer.train` that say what the run starts from."""
-        if (np.asarray(getattr(self._wv, "vectors_lockf", 1)) != 1).any():
-            raise UsageError("lbl cannot honour vectors_lockf; its Trainer has freeze=True")
+        _keyed.refuse_locks(self._wv)
         changed = self._changed_vectors()
         if self._model and not changed:
             return {"continue_from": self._model}
@@ -202,17 +229,19 @@ class Word2Vec:
             start["init_vectors"].add_vectors(list(given), np.array(list(given.values())))
         return start
 
+    def _trainer(self, text: Text, epochs: int, earlier: Model | None) -> Trainer:
+        settings = {"dim": self.vector_size, "epochs": epochs}
+        if earlier:
+            counts = text.prepared.counts
+            new_words = (self._counts.keys() - set(earlier.words)) & counts.keys()
+            settings["min_count"] = min(map(counts.__getitem__, new_words), default=_NO_NEW_WORDS)
+            if earlier.tally.words_read == sum(counts.values()):
+                settings["lr"] = earlier.settings.lr  # more epochs, with nothing to forget
+        return _arguments.trainer(self._given, self._MODEL, **settings)
+
     def _train(self, text: Text, epochs: int, callbacks: Iterable[Any]) -> tuple[int, int]:
         if not self._counts:
             raise NoVocabularyError("you must first build vocabulary before training the model")
-        start = self._start()
-        settings = {"dim": self.vector_size, "epochs": epochs}
-        if self._model and "continue_from" in start:
-            has_new_words = not set(self._model.words).issuperset(self._counts)
-            settings["min_count"] = self.effective_min_count if has_new_words else _NO_NEW_WORDS
-            if self._model.tally.words_read == sum(text.prepared.counts.values()):
-                settings["lr"] = self._model.settings.lr  # more epochs, with nothing to forget
-        trainer = _arguments.trainer(self._given, self._MODEL, **settings)
         callbacks = list(callbacks)
         reports = []
 
@@ -225,6 +254,8 @@ class Word2Vec:
             self._adopt(model, text)
             self.running_training_loss += report.loss * report.trained_words
             self.total_train_time += report.seconds
+            if callbacks and self._wv_is_held:
+                self._refresh()
             tell("on_epoch_end")
             if len(reports) < epochs:
                 tell("on_epoch_begin")
@@ -233,7 +264,9 @@ class Word2Vec:
         self.running_training_loss = 0.0
         tell("on_train_begin")
         tell("on_epoch_begin")
-        with warnings.catch_warnings():
+        start = self._start()
+        trainer = self._trainer(text, epochs, start.get("continue_from"))
+        with warnings.catch_warnings(), suppress(NothingToLearnError):
             warnings.filterwarnings("ignore", ".* get zeros", InputWarning)  # not in `wv`
             trainer.train(
                 text.prepared, callbacks=[end_epoch], words_only=self._WORDS_ONLY, **start
@@ -267,7 +300,10 @@ class Word2Vec:
     ) -> tuple[int, int]:
         """Trains on a text, and returns the numbers of words that were trained on and read."""
         _arguments.check({"epochs": epochs})
-        text = self._read(corpus_iterable, corpus_file)
+        try:
+            text = self._read(corpus_iterable, corpus_file)
+        except NothingToLearnError:
+            return 0, 0
         return self._train(text, epochs or self.epochs, callbacks or ())
 
     def get_latest_training_loss(self) -> float:
@@ -277,29 +313,32 @@ class Word2Vec:
     # Files.
 
     def _as_stored(self) -> _stored.Stored:
-        tallies = (*_TALLIES, "running_training_loss", "effective_min_count")
+        attributes = {
+            name: value
+            for name, value in vars(self).items()
+            if name not in self._defaults and not name.startswith("_")
+        }
         header = {
             "class": self._THEIRS[0].__name__,
             "arguments": {name: _arguments.storable(v) for name, v in self._given.items()},
-            "tallies": {name: vars(self)[name] for name in tallies if name in vars(self)},
+            "attributes": {name: _stored.for_json(name, v) for name, v in attributes.items()},
             "counts": self._counts,
             "aliases": {w: key for w, key in self._aliases.keys.items() if w in self._counts},
-            "keys": [_arguments.storable(key) for key in self.wv.index_to_key],
         }
-        return _stored.Stored(header, {"wv": self.wv.vectors}, self._model)
+        stored = _stored.Stored(header, {}, self._model)
+        _keyed.store(self.wv, "wv", stored)
+        return stored
 
     def _restore(self, stored: _stored.Stored) -> None:
         header = stored.header
         _, defaults = _arguments.named(header["class"], self._THEIRS, (), {})
         self._begin(header["arguments"], defaults)
-        vars(self).update(header["tallies"])
+        vars(self).update(header["attributes"])
         self._counts = header["counts"]
         self._aliases = Aliases(header["aliases"])
         self._model = stored.model
         self._refresh()
-        counts = {self._aliases.key(word): count for word, count in self._counts.items()}
-        keys = header["keys"]
-        _keyed.fill(self._wv, keys, stored.arrays["wv"], (counts.get(key, 0) for key in keys))
+        _keyed.restore(self._wv, "wv", stored)
 
     @classmethod
     def _from_bytes(cls, data: bytes, name: str = "the pickled model") -> Self:

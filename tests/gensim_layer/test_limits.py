@@ -38,6 +38,11 @@ def test_methods_and_hooks_are_refused_by_name():
     assert not hasattr(model, "syn1neg")
     with pytest.raises(LBLError, match="_do_train_job"):
         type("Walker", (ours.Word2Vec,), {"_do_train_job": len})
+    with pytest.raises(LBLError, match="syn1neg"):
+        model.syn1neg = None
+    model.helper = len
+    with pytest.raises(LBLError, match="'helper'"):
+        model.save("m")
     model.wv.vectors_lockf = np.zeros(18)
     with pytest.raises(LBLError, match="vectors_lockf"):
         model.train(SENTENCES)
@@ -50,7 +55,7 @@ def test_an_error_in_the_programs_own_sentences_reaches_it():
 
 def test_no_file_holds_a_pickle_and_none_is_opened():
     ours.Word2Vec(SENTENCES).save("ours")
-    assert zipfile.ZipFile("ours").namelist() == ["lbl-gensim.json", "wv.npy", "model.lbl"]
+    assert zipfile.ZipFile("ours").namelist() == ["lbl-gensim.json", "wv.vectors.npy", "model.lbl"]
     theirs.Word2Vec(SENTENCES).save("theirs")
     assert list(pickletools.genops(Path("theirs").read_bytes()))
     with pytest.raises(LBLError, match="saved by gensim itself"):
@@ -69,8 +74,8 @@ def test_a_file_of_format_version_1_opens():
 PATCHED = """
 import gensim, lbl.gensim
 lbl.gensim.patch(), lbl.gensim.patch()
-from tests.from_gensim import *
-from tests.from_gensim import Doc2Vec as InModule, TaggedDocument
+from gensim.models import *
+from gensim.models.doc2vec import Doc2Vec as InModule, TaggedDocument
 for name in ("Word2Vec", "FastText", "Doc2Vec"):
     module = getattr(gensim.models, name.lower())
     assert globals()[name] is getattr(module, name) is getattr(lbl.gensim, name)

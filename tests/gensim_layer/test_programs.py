@@ -182,3 +182,38 @@ def test_a_tagged_file(models):
     path = str(put("a.txt", Path(put("b", "\n".join(topic_sentences()))).read_text() + "\n"))
     model = models.Doc2Vec(theirs.doc2vec.TaggedLineDocument(path), epochs=30, **SMALL)
     assert len(model.dv) == 300 and model.dv.most_similar(0)[0][0] % 3 == 0
+
+
+def test_a_batch_with_nothing_to_learn_changes_nothing(models):
+    model = models.Word2Vec(SENTENCES, min_count=np.int64(5), **SMALL)
+    model.build_vocab([["new", "cat"]] * 6, update=True)
+    before = model.wv.vectors.copy()
+    for batch in ([["hello", "world"]], [], [["cat"]]):
+        model.train(batch, total_examples=1, epochs=1)
+    assert np.array_equal(model.wv.vectors, before)
+    model.train([["new", "dog"]], total_examples=1, epochs=9)
+    assert not np.array_equal(model.wv["new"], before[-1])
+    model.save("m")
+
+
+def test_a_tag_keeps_what_earlier_documents_gave_it(models):
+    tagged = [document._replace(tags=[f"t{n % 3}"]) for n, document in enumerate(TAGGED)]
+    model = models.Doc2Vec(tagged, **SMALL)
+    before = model.dv["t0"].copy()
+    model.train([tagged[1]._replace(tags=["t0"])], total_examples=1, epochs=1)
+    assert model.dv.cosine_similarities(before, model.dv[["t0"]])[0] > 0.95
+    assert model.similarity_unseen_docs(["qq"], ["zz"]) < 0.9
+
+
+def test_a_subclass_and_its_attributes(models):
+    class Counting(models.Word2Vec):
+        def train(self, *values, **keywords):
+            self.calls = getattr(self, "calls", 0) + 1
+            return super().train(*values, **keywords)
+
+    assert Counting(SENTENCES, **SMALL).calls == 1
+    model = models.Word2Vec(SENTENCES, **SMALL)
+    model.source = "news"
+    model.wv.set_vecattr("cat", "legs", 4)
+    twin = copy.deepcopy(model)
+    assert (twin.source, twin.wv.get_vecattr("cat", "legs")) == ("news", 4)
