@@ -69,12 +69,12 @@ def _rows(text: bytes, table: Header) -> list[Header]:
     return rows
 
 
-def _rival(rows: list[Header], header: Header, field: str) -> Header | None:
+def _rival(rows: list[Header], header: Header, field: str, may_be_data: bool) -> Header | None:
     """Returns a row above the header that reads as names, if it has the text's `field` and rows of
-    its own, or if rows of the header's width run down from it without a gap."""
+    its own, or if the header `may_be_data` and rows of its width run down to it without a gap."""
     above = [row for row in rows if row.line < header.line]
     first = header
-    for row in reversed(above):
+    for row in reversed(above) if may_be_data else ():
         if _width(row) != _width(header) or row.line < first.line - 1:
             break
         first = row
@@ -112,9 +112,8 @@ def _best(rows: list[Header], options: CorpusOptions, least: int) -> tuple[Any, 
     header = max([row for row in top if _width(row) >= usual] or top, key=evidence)  # not a title
     near = [row for row in top if row.line < header.line] + top[1:2] * (usual == 1)
     header = next((row for row in (header, *near) if has(row, text)), header)
-    rival = _rival(top, header, text)
-    if rival and (has(rival, text) or (options.has_fields and evidence(header) < 2)):
-        header = header._replace(rival=rival)
+    may_be_data = options.has_fields and evidence(header) < 2
+    header = header._replace(rival=_rival(top, header, text, may_be_data))
     alike = sum(len(r.names) == len(header.names) or _width(r) == _width(header) for r in rows)
     is_wide = _width(header) >= least
     return (evidence(header), is_wide, alike / len(rows), has(header, text), -header.line), header
