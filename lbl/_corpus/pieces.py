@@ -12,6 +12,7 @@ from lbl._corpus.tokenized import Tokenized
 from lbl._io.blocks import BLOCK, Blocks, Damaged
 from lbl._text.labels import normal_labels
 from lbl._text.options import CorpusOptions
+from lbl._text.packed import Packed
 from lbl._text.parts import ITEM_END, TOKEN_END
 from lbl._text.records import Records
 from lbl._text.remarks import Remark
@@ -19,6 +20,8 @@ from lbl._tokens._scanner import Lines
 from lbl._tokens.tokenizer import with_gaps
 
 RECORD_END, DOCUMENT_END = b"\xfe", b"\xff"  # never part of UTF-8
+_BYTES_BESIDE_TEXT = 16  # what a record in a list is taken to cost
+_MOST_PARTS = 8  # in a piece, as each is a call of the scanner
 _LINES = {"line": Lines.EACH, "paragraph": Lines.BLANK, "file": Lines.NEVER}
 
 
@@ -87,26 +90,47 @@ def plain_pieces(
         raise damage
 
 
+def _with_marks(records: Records, is_open: bool) -> list[bytes | memoryview]:
+    """Returns the texts with the marks that end them. Where there are ids, the last stays open,
+    and the first mark ends the text before, if that `is_open`."""
+    texts = records.columns.texts
+    if not records.starts:
+        if isinstance(texts, Packed):
+            return [texts.with_ends]
+        return [DOCUMENT_END.join([*texts, b""])]
+    marks = [DOCUMENT_END if start else RECORD_END for start in records.starts]
+    if isinstance(texts, Packed) and all(records.starts[1:]):
+        return [marks[0] if is_open else b"", texts.with_ends[:-1]]
+    text = b"".join(itertools.chain.from_iterable(zip(marks, texts, strict=True)))
+    return [text if is_open else text[1:]]
+
+
+def _size(records: Records) -> int:
+    texts = records.columns.texts
+    if isinstance(texts, Packed):
+        return len(texts.with_ends)
+    return sum(map(len, texts)) + _BYTES_BESIDE_TEXT * len(texts)
+
+
 def _piece(run: list[Records], is_open: bool, options: CorpusOptions, keep_ids: bool) -> Piece:
     """`is_open` says that a record came before, whose end is still to be marked."""
-    named, texts = Batch(run[0].name, unit=run[0].unit), [b""] * is_open
-    for _, _, (lines, own, ids, _, groups), _, starts in run:
-        named.groups += itertools.compress(groups, starts)
-        named.count += (count := sum(starts))
-        if keep_ids and ids:
-            named.ids += itertools.compress(ids, starts)
-            named.lines.extend(itertools.compress(lines, starts))
-        if count == len(own):
-            texts.append(DOCUMENT_END.join(own))
-        else:
-            marks = (DOCUMENT_END if start else RECORD_END for start in starts)
-            text = b"".join(itertools.chain(*zip(marks, own, strict=True)))
-            texts.append(texts.pop() + text if texts else text[1:])
-    text = DOCUMENT_END.join(texts + [b""] * (not ids))
+    named = Batch(run[0].name, unit=run[0].unit)
+    parts: list[bytes | memoryview] = [DOCUMENT_END] if is_open and not run[0].starts else []
+    for records in run:
+        columns, starts = records.columns, records.starts
+        named.count += sum(starts) if starts else len(columns.lines)
+        named.groups += itertools.compress(columns.groups, starts) if starts else columns.groups
+        if keep_ids and starts:
+            named.ids += itertools.compress(columns.ids, starts)
+            named.lines.extend(itertools.compress(columns.lines, starts))
+        parts += _with_marks(records, is_open)
+        is_open = bool(starts)
     if options.separator and not run[0].is_split:
-        text = with_gaps(text, options.separator)
+        parts = [with_gaps(b"".join(parts), options.separator)]
+    elif len(parts) > _MOST_PARTS:
+        parts = [b"".join(parts)]
     as_lists = run[0].is_split and not options.rules.keeps_spaces
-    return Piece(named.name, [text], "whitespace" if as_lists else options.tokenizer, named=named)
+    return Piece(named.name, parts, "whitespace" if as_lists else options.tokenizer, named=named)
 
 
 def record_pieces(
@@ -122,7 +146,7 @@ def record_pieces(
             run, size, most, is_open = [], 0, min(2 * size, 2 * BLOCK), bool(run[0].columns.ids)
         if isinstance(step, Records):
             run.append(step)
-            kind, size = own, size + sum(map(len, step.columns.texts)) + 16 * len(step.starts)
+            kind, size = own, size + _size(step)
             continue
         if is_open and (not isinstance(step, Remark) or step.is_fatal(options.errors)):
             is_open = False

@@ -64,7 +64,8 @@ class Objects:
 
     def __init__(self, options: CorpusOptions, format: str = "") -> None:
         self._options, self._format = options, format
-        self._keys, self._text = list[Any](), ""
+        self._text = ""
+        self.keys: list[Any] = []  # of the last record
         self.fields: list[Any] = []  # as the last record spelled them
 
     @property
@@ -81,7 +82,7 @@ class Objects:
                 yield line, value
                 continue
             try:
-                if self._keys != (keys := [*value]) or not keys:
+                if self.keys != (keys := [*value]) or not keys:
                     yield from self._choose(keys)
                 yield line, *map(value.__getitem__, self.fields)
             except Broken as fault:
@@ -91,7 +92,7 @@ class Objects:
 
     def _choose(self, keys: list[Any]) -> Iterator[Remark]:
         columns = choose_columns(names := list(map(str, keys)), self._options, "the record")
-        self._keys, self.fields, text = keys, [keys[n] for n in columns], names[columns[0]]
+        self.keys, self.fields, text = keys, [keys[n] for n in columns], names[columns[0]]
         if self._text and self._text != plain_name(text):
             raise Unclear(f"say in text_field (--text-field) if it is {self._text!r} or {text!r}")
         if not self._text:

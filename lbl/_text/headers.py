@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-import importlib.util
+import csv
 import io
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from lbl._text.decoding import HEAD
 from lbl._text.fields import Unclear, find_field
 from lbl._text.options import CorpusOptions
-
-# A second instance of the C module, since `csv.field_size_limit` would hold for the whole process.
-_spec: Any = importlib.util.find_spec("_csv")
-csv: Any = importlib.util.module_from_spec(_spec)
-_spec.loader.exec_module(csv)
-csv.field_size_limit(2**31 - 1)
+from lbl._text.packed import unpacked
 
 _MOST_TITLE_ROWS = 20
 _MOST_WORDS_IN_NAME = 4
@@ -34,25 +29,30 @@ class Header(NamedTuple):
     rival: Header | None = None  # a row above, which may be the real header
 
     @property
-    def _mark(self) -> str:
-        return self.separator if len(self.separator) == 1 else _STAND_IN
+    def _has_stand_in(self) -> bool:
+        return len(self.separator.encode()) > 1
+
+    @property
+    def mark(self) -> str:
+        """The one byte between fields, once the text is `spelled`."""
+        return _STAND_IN if self._has_stand_in else self.separator
 
     def spelled(self, text: bytes) -> bytes:
-        """As `reader` takes it."""
-        text = text.replace(b"\0", b" ")
-        is_long = len(self.separator) > 1
-        return text.replace(self.separator.encode(), _STAND_IN.encode()) if is_long else text
-
-    def reader(self, lines: Iterable[str], strict: bool = True) -> Any:
-        quoting = csv.QUOTE_NONE if self.quotes is False else csv.QUOTE_MINIMAL
-        return csv.reader(
-            lines, delimiter=self._mark, skipinitialspace=True, strict=strict, quoting=quoting
+        """Returns the text with `mark` between its fields, and with spaces for NUL."""
+        text = text.replace(b"\0", b" ") if b"\0" in text else text
+        return (
+            text.replace(self.separator.encode(), self.mark.encode())
+            if self._has_stand_in
+            else text
         )
 
-    def restored(self, cells: list[Any]) -> list[Any]:
-        if len(self.separator) == 1:
+    def restored(self, cells: Sequence[Any]) -> Sequence[Any]:
+        """Returns the cells with any separator in them as it was."""
+        if not self._has_stand_in:
             return cells
-        return [c.replace(_STAND_IN, self.separator) if type(c) is str else c for c in cells]
+        return [
+            c.replace(_STAND_IN, self.separator) if type(c) is str else c for c in unpacked(cells)
+        ]
 
 
 def _width(row: Header) -> int:
@@ -62,7 +62,10 @@ def _width(row: Header) -> int:
 
 def _rows(text: bytes, table: Header) -> list[Header]:
     lines = io.StringIO(table.spelled(text).decode(errors="ignore"), newline="")
-    reader, rows = table.reader(lines, strict=False), list[Header]()
+    quoting: Any = csv.QUOTE_NONE if table.quotes is False else csv.QUOTE_MINIMAL
+    # Unlike the splitter, this takes any text under any delimiter, as a guess must.
+    reader = csv.reader(lines, delimiter=table.mark, skipinitialspace=True, quoting=quoting)
+    rows: list[Header] = []
     with suppress(csv.Error):
         found = (Header(table.separator, reader.line_num, row) for row in reader)
         rows += itertools.islice(filter(_width, found), 60)

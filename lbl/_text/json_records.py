@@ -5,21 +5,21 @@ from __future__ import annotations
 import itertools
 import json
 import re
-import secrets
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from operator import contains, itemgetter
+from operator import itemgetter
 from typing import Any
 
 from lbl._io.blocks import Blocks, Damaged, peek
 from lbl._io.locations import suffix
 from lbl._text import wiki
+from lbl._text._json import ObjectSplitter
 from lbl._text.columns import Columns, Parsed, batched
 from lbl._text.faults import Broken
 from lbl._text.fields import Objects, Unclear
-from lbl._text.lines import LONGEST_RECORD, TOO_LONG, split_lines, whole_lines
+from lbl._text.lines import LONGEST_RECORD, TOO_LONG, blocks_of_lines, long_line_at
 from lbl._text.options import CorpusOptions
+from lbl._text.packed import columns_of
 
 Values = Iterator[tuple[int, Any]]  # each after the line that it begins on
 _DECODER: Any = json.JSONDecoder(strict=False, parse_float=Decimal)
@@ -36,27 +36,13 @@ def _fault(error: Exception) -> str:
     return f"broken JSON ({getattr(error, 'msg', 'a number is too large').removesuffix(' at')})"
 
 
-def _one_a_line(numbers: range, text: bytes) -> Values:
-    for number, line in zip(numbers, split_lines(text, len(numbers)), strict=True):
-        if line := line.strip(_SPACES):
+def _decoded(lines: Iterable[tuple[int, bytes]]) -> Values:
+    for number, data in lines:
+        if line := data.decode().strip(_SPACES):
             try:
                 yield number, _DECODER.decode(line)
             except _FAULTS as error:
                 yield number, Broken(f"{_fault(error)}; each line must be a whole record")
-
-
-def _at_once(numbers: range, text: bytes, fields: list[str]) -> Columns | None:
-    """If each line is an object that has these fields. They are parsed as one array, in which
-    every other value is a mark that no file can foresee: so none can have run into the next."""
-    mark = secrets.randbits(59)
-    with suppress(*_FAULTS, LookupError, TypeError):
-        marked = text.removesuffix(b"\n").replace(b"\n", b",%d," % mark)
-        values = _DECODER.decode(f"[{marked.decode()}]")
-        if len(found := values[::2]) == len(numbers) and values[1::2] == [mark] * (len(found) - 1):
-            may_be_wiki = any(map(contains, found, itertools.repeat("url")))
-            if not (may_be_wiki and b"?curid=" in text):
-                return Columns(numbers, *(list(map(itemgetter(field), found)) for field in fields))
-    return None
 
 
 def _stream(blocks: Blocks) -> Values:
@@ -141,8 +127,28 @@ def read_json(name: str, format: str, blocks: Blocks, options: CorpusOptions) ->
 def _lines(head: bytes, blocks: Blocks, objects: Objects) -> Parsed:
     if SPREAD.match(head):
         raise Damaged('this is JSON, but not JSON Lines; set format="json" (--format json)', 1)
-    for numbers, text in whole_lines(blocks):
-        if columns := objects.is_settled and _at_once(numbers, text, objects.fields):
-            yield columns
-        else:
-            yield from batched(objects.rows(_unescaped(_one_a_line(numbers, text))))
+    line = 1
+    with long_line_at(lambda: line):
+        for text in _first_line_apart(blocks_of_lines(blocks)):
+            splitter = ObjectSplitter(objects.fields, [] if objects.is_settled else objects.keys)
+            cells, odd, next_line = splitter.split(text, line)
+            lines, columns = columns_of(cells)
+            usual = Columns(lines, *columns) if columns else None  # type: ignore[arg-type]
+            done = 0
+            for before, run in itertools.groupby(odd, itemgetter(0)):
+                if usual and before > done:
+                    yield usual.between(done, before)
+                done = before
+                values = _decoded((number, text[start:stop]) for _, number, start, stop in run)
+                yield from batched(objects.rows(_unescaped(values)))
+            if usual and len(lines) > done:
+                yield usual.between(done, len(lines))
+            line = next_line
+
+
+def _first_line_apart(texts: Iterator[bytes]) -> Iterator[bytes]:
+    """The first record settles which fields are wanted."""
+    first = next(texts, b"")
+    end = first.find(b"\n") + 1
+    yield from filter(None, (first[:end], first[end:]))
+    yield from texts

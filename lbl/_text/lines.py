@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from lbl._io.blocks import Blocks, Damaged
 from lbl._text._bytes import count_line_ends
@@ -13,19 +14,47 @@ LONGEST_RECORD = 256 << 20
 TOO_LONG = "the record is over 256 MiB (plain text has no such limit)"
 
 
-def whole_lines(blocks: Blocks) -> Iterator[tuple[range, bytes]]:
-    """Many lines at a time, after their numbers."""
-    held, size, number = list[bytes](), 0, 1
-    for block in (b[at : at + _STEP] for b in blocks for at in range(0, len(b), _STEP)):
-        if end := max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1:  # LF may follow a last CR
-            text = b"".join([*held, block[:end]])
-            yield (numbers := range(number, number + count_line_ends(text))), text
-            held, size, number = [], 0, numbers.stop
-        held.append(block[end:])
-        if (size := size + len(held[-1])) > LONGEST_RECORD:
-            raise Damaged(TOO_LONG, number)
+class LongLine(Exception):
+    """Whoever counts the lines reports it."""
+
+
+def blocks_of_lines(blocks: Blocks) -> Iterator[bytes]:
+    """Yields the same bytes, cut at the ends of lines. Raises `LongLine` for one over the limit."""
+    held: list[bytes | memoryview] = []
+    size = 0
+    for block in blocks:
+        end = block.rfind(b"\n") + 1
+        end = max(end, block.rfind(b"\r", end, -1) + 1)  # an LF may follow a last CR
+        if end:
+            yield b"".join([*held, memoryview(block)[:end]])
+            held.clear()
+            size = 0
+        held.append(memoryview(block)[end:])
+        size += len(block) - end
+        if size > LONGEST_RECORD:
+            raise LongLine(TOO_LONG)
     if text := b"".join(held):
-        yield range(number, number + len(text.splitlines())), text
+        yield text
+
+
+@contextmanager
+def long_line_at(line: Callable[[], int]) -> Iterator[None]:
+    """Gives a `LongLine` its number."""
+    try:
+        yield
+    except LongLine:
+        raise Damaged(TOO_LONG, line()) from None
+
+
+def whole_lines(blocks: Blocks) -> Iterator[tuple[range, bytes]]:
+    """Yields many lines at a time, after their numbers."""
+    number = 1
+    steps = (block[at : at + _STEP] for block in blocks for at in range(0, len(block), _STEP))
+    with long_line_at(lambda: number):
+        for text in blocks_of_lines(steps):
+            count = count_line_ends(text) + (not text.endswith((b"\n", b"\r")))
+            yield range(number, number + count), text
+            number += count
 
 
 def split_lines(text: bytes, count: int) -> Iterator[str]:

@@ -10,24 +10,30 @@ from contextlib import suppress
 from typing import IO, Any
 from urllib.parse import unquote
 
+import numpy as np
+
+from lbl._base.arrays import Bytes
 from lbl._base.errors import import_extra
 from lbl._io.blocks import Damaged
 from lbl._text import frames
+from lbl._text._bytes import utf8_length
+from lbl._text._cells import with_ends
 from lbl._text.columns import Columns, Parsed
 from lbl._text.faults import Broken
 from lbl._text.fields import choose_columns, chosen, find_field
 from lbl._text.options import CorpusOptions
+from lbl._text.packed import Packed, unpacked
 
-_BATCH, _MOST_ROWS = 1 << 20, 1 << 12  # bytes, and rows
+_BATCH, _MOST_ROWS = 1 << 20, 1 << 16  # bytes, and rows
 
 
-def _values(arrow: Any, column: Any, is_time: bool = False) -> list[Any]:
+def _values(arrow: Any, column: Any, is_time: bool = False) -> Sequence[Any]:
     """Python's own objects, by quicker ways than `to_pylist` where there are any."""
     types, kind = arrow.types, column.type
     if types.is_dictionary(kind):
         return _values(arrow, column.dictionary_decode(), is_time)
     if hasattr(kind, "value_field") and not types.is_map(kind):
-        items = iter(_values(arrow, column.flatten()))
+        items = iter(unpacked(_values(arrow, column.flatten())))
         return [list(itertools.islice(items, n or 0)) for n in column.value_lengths().to_pylist()]
     if types.is_nested(kind):
         raise Broken(f"a field holds {kind}, and not text or tokens")
@@ -35,15 +41,32 @@ def _values(arrow: Any, column: Any, is_time: bool = False) -> list[Any]:
         column = column.cast(arrow.timestamp(kind.unit, kind.tz and "UTC")).cast(arrow.string())
     elif kind == arrow.binary(16):
         return [value and uuid.UUID(bytes=value) for value in column.to_pylist()]
-    elif types.is_integer(kind) or "binary" in str(kind) or "string" in str(kind):
+    elif types.is_integer(kind) or "binary" in str(kind):
         with suppress(arrow.ArrowInvalid):  # bytes that are no text may still be ids
             column = column.cast(arrow.large_string())
-    if "string" in str(column.type):
-        return list(column.to_numpy(zero_copy_only=False))
+    if "string" in str(column.type) and not column.null_count:
+        return _packed(arrow, column)
     return frames.values_of(column)
 
 
-def _field_values(arrow: Any, rows: Any, field: str, options: CorpusOptions) -> list[Any]:
+def _are_whole(text: Bytes, offsets: Any) -> bool:
+    """Whether no string begins within a character."""
+    return not len(text) or not (text.take(offsets[offsets < len(text)]) >> 6 == 0b10).any()
+
+
+def _packed(arrow: Any, strings: Any) -> Packed:
+    if strings.type not in (arrow.string(), arrow.large_string()):
+        strings = strings.cast(arrow.large_string())
+    _, offsets, data = strings.buffers()
+    offset_type = np.int32 if strings.type == arrow.string() else np.int64
+    own = np.frombuffer(offsets, offset_type)[strings.offset : strings.offset + len(strings) + 1]
+    text = np.frombuffer(data or b"", np.uint8)
+    if utf8_length(text[own[0] : own[-1]]) < own[-1] - own[0] or not _are_whole(text, own):
+        raise Broken("a string is not UTF-8, so the file is damaged")
+    return Packed(*with_ends(text, own))
+
+
+def _field_values(arrow: Any, rows: Any, field: str, options: CorpusOptions) -> Sequence[Any]:
     column = rows[field]
     extension = (rows.schema.field(field).metadata or {}).get(b"ARROW:extension:name", b"").decode()
     if getattr(column.type, "extension_name", extension).startswith("pandas."):
@@ -82,8 +105,9 @@ def _rows_at_once(file: Any, fields: Sequence[str]) -> int:
 def read_parquet(name: str, source: IO[bytes], options: CorpusOptions) -> Parsed:
     arrow, library = (import_extra(module, "parquet") for module in ("pyarrow", "pyarrow.parquet"))
     try:
+        path = source.name if isinstance(source.name, str) and source.name.isprintable() else None
         file = library.ParquetFile(
-            source,
+            arrow.OSFile(path) if path else source,  # Arrow's own needs no GIL
             buffer_size=_BATCH,
             pre_buffer=False,
             coerce_int96_timestamp_unit="us",  # nanoseconds reach only from 1677 to 2262

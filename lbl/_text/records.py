@@ -20,9 +20,10 @@ from lbl._text.labels import (
 )
 from lbl._text.odd_columns import ColumnWatch
 from lbl._text.options import CorpusOptions
+from lbl._text.packed import Packed, unpacked
 from lbl._text.remarks import BROKEN_RECORD, EMPTY_FIELD, FIELDS, Remark
 from lbl._text.values import Origin, are_plain_texts, text_of
-from lbl._text.written_values import written_bytes, written_list
+from lbl._text.written_values import BEGINNINGS, written_bytes, written_list
 from lbl._tokens.tokenizer import CONTROL, GAP
 
 
@@ -31,7 +32,8 @@ class Records(NamedTuple):
     unit: str  # that `lines` counts
     columns: Columns  # with UTF-8 for texts, and strings for ids
     is_split: bool  # into tokens, with a GAP between
-    starts: Sequence[bool]  # whether each begins a document: neighbours with one id are one
+    # Whether each begins a document, as neighbours with one id are one. Empty if they all do.
+    starts: Sequence[bool]
 
 
 class _Run(NamedTuple):
@@ -128,9 +130,14 @@ class _Converter:
         return ids, rests
 
     def _converted(self, columns: Columns) -> tuple[Columns, Sequence[bool]]:
-        """And whether each text is split. Raises for any record that is broken."""
+        """And whether each text is split, or nothing if none is. Raises if a record is broken."""
         options = self._options
-        texts, ids = columns.texts, columns.ids
+        ids = unpacked(columns.ids)
+        groups = self._groups(unpacked(columns.groups))
+        columns = columns._replace(times=unpacked(columns.times), groups=groups)
+        if self._are_own_texts(columns.texts):
+            return columns._replace(ids=self._ids(ids)), ()
+        texts: Sequence[Any] = unpacked(columns.texts)
         splits: Sequence[bool] = [options.events] * len(texts)
         if options.leading_id:
             ids, texts = self._with_leading_ids(texts)
@@ -140,10 +147,15 @@ class _Converter:
             spelled = (text_of(text, options.rules, self._origin) for text in texts)
             texts, splits = zip(*spelled, strict=True)
         repairs = options.errors != "strict" or self._origin is Origin.QUERY
-        columns = columns._replace(
-            texts=_encoded(texts, repairs), ids=self._ids(ids), groups=self._groups(columns.groups)
-        )
-        return columns, splits
+        return columns._replace(texts=_encoded(texts, repairs), ids=self._ids(ids)), splits
+
+    def _are_own_texts(self, texts: Sequence[Any]) -> bool:
+        """Whether a packed column can go to the scanner as it is."""
+        options = self._options
+        if not isinstance(texts, Packed) or options.events or options.rules.outside:
+            return False
+        doubtful = (texts[number].decode() for number in texts.beginning_with(BEGINNINGS))
+        return all(text_of(text, options.rules, self._origin) == (text, False) for text in doubtful)
 
     def runs(self, columns: Columns) -> Iterator[_Run | _Fault]:
         """Yields the records in order: stretches of good ones, and each broken one by itself."""
@@ -157,6 +169,8 @@ class _Converter:
                 yield from self.runs(columns.between(0, size // 2))
                 yield from self.runs(columns.between(size // 2, size))
             return
+        if not splits:
+            yield _Run(converted, False)
         start = 0
         for is_split, alike in itertools.groupby(splits):
             stop = start + len(list(alike))
@@ -197,7 +211,7 @@ def records(
                 yield Remark(BROKEN_RECORD, f"{place}: {run.error}")
                 continue
             columns = run.columns
-            starts = [True] * len(columns.lines)
+            starts: list[bool] = []
             owners: Sequence[object] = columns.ids
             if columns.ids and columns.groups:
                 owners = list(zip(columns.ids, columns.groups, strict=True))

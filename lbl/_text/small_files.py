@@ -11,10 +11,11 @@ from lbl._io.blocks import peek
 from lbl._io.locations import shown
 from lbl._io.reading import damage_as_error, read_bytes
 from lbl._text.decoding import decoded, encoding_of
+from lbl._text.faults import Broken
 from lbl._text.headers import Header, find_header
 from lbl._text.lines import numbered_lines
 from lbl._text.options import CorpusOptions
-from lbl._text.tables import as_rows, cells_of
+from lbl._text.rows import all_rows
 
 
 def read_lines(name: str, options: CorpusOptions | None = None) -> Iterator[tuple[str, str]]:
@@ -43,14 +44,15 @@ def split_rows(
     title = max(title, data.startswith(b"sep="))
     table = data.replace(b'"', b"\x1d") if header.separator == " " else data  # nothing is quoted
     width = 0
-    for numbers, all_cells in cells_of(iter([table]), header._replace(line=title)):
-        for number, cells in zip(numbers, as_rows(all_cells, len(header.names)), strict=True):
-            if not isinstance(cells, list):
-                raise DataError(f"{lines[number - 1][0]}: {cells}")
-            place, row = lines[number - 1][0], [cell.replace("\x1d", '"').strip() for cell in cells]
-            while len(row) > width and not row[-1]:
-                row.pop()
-            if any(row):
-                if len(row) != (width := width or len(row)):
-                    raise DataError(f"{place}: {len(row)} fields, but the first row has {width}")
-                yield place, row
+    for line, cells in all_rows(table, header._replace(line=title)):
+        place = lines[line - 1][0]
+        if isinstance(cells, Broken):
+            raise DataError(f"{place}: {cells}")
+        row = [cell.replace("\x1d", '"').strip() for cell in cells]
+        while len(row) > width and not row[-1]:
+            row.pop()
+        if any(row):
+            width = width or len(row)
+            if len(row) != width:
+                raise DataError(f"{place}: {len(row)} fields, but the first row has {width}")
+            yield place, row
