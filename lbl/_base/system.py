@@ -8,6 +8,8 @@ from __future__ import annotations
 import math
 import mmap
 import os
+import platform
+import re
 import resource
 import tempfile
 from collections.abc import Iterator
@@ -124,3 +126,8 @@ def default_work_dir(root: Path = Path("/")) -> str:
 
 def size_text(n_bytes: float) -> str:
     return f"{n_bytes / 1e9:,.1f} GB" if n_bytes >= 1e9 else f"{n_bytes / 1e6:,.0f} MB"
+
+
+def cpu_name(root: Path = Path("/")) -> str:
+    found = re.search(r"model name\s*: (.*)", _read(root / "proc/cpuinfo"))
+    return found[1] if found else platform.processor() or platform.machine()

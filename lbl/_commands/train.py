@@ -41,7 +41,8 @@ _OUTPUTS = {
 def _parser() -> shell.Parser:
     parser = shell.Parser(
         "lbl-train",
-        usage="lbl-train INPUT... -o VECTORS [options]\n       lbl-train --demo",
+        usage="lbl-train INPUT... -o VECTORS [options]\n       lbl-train --demo\n"
+        "       lbl-train --benchmark",
         description="Train word vectors, and write them in the word2vec format.",
         epilog="Settings with no default shown are tuned for each model. These flags of word2vec "
         f"work too, each with a value: {' '.join(word2vec_flags.FLAGS)}.",
@@ -49,6 +50,11 @@ def _parser() -> shell.Parser:
     add = parser.add_argument
     add("inputs", nargs="*", metavar="INPUT", help=shell.INPUT_HELP)
     add("--demo", action="store_true", help="train on the prose in Python's standard library")
+    add(
+        "--benchmark",
+        action="store_true",
+        help="time runs on 1, 2, 4... threads, in about a minute",
+    )
     add("--quiet", action="store_true", help="show only warnings and errors")
     add("--read-vocab", metavar="F", help="use exactly the words and counts in this file")
     outputs = parser.add_argument_group("output")
@@ -104,8 +110,22 @@ def _train(argv: Sequence[str], train: Callable[[Request], Result], leads: bool)
     """Only the process that `leads` writes anything."""
     parser = _parser()
     args = parser.parse(word2vec_flags.translate(argv))
+    if args.benchmark:
+        _benchmark(parser, args)
+        return
     with transport(args.transport_params):
         _train_with(parser, args, train, leads)
+
+
+def _benchmark(parser: shell.Parser, args: argparse.Namespace) -> None:
+    from lbl._commands import benchmark
+
+    given = {name for name, value in vars(args).items() if value not in (None, False, [])}
+    if given - {"benchmark", "threads", "work_dir", "quiet"}:
+        parser.error("--benchmark brings its own text, and takes only --threads and --work-dir")
+    settings = check_settings(shell.given(args, Settings))
+    for line in benchmark.report(settings.threads, settings.work_dir):
+        print(line, flush=True)
 
 
 def _train_with(

@@ -10,8 +10,10 @@ import numpy as np
 import pytest
 
 from lbl import Model
+from lbl._commands import benchmark
 from lbl._commands.train import main
 from lbl._engine import _kernels
+from lbl._engine.plan import instruction_set
 from tests.from_gensim import KeyedVectors
 from tests.helpers import QUICK, command, put, run, started, trainer
 
@@ -180,3 +182,13 @@ def test_the_demo(capsys):
     assert main(["--demo", "--epochs", "2"]) == 0
     assert len(load("demo-vectors.txt")) > 2000
     assert "file: " in capsys.readouterr().out
+
+
+def test_the_benchmark_prints_a_row_for_each_number_of_threads(monkeypatch, capsys):
+    monkeypatch.setattr(benchmark, "WORDS", 100_000)
+    assert main(["--benchmark", "--threads", "3", "--work-dir", "."]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    rows = [line.strip("| ").split("|") for line in lines if line.startswith("|")][2:]
+    assert [int(row[0]) for row in rows] == [1, 2, 3] and instruction_set() in lines[1]
+    assert all(float(cell) > 0 for row in rows for cell in row) and not list(Path().iterdir())
+    assert main(["--benchmark", "corpus.txt"]) == 2
