@@ -18,7 +18,10 @@ KERNEL void merge(lbl_layout *layout, float *shared, const float *local, const f
             squares += mine * mine;
             products += mine * (AT(shared + d) - AT(base + d));
         }
-        const float share = unmade(sum(products), sum(squares));
+        const float square = sum(squares);
+        /* A write would take the row's cache lines from every other core, for nothing. */
+        if (square == 0 && local[stride - LBL_OFFSET] == base[stride - LBL_OFFSET]) continue;
+        const float share = unmade(sum(products), square);
         for (ptrdiff_t d = 0; d < l.width; d += LANES) {
             AT(shared + d) += share * (AT(local + d) - AT(base + d)) * AT(mask + d);
         }

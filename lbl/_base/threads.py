@@ -1,4 +1,4 @@
-"""Threads whose errors reach the caller, who stays free to take Ctrl-C."""
+"""The one way to run work on threads. Errors reach the caller, who stays free to take Ctrl-C."""
 
 from __future__ import annotations
 
@@ -7,13 +7,92 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Generic, TypeVar
 
-from lbl._base.errors import OutOfMemoryError
+from lbl._base.pool import POOL
 
 T = TypeVar("T")
 U = TypeVar("U")
+
+_TICK = 0.1  # seconds
+_TASKS_AHEAD = 2  # for each thread
+
+
+class Task(Generic[T]):
+    """A call that some thread of a `Crew` makes."""
+
+    def __init__(self, call: Callable[[], T]) -> None:
+        self._call = call
+        self._result: T
+        self.error: BaseException | None = None
+        self._running = threading.Lock()  # held until the call has ended
+        self._running.acquire()
+        self.is_done = False
+
+    def run(self) -> None:
+        try:
+            self._result = self._call()
+        except BaseException as error:
+            self.error = error
+        del self._call
+        self.is_done = True
+        self._running.release()
+
+    def wait(self, seconds: float | None = None) -> bool:
+        """Returns whether the call has ended. Only one thread may wait."""
+        return self.is_done or self._running.acquire(timeout=-1 if seconds is None else seconds)
+
+    def result(self) -> T:
+        self.wait()
+        if self.error:
+            raise self.error
+        return self._result
+
+
+class Crew:
+    """Runs tasks in their order, on up to `size` of the pool's threads."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._waiting: deque[Task[object]] = deque()
+        self._shifts: list[Task[None]] = []  # each works until no task waits
+        self._n_working = 0
+        self._lock = threading.Lock()
+
+    @property
+    def n_waiting(self) -> int:
+        return len(self._waiting)
+
+    def submit(self, call: Callable[[], T]) -> Task[T]:
+        task = Task(call)
+        with self._lock:
+            self._waiting.append(task)  # type: ignore[arg-type]
+            if self._n_working < self._size:
+                shift = Task(self._work)
+                POOL.start(shift.run)
+                self._n_working += 1
+                self._shifts = [other for other in self._shifts if not other.is_done]
+                self._shifts.append(shift)
+        return task
+
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                if not self._waiting:
+                    self._n_working -= 1
+                    return
+                task = self._waiting.popleft()
+            task.run()
+
+    def close(self, patience: float | None = None) -> None:
+        """Drops the tasks that have not begun, and waits for the others: for `patience` seconds at
+        most, if they can block for ever."""
+        with self._lock:
+            self._waiting.clear()
+            shifts = list(self._shifts)
+        deadline = time.monotonic() + (patience or 0)
+        for shift in shifts:
+            shift.wait(None if patience is None else max(deadline - time.monotonic(), 0))
 
 
 def run_threads(
@@ -25,69 +104,50 @@ def run_threads(
     tick: Callable[[], object] = lambda: None,
     patience: float | None = None,
 ) -> None:
-    """Run `work(0)` to `work(count - 1)` at once. This thread calls `meanwhile`, then `tick` ten
+    """Runs `work(0)` to `work(count - 1)` at once. This thread calls `meanwhile`, then `tick` ten
     times a second. Any error calls `cancel`, and is raised once the threads have ended, or after
-    `patience` seconds for work that can block for ever."""
+    `patience` seconds."""
     errors: list[BaseException] = []
 
-    def guarded(number: int, done: threading.Event) -> None:
+    def guarded(number: int) -> None:
         try:
             work(number)
         except BaseException as error:
             errors.append(error)
             cancel()
-        finally:
-            done.set()
 
-    # Events stand in for Thread.join, which can lose track of a thread when it is interrupted.
-    running: list[threading.Event] = []
+    crew = Crew(count)
     try:
-        for number in range(count):
-            done = threading.Event()
-            try:
-                threading.Thread(target=guarded, args=(number, done), daemon=True).start()
-            except RuntimeError as error:
-                raise OutOfMemoryError(
-                    f"cannot start thread {number + 1} of {count}; lower threads"
-                ) from error
-            running.append(done)
+        tasks = [crew.submit(functools.partial(guarded, number)) for number in range(count)]
         meanwhile()
-        for done in running:
-            while not errors and not done.wait(0.1):
+        for task in tasks:
+            while not errors and not task.wait(_TICK):
                 tick()
         if errors:
             raise errors[0]
     except BaseException:
         cancel()
-        deadline = None if patience is None else time.monotonic() + patience
-        for done in running:
-            done.wait(None if deadline is None else max(deadline - time.monotonic(), 0))
+        crew.close(patience)
         raise
 
 
 def each_on_threads(function: Callable[[T], U], items: Sequence[T], threads: int) -> Iterator[U]:
-    """`map` on an executor, for short tasks that release the GIL. Only a few tasks wait at a time,
-    so that results do not pile up, and an error or Ctrl-C ends it soon."""
+    """`map` on threads, for short tasks that release the GIL. Only a few tasks wait at a time, so
+    that results do not pile up, and an error or Ctrl-C ends it soon."""
     if threads == 1 or len(items) <= 1:
         yield from map(function, items)
         return
-
-    def submit(item: T) -> Callable[[], U]:
-        try:
-            return pool.submit(function, item).result
-        except RuntimeError as error:
-            if "shutdown" in str(error):  # this thread has outlived the main one
-                return functools.partial(function, item)
-            raise OutOfMemoryError(f"cannot start {threads} threads; lower threads") from error
-
-    with ThreadPoolExecutor(threads) as pool:
-        waiting = deque(map(submit, items[: 2 * threads]))
-        for item in items[2 * threads :]:
-            result = waiting.popleft()()
-            waiting.append(submit(item))
-            yield result
-        while waiting:
-            yield waiting.popleft()()
+    crew = Crew(threads)
+    tasks: deque[Task[U]] = deque()
+    try:
+        for item in items:
+            tasks.append(crew.submit(functools.partial(function, item)))
+            if len(tasks) > _TASKS_AHEAD * threads:
+                yield tasks.popleft().result()
+        while tasks:
+            yield tasks.popleft().result()
+    finally:
+        crew.close()
 
 
 def map_on_threads(function: Callable[[T], U], items: Sequence[T], threads: int) -> list[U]:

@@ -14,6 +14,7 @@ from lbl._base import options
 from lbl._base.arrays import Floats, read_only
 from lbl._base.errors import DataError, UnknownKeyError, import_extra, quoted
 from lbl._base.labels import Labels
+from lbl._base.pool import POOL
 from lbl._base.threads import map_on_threads, slices
 from lbl._compare import statistics
 from lbl._compare.groups import Folds, Groups, group_name, read_folds
@@ -150,6 +151,7 @@ class Comparison:
         return import_extra("pandas", "pandas").DataFrame(columns)
 
 
+@POOL.run()
 def compare(
     vectors: Vectors, groups: object, by: object, only: object, min_count: Any, reading: Reading
 ) -> Comparison:

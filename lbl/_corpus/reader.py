@@ -12,6 +12,7 @@ from typing import Any
 
 from lbl._base.arrays import Ids
 from lbl._base.errors import DataError, NothingToLearnError, UsageError, printable, warn
+from lbl._base.pool import POOL
 from lbl._base.progress import Progress
 from lbl._base.threads import map_on_threads, run_threads
 from lbl._corpus.cache import Store, TokenCache
@@ -194,6 +195,7 @@ def _finished(
     return concluded(corpus, remarks, text, what)
 
 
+@POOL.run()
 def read_corpus(
     text: Text,
     cache: TokenCache,

@@ -6,13 +6,13 @@ pieces that stand alone, for as long as there are CPUs to spare.
 
 from __future__ import annotations
 
+import functools
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from lbl._base.errors import OutOfMemoryError
+from lbl._base.threads import Crew, Task
 from lbl._corpus.documents import Batch
 from lbl._corpus.pieces import Piece, Scanned
 from lbl._io.blocks import BLOCK
@@ -21,14 +21,15 @@ from lbl._tokens.counts import new_table
 from lbl._tokens.tokenizer import alphabet
 
 _LEAST_TO_HAND_ON = 1 << 16  # bytes
+_WAITING_FOR_EACH = 2  # spare CPU
 
 
 def _is_done(step: Any) -> bool:
-    return not isinstance(step, Future) or step.done()
+    return not isinstance(step, Task) or step.is_done
 
 
 def _result(step: Any) -> Any:
-    return step.result() if isinstance(step, Future) else step
+    return step.result() if isinstance(step, Task) else step
 
 
 class Scanners:
@@ -36,9 +37,9 @@ class Scanners:
 
     def __init__(self, threads: int) -> None:
         self.table, self.all = new_table(), list[Scanner]()
-        self._pool = ThreadPoolExecutor(max(threads - 1, 1))
+        self._crew = Crew(max(threads - 1, 1))
         self._own, self._lock = threading.local(), threading.Lock()
-        self._spare, self._waiting = threads, 0
+        self._spare = threads
 
     @property
     def own(self) -> Scanner:
@@ -47,9 +48,9 @@ class Scanners:
             self.all.append(self._own.scanner)
         return self._own.scanner  # type: ignore[no-any-return]
 
-    def _count(self, spare: int = 0, waiting: int = 0) -> None:
+    def _count(self, spare: int) -> None:
         with self._lock:
-            self._spare, self._waiting = self._spare + spare, self._waiting + waiting
+            self._spare += spare
 
     def _scan(self, piece: Piece) -> Scanned:
         scanner, step = self.own, 4 * BLOCK
@@ -63,19 +64,13 @@ class Scanners:
         counted = Batch(piece.name, scanner.documents - before)
         return Scanned(ids, piece.named if piece.lines == Lines.NEVER else counted)
 
-    def _offer(self, piece: Piece) -> Future[Scanned] | Scanned:
-        """A short queue for each spare CPU. Executors take no work once the main thread ends."""
+    def _offer(self, piece: Piece) -> Task[Scanned] | Scanned:
+        """There is a short queue for each spare CPU."""
         is_large = sum(map(len, piece.parts)) >= _LEAST_TO_HAND_ON
-        has_room = self._waiting < 3 * self._spare and threading.main_thread().is_alive()
-        if not (piece.begins and piece.flushes and is_large and has_room):
-            return self._scan(piece)
-        try:
-            future = self._pool.submit(self._scan, piece)
-        except RuntimeError as error:
-            raise OutOfMemoryError("cannot start another thread; lower threads") from error
-        self._count(waiting=1)
-        future.add_done_callback(lambda _: self._count(waiting=-1))
-        return future
+        has_room = self._crew.n_waiting < _WAITING_FOR_EACH * self._spare
+        if piece.begins and piece.flushes and is_large and has_room:
+            return self._crew.submit(functools.partial(self._scan, piece))
+        return self._scan(piece)
 
     def scanned(self, steps: Iterable[Any], check: Callable[[], None]) -> Iterator[Any]:
         """The same steps in their order, with each piece scanned. `check` may raise to stop."""
@@ -92,4 +87,4 @@ class Scanners:
             self._count(spare=1)
 
     def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        self._crew.close()

@@ -49,7 +49,7 @@ class TokenStream:
             offset = int(self.offsets[extent] + start - self.starts[extent])
             parts.append(self.cache.files[self.files[extent]].read(offset, end - start))
             start, extent = end, extent + 1
-        return np.concatenate(parts)
+        return parts[1] if len(parts) == 2 else np.concatenate(parts)
 
     def _map_pieces(self, function: Callable[[Ids, int], T]) -> list[T]:
         """`function(ids, their place)` over the whole stream."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from lbl._engine.noise import default_sample, keep_probabilities
 from lbl._engine.parameters import zero_rows
 from lbl._engine.plan import instruction_set
 
-_PIECE, _ROWS = 1 << 17, 1024  # in a task: ids, and words
+_PIECE, _ROWS = 1 << 18, 1024  # in a task: ids, and words
 
 
 class Sums(NamedTuple):
@@ -42,6 +43,7 @@ class ContextPass:
     ) -> None:
         self._words, dim = np.zeros(len(vectors), WORD), vectors.shape[1]
         self._dim, self._instruction_set = dim, instruction_set()
+        self._own = threading.local()
         self._words["slot"], self._words["keep"] = slots, np.ceil(chances * 2**16) - 1
         self._words["in_windows"] = keep_probabilities(counts, default_sample(counts)) == 1
         self._table = zero_rows(len(vectors), (dim // 16 + 1) * 4).view(np.int8)
@@ -63,7 +65,12 @@ class ContextPass:
         return Sums(*(zero_rows(n, self._table.shape[1]) for n in (n_windows, n_neighbours)))
 
     def _adder(self, sums: Sums) -> ContextAdder:
-        return ContextAdder(self._instruction_set, self._table, self._words, *sums)
+        """Each thread keeps its own for as long as the sums are the same."""
+        if getattr(self._own, "sums", None) is not sums:
+            self._own.adder = ContextAdder(self._instruction_set, self._table, self._words, *sums)
+            self._own.sums = sums
+        adder: ContextAdder = self._own.adder
+        return adder
 
     def add(self, tokens: TokenStream, piece: slice, sums: Sums) -> None:
         """The contexts of the words at these places."""

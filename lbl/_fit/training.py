@@ -10,6 +10,7 @@ import numpy as np
 from lbl._base._arena import return_freed_memory
 from lbl._base.arrays import Flags
 from lbl._base.errors import DataError, NothingToLearnError, quoted, warn
+from lbl._base.pool import POOL
 from lbl._base.system import usable_cpus
 from lbl._corpus.cache import TokenCache
 from lbl._corpus.reader import read_corpus
@@ -91,6 +92,7 @@ def count(request: Request) -> tuple[Vocabulary, Rules]:
     return choice.vocabulary, corpus.options.rules
 
 
+@POOL.run()
 def train(request: Request, team: Team = ALONE) -> Result:
     with claimed(request.checkpoint if team.leads else None):
         state, info, tokens, options = begin(request, team)
@@ -149,6 +151,8 @@ def validation_for(request: Request, options: CorpusOptions, state: State) -> Va
 def concluded(result: Result, info: RunInfo) -> Result:
     history = result.model.history[info.first_epoch :]
     if not any(report.trained_words for report in history):
-        raise NothingToLearnError("subsampling left no word to train on; raise sample, or set it to 0")
+        raise NothingToLearnError(
+            "subsampling left no word to train on; raise sample, or set it to 0"
+        )
     logger.info("%s", result.model.tally.describe(history))
     return result

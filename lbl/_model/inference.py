@@ -12,6 +12,7 @@ import numpy as np
 
 from lbl._base.arrays import Counts, Floats, Ids
 from lbl._base.errors import UsageError
+from lbl._base.pool import POOL
 from lbl._base.progress import Progress
 from lbl._corpus.documents import DocumentIds
 from lbl._corpus.stream import TokenStream, encode
@@ -98,6 +99,7 @@ class Inferrer:
                 should_pause=lambda: bar.update(int(totals[:, Total.READ].sum())),
             )
 
+    @POOL.run()
     def infer(
         self, data: Any, epochs: Any, threads: Any, work_dir: Any, progress: Any
     ) -> tuple[DocumentIds, Floats]:

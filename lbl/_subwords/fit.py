@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lbl._base.arrays import Counts, Floats
+from lbl._base.pool import POOL
 from lbl._base.progress import Progress
 from lbl._base.threads import map_on_threads, run_threads, slices
 from lbl._subwords import _sweeps, families
@@ -71,6 +72,7 @@ class Spelling:
         self._buckets %= np.uint32(self.n_buckets)
         self._entries = _sweeps.unit_entries(self._starts, self._buckets, self.n_buckets)
 
+    @POOL.run()
     def fit(
         self, vectors: Floats, axis: Floats | None, threads: int, progress: bool | None
     ) -> Fitted:

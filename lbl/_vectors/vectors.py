@@ -14,6 +14,7 @@ from lbl._base import options
 from lbl._base.arrays import Counts, Floats, read_only
 from lbl._base.errors import UnknownKeyError, UsageError, UsageTypeError, quoted, warn
 from lbl._base.labels import escape
+from lbl._base.pool import POOL
 from lbl._base.system import usable_cpus
 from lbl._base.threads import slices
 from lbl._corpus.documents import Batch, DocumentIds
@@ -310,6 +311,7 @@ class Vectors:
             warn_of_gaps(features, DocumentIds([Batch("", len(features))]), doubt)
         return features
 
+    @POOL.run()
     def _embed_corpus(
         self, data: Any, threads: Any, work_dir: Any, progress: Any
     ) -> tuple[DocumentIds, Floats]:
