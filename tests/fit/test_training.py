@@ -208,7 +208,7 @@ def test_the_library_prints_nothing_unless_asked(corpus, capfd):
         ({"dim": 10.5}, "dim"),
         ({"epochs": True}, "epochs"),
         ({"window": (0, 0)}, "window"),
-        ({"window": (1, 101)}, "window"),
+        ({"window": (1, 1001)}, "window"),
         ({"lr": 0}, "lr"),
         ({"lr": float("nan")}, "lr"),
         ({"share_noise": "no"}, "share_noise"),
