@@ -18,7 +18,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from lbl._base.errors import DataError, UsageError, file_errors
 from lbl._corpus import corpus_file
@@ -67,13 +67,14 @@ class Dealt:
                 yield from [step] * (not turn)
                 continue
             self.checksum = zlib.crc32(b"\0".join([*step.columns.texts, b""]), self.checksum)
-            _, *documents = itertools.accumulate(step.starts, initial=begun - 1)
-            begun, is_own = documents[-1] + 1, [n % turns == turn for n in documents]
-            *columns, starts = (
-                list[Any](itertools.compress(c, is_own)) for c in (*step.columns, step.starts)
-            )
-            if starts:
-                yield step._replace(columns=Columns(*columns), starts=starts)
+            starts = step.starts or [True] * len(step.columns.lines)
+            _, *documents = itertools.accumulate(starts, initial=begun - 1)
+            begun = documents[-1] + 1
+            is_own = [number % turns == turn for number in documents]
+            if any(is_own):
+                columns = Columns(*(list(itertools.compress(c, is_own)) for c in step.columns))
+                own_starts = list(itertools.compress(step.starts, is_own))
+                yield step._replace(columns=columns, starts=own_starts)
 
 
 @dataclass
