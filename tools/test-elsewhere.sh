@@ -64,8 +64,8 @@ arm)
         "$wheel" gensim hypothesis pytest safetensors
     # An emulated Python cannot start another, so by default these are the tests of compiled code
     # that start no process. Under qemu's default CPU, numpy's own products go wrong.
-    (($#)) || set -- tests/engine/test_{update,noise}.py tests/tokens tests/subwords \
-        tests/fit/test_refine.py tests/model/test_stored.py
+    (($#)) || set -- tests/engine/test_update.py tests/tokens tests/subwords \
+        tests/text/test_splitters.py tests/model/test_stored.py
     PYTHONPATH=packages qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu \
         python/bin/python -m pytest "$@"
     ;;
