@@ -32,7 +32,7 @@ INLINE void noise_logits(lbl_layout *l, const lbl_group *g) {
             vec dots[SCORE_ROWS][4], sums[SCORE_ROWS];
             EACH(r, SCORE_ROWS) h[r] = g->predictions[i + r];
             EACH(r, SCORE_ROWS) EACH(c, 4) dots[r][c] = AT(h[r]) * AT(q[c]);
-            _Pragma("GCC unroll 2") for (ptrdiff_t d = LANES; d < l->width; d += LANES) {
+            IN_PAIRS for (ptrdiff_t d = LANES; d < l->width; d += LANES) {
                 vec row[SCORE_ROWS];
                 EACH(r, SCORE_ROWS) row[r] = AT(h[r] + d);
                 EACH(c, 4) EACH(r, SCORE_ROWS) dots[r][c] += row[r] * AT(q[c] + d);

@@ -17,7 +17,9 @@ typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
 #if defined(__clang__)
 /* Given a count, Clang unrolls by that before inlining has made n a constant. */
 #define EACH(i, n) _Pragma("clang loop unroll(full)") for (int i = 0; i < (n); i++)
+#define IN_PAIRS /* unrolling a loop of unknown length only slows Clang's code */
 #else
+#define IN_PAIRS _Pragma("GCC unroll 2")
 #define EACH(i, n) _Pragma("GCC unroll 16") for (int i = 0; i < (n); i++)
 #endif
 
