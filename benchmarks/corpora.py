@@ -12,11 +12,13 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import numpy as np
 from measure import SCORES, Cost, flags, kept, run, scores
 
 from lbl._io.output import write
 
 _GUTENBERG_HEADER = re.compile(rb".*\*END\*?\s*THE SMALL PRINT[^\n]*", re.DOTALL)
+_RARE = 50  # uses
 _SLICE = 16  # a slow peer is timed on so small a part of the text
 
 
@@ -41,6 +43,24 @@ class Corpora:
     def wiki(self) -> Iterator[bytes]:
         for part in sorted((self.data / "wiki").glob("*.bz2")):
             yield bz2.decompress(part.read_bytes())
+
+    @_kept
+    def tenfold(self) -> Iterator[bytes]:
+        """Ten copies of `wiki`, each with its own spelling for half of the rare words."""
+        numbers: dict[bytes, int] = {}
+        with self.wiki.open("rb") as file:
+            lines = [
+                np.array([numbers.setdefault(word, len(numbers)) for word in line.split()], "i4")
+                for line in file
+            ]
+        words = np.array(list(numbers), object)
+        is_respelled = np.bincount(np.concatenate(lines)) < _RARE
+        is_respelled[::2] = False
+        for letter in b"abcdefghij":
+            spellings = words.copy()
+            spellings[is_respelled] += b"q%c" % letter
+            for line in lines:
+                yield b" ".join(spellings[line].tolist()) + b"\n"
 
     @_kept
     def german(self) -> Iterator[bytes]:

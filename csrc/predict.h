@@ -13,6 +13,7 @@ INLINE void slide_tile(ptrdiff_t d, int vectors, lbl_layout *l, const lbl_window
                        float *const *rows, int n, const float *base, int is_flat) {
     vec far[SLIDE_WIDTH], before[SLIDE_WIDTH], after[SLIDE_WIDTH];
     vec sum[SLIDE_WIDTH], near[3][SLIDE_WIDTH];
+    const ptrdiff_t next_tile = d + vectors * LANES;
     EACH(v, vectors) {
         const ptrdiff_t at = d + v * LANES;
         far[v] = AT(w->far + at);
@@ -22,6 +23,7 @@ INLINE void slide_tile(ptrdiff_t d, int vectors, lbl_layout *l, const lbl_window
     }
     for (ptrdiff_t j = -w->left; j < w->right; j++) {
         EACH(v, vectors) sum[v] += AT(rows[j] + d + v * LANES);
+        __builtin_prefetch(rows[j] + next_tile);
     }
     float *const *ahead = rows + w->right, *const *behind = rows - w->left;
     out = from(out, d);
@@ -29,6 +31,7 @@ INLINE void slide_tile(ptrdiff_t d, int vectors, lbl_layout *l, const lbl_window
     for (ptrdiff_t p = 0;; p += 3) EACH(u, 3) {
         if (p + u == n) return;
         const float *entering = ahead[p + u], *next = rows[p + u + 1], *leaving = behind[p + u];
+        __builtin_prefetch(entering + next_tile);
         EACH(v, vectors) {
             const ptrdiff_t at = d + v * LANES;
             sum[v] += AT(entering + at);

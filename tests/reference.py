@@ -22,6 +22,8 @@ class Example:
     weight: float
     group: int  # that shares the noise words
     run: int  # of neighbouring centres
+    lane: int
+    later: range  # the places in the windows of the lane's next run, if that goes on from this one
 
 
 def prediction(p, example):
@@ -86,6 +88,7 @@ class Learner:
         self.p, self.sums, self.rates, self.plan = p, sums, rates, plan
         self.k, self.log_k_noise = nce
         self.runs = self.loss = 0
+        self.deferred = {}  # {key: [(example, d_h), ...]}, for words in a later run's windows
 
     def step(self, gradients):
         """In the order of the keys. Vectors go in batches, whose rates are read first."""
@@ -109,6 +112,20 @@ class Learner:
             d_hs[i] += targets_back(self.p, hs[i], words, self.log_k_noise, gathered)
         return gathered
 
+    def with_deferred(self, gathered, examples, d_hs, later):
+        """A word that is also in the `later` windows of its lane takes one step, after those."""
+        for example, d_h in zip(examples, d_hs, strict=True):
+            for term in example.inputs:
+                if term[1] == "r":
+                    self.deferred.setdefault((example.lane, *term[:3]), []).append((term, d_h))
+        result = {key: gradient for key, gradient in gathered.items() if key[1] != "r"}
+        for key in [k for k in self.deferred if k[0] == examples[0].lane and k[1][1] not in later]:
+            result[key[1:]] = sum(
+                scale * (1 if tap is None else self.p["c"][tap]) * d_h
+                for (*_, tap, scale), d_h in self.deferred.pop(key)
+            )
+        return result
+
     def learn(self, examples, n_runs, taps_in_rows):
         plan, hs = self.plan, [prediction(self.p, example) for example in examples]
         d_hs, observes_in_group = [0 * h for h in hs], plan.model.predicts_word
@@ -125,6 +142,9 @@ class Learner:
             if (self.runs + examples[i].run + 1) % plan.position_sampling == 0:
                 for _, _, row in (key for key in gathered if key[1] == "c"):
                     d_positions[row] += gathered[None, "c", row] / taps_in_rows[row]
+            if plan.defers_steps:
+                run, own_d_hs = [examples[i] for i in numbers], [d_hs[i] for i in numbers]
+                gathered = self.with_deferred(gathered, run, own_d_hs, run[0].later)
             self.step(observed), self.step(gathered)
         for row, gradient in d_positions.items():
             step = self.rates["c"] * plan.position_sampling * gradient

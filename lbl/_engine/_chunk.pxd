@@ -18,9 +18,10 @@ cdef struct Lane:
 
 
 cdef struct Segment:
-    # Neighbouring centres, and the record that they are in. It `goes_on` from the last block's.
-    int start, stop, record_start, record_stop
-    bint goes_on
+    # Neighbouring centres, and the record that they are in. It `goes_on` from its lane's segment in
+    # the last block, and `will_go_on` in the next.
+    int start, stop, record_start, record_stop, lane
+    bint goes_on, will_go_on
     int64_t document
 
 

@@ -168,6 +168,9 @@ cdef class Chunk(Arena):
                 segment.document = self.record_documents[lane.record]
                 segment.start, segment.goes_on = lane.place, not lane.has_jumped
                 segment.stop = min(lane.place + wanted, segment.record_stop, self.strips[lane.strip].stop)
+                segment.lane = i
+                segment.will_go_on = lane.left and segment.stop < min(
+                    segment.record_stop, self.strips[lane.strip].stop)
                 wanted -= segment.stop - segment.start
                 lane.place, lane.has_jumped = segment.stop, False
                 count += 1

@@ -4,6 +4,7 @@ cimport cython
 from libc.string cimport memcpy
 
 from lbl._engine._builder cimport Builder
+from lbl._engine._chunk cimport Segment
 from lbl._engine._kernels cimport Window
 from lbl._engine._span cimport Slots, Span
 
@@ -17,11 +18,12 @@ cdef class ContextToWord(Builder):
     Without position weights the c_i are constants, and h is the mean of the words that are there.
     """
 
-    cdef bint slides
+    cdef bint slides, defers_steps
     cdef int far_tap
     cdef Window window
     cdef float** mirrored  # the taps' position weights, from right to left
     cdef float** d_h  # of one segment, with rows of zeros on both sides
+    cdef float** last_d_h  # for each lane, those of the centres just before its segment
     cdef float** nothing  # rows of zeros
     cdef float** document  # a list of one
     cdef float* document_term
@@ -40,6 +42,8 @@ cdef class ContextToWord(Builder):
         for tap in range(self.n_taps):
             self.mirrored[tap] = self.positions[self.n_taps - 1 - tap]
         self.d_h = self.space.row_pointers(plan.run + 2 * self.n_taps) + self.n_taps
+        self.defers_steps = plan.defers_steps
+        self.last_d_h = self.space.row_pointers(plan.lanes * self.n_taps)
         self.nothing = self.space.row_pointers(self.n_taps)
         self.document = self.space.row_pointers(1)
         self.document_term = self.space.rows(1) if span.has_documents else NULL
@@ -94,7 +98,7 @@ cdef class ContextToWord(Builder):
             if self.samples_positions():
                 self._positions_back(slots, d_h)
             if self.context_rule.rate:
-                self._context_back(slots, d_h)
+                self._context_back(self.span.segments + s, slots, d_h)
             if self.document_term:
                 self._times_one_row(self.gradients[0], NULL, d_h, self.positions[self.n_taps], slots)
                 self.document[0] = slots.document
@@ -102,13 +106,17 @@ cdef class ContextToWord(Builder):
                     self.layout, &self.document_rule, self.document, self.gradients, NULL, 1)
             d_h += slots.centres
 
-    cdef void _context_back(self, Slots* slots, float** d_h) noexcept nogil:
+    cdef void _context_back(self, const Segment* segment, Slots* slots, float** d_h) noexcept nogil:
         """A row's gradient is a prediction from the d_h around it, through the mirrored window."""
         cdef int j, low, high, first = slots.start - slots.centre, n = slots.stop - slots.start
         cdef Window window = self._within(slots)
         if self.slides:
             memcpy(self.d_h, d_h, slots.centres * sizeof(float*))
             memcpy(self.d_h + slots.centres, self.nothing, self.n_taps * sizeof(float*))
+            if self.defers_steps:
+                n = self._defer(segment, slots)
+                if segment.goes_on:
+                    window = self.window
             window = Window(window.right, window.left, window.far, window.after, window.before)
             self.kernels.slide(self.layout, &window, self.gradients[0], self.d_h + first, n, NULL)
         else:
@@ -120,6 +128,17 @@ cdef class ContextToWord(Builder):
         self.kernels.step_rows(
             self.layout, &self.context_rule, self.span.context_rows + slots.start, self.gradients,
             NULL, n)
+
+    cdef int _defer(self, const Segment* segment, Slots* slots) noexcept nogil:
+        """Puts the d_h of the lane's last run before the segment's own, and keeps these for its next.
+        Returns how many of the segment's rows are in no window of that next run."""
+        cdef float** last = self.last_d_h + segment.lane * self.n_taps
+        cdef int reach = self.left + self.right
+        memcpy(self.d_h - reach, last if segment.goes_on else self.nothing, reach * sizeof(float*))
+        if not segment.will_go_on:
+            return slots.stop - slots.start
+        memcpy(last, self.d_h + slots.centres - reach, reach * sizeof(float*))
+        return max(slots.centre + slots.centres - self.left - slots.start, 0)
 
     cdef void _positions_back(self, Slots* slots, float** d_h) noexcept nogil:
         cdef float** rows = self.span.context_rows + slots.centre

@@ -21,6 +21,8 @@ cdef class NceStep:
     cdef float** predictions
     cdef float** d_predictions
     cdef float** spare
+    cdef float** last_predictions  # the room that the last block had, if its gradients are kept
+    cdef float** last_spare
     cdef float** observed  # each prediction's own word, in a model that predicts words
     cdef float* weights  # of all that each prediction observes
     cdef uint32_t* noise_words

@@ -35,6 +35,8 @@ cdef class NceStep:
             self.d_predictions, self.spare = space.row_pointers(most), space.listed_rows(size)
         else:
             self.d_predictions = space.listed_rows(most)
+        if plan.defers_steps:
+            self.last_predictions, self.last_spare = space.listed_rows(most), space.listed_rows(size)
         self.group.predictions = space.row_pointers(size)
         self.group.d_predictions = space.row_pointers(size)
         self.group.noise = space.row_pointers(m)
@@ -56,6 +58,9 @@ cdef class NceStep:
         self.sampler.draw(words + left, self.n_noise_words)
         self.targets.prefetch(words + left, self.n_noise_words)
         self.n_predictions = self.n_noise_words = 0
+        if self.last_predictions:
+            self.predictions, self.last_predictions = self.last_predictions, self.predictions
+            self.spare, self.last_spare = self.last_spare, self.spare
 
     cdef void step(self, const int* members, int count, int m) noexcept nogil:
         """Step so many predictions in groups of m noise words, and set their `d_predictions`.

@@ -229,13 +229,16 @@ cdef class Worker:
 
     def last_block(self):
         """The last step's (segment, centre, observed word, prediction), with words given by their
-        places among the chunk's; its noise words; and its number of segments."""
+        places among the chunk's; its noise words; and each segment's (lane, stop, will go on)."""
         pairs = []
         for s, centre, observed, prediction in self.builder.pairs():
             shift = self.span.segments[<int>s].start - self.span.slots[<int>s].centre
             pairs.append((s, centre + shift, observed + shift, prediction))
         noise = [self.nce.noise_words[i] for i in range(self.nce.n_noise_words)]
-        return pairs, noise, self.span.n_segments
+        segments = []
+        for segment in self.span.segments[:self.span.n_segments]:
+            segments.append((segment.lane, segment.stop, segment.will_go_on))
+        return pairs, noise, segments
 
     def words(self):
         """The open chunk's words after subsampling, margins included."""

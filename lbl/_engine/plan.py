@@ -115,6 +115,8 @@ class Plan:
         self.strips = self.lanes * min(recipe.lane_strips, most // (self.lanes * self.strip_size))
         self.run = min(run, self.strip_size)
         self.block = self.lanes * self.run
+        # A row whose windows lie in two of a lane's runs takes one step, after the second.
+        self.defers_steps = self.model.predicts_word and self.window.slides and taps <= self.run
         self.n_strips = -(-n_tokens // self.strip_size)
         self.n_chunks = -(-self.n_strips // self.strips)
         self.margin = min(

@@ -134,6 +134,8 @@ class Case:
         while self.worker.step():
             pairs, noise, runs = self.worker.last_block()
             groups = self.groups(pairs, noise)
+            left = self.settings.sides[0]
+            later = [range(stop - left, 3 * N) if goes else range(0) for _, stop, goes in runs]
             is_weighted = not (self.settings.kind.predicts_word or self.has_random_radius)
             examples = [
                 reference.Example(
@@ -143,10 +145,16 @@ class Case:
                     self.window(centre)[observed] if is_weighted else 1,
                     groups[prediction][0],
                     run,
+                    runs[run][0],
+                    later[run],
                 )
                 for run, centre, observed, prediction in pairs
             ]
-            yield examples, [(centre % N, observed % N) for _, centre, observed, _ in pairs], runs
+            yield (
+                examples,
+                [(centre % N, observed % N) for _, centre, observed, _ in pairs],
+                len(runs),
+            )
         self.worker.close()
 
 
@@ -171,6 +179,7 @@ def check_against_reference(model, **settings):
         )
 
     got, got_sums = case.snapshot()
+    assert not learner.deferred
     assert three_roles
     assert np.abs(p["r"] - before["r"]).max() > 1e-3
     for name in p:
