@@ -20,6 +20,7 @@ MODULES = {
     "speed": ["speed", "wide", "windows"],
     "scaling": ["threads", "workers", "ranks"],
     "phases": ["phases"],
+    "server": ["gil", "tenfold", "collisions"],
     "reading": ["reading"],
     "subwords": ["german", "rare"],
     "documents": ["reviews", "articles"],
@@ -33,7 +34,16 @@ MODULES = {
     "reproduce": ["completion", "noise", "gutenberg", "luo_xu"],
 }
 TABLES = {table: module for module, tables in MODULES.items() for table in tables}
-_WITHOUT_SEEDS = ("alarms", "intervals", "lists", "packages", "phases", "serving", "threads")
+_WITHOUT_SEEDS = (
+    "alarms",
+    "collisions",
+    "intervals",
+    "lists",
+    "packages",
+    "phases",
+    "serving",
+    "threads",
+)
 
 
 def markdown(table: Table) -> str:

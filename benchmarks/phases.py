@@ -1,6 +1,7 @@
 """Each phase of a whole command: its time, the threads that it can use, and its serial part.
 
-The command is planned for 64 threads, but their tasks run one after another, and are timed.
+The command is planned for 64 threads, but their tasks run one after another, and are timed. It
+trains one epoch, whose time is counted five times.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 PLANNED = 64
+EPOCHS = 5
 _OTHER = "starting, and all else"
 _PHASES = {
     "reading": "_fit.team:Team.read",
@@ -23,6 +25,7 @@ _PHASES = {
     "starting values": "_fit.fresh:Fresh.starting_state",
     "five epochs": "_fit.fit:Fit._advance",
     "refining": "_fit.refine:refine",
+    "subwords": "_model.state:State.with_subwords",
     "topics": "_fit.documents:learn_topics",
     "writing the model": "_model.model_file:save",
     "writing the vectors": "_vectors.word2vec:write_vectors",
@@ -85,18 +88,25 @@ def phases(corpora, seeds: range) -> list[list[object]]:
     from measure import run
 
     result, model = corpora.work / "phases.json", corpora.work / "model.lbl"
-    outputs = ["-o", corpora.output, "--save-model", model, "--quiet"]
-    command = ["env", "OPENBLAS_NUM_THREADS=1", sys.executable, __file__, result, corpora.wiki]
+    outputs = ["-o", corpora.output, "--save-model", model, "--subwords", "--epochs=1", "--quiet"]
+    command = ["env", "OPENBLAS_NUM_THREADS=1", sys.executable, __file__, result, corpora.tenfold]
     total, found = run([*command, *outputs]).seconds, json.loads(result.read_text())
     found[_OTHER] = {"1": 0}
     found[_OTHER]["1"] = total - sum(sum(parts.values()) for parts in found.values())
+    model.unlink()
+    total += (EPOCHS - 1) * sum(found["five epochs"].values())
+    found["five epochs"] = {width: EPOCHS * s for width, s in found["five epochs"].items()}
     table: list[list[object]] = [["phase", "seconds", "threads it can use", "serial seconds"]]
     for phase in (*_PHASES, _OTHER):
         parts = found[phase]
         widest = int(max(parts, key=parts.get))
         table.append([phase, f"{sum(parts.values()):.2f}", widest, f"{parts.get('1', 0):.2f}"])
     serial = sum(parts.get("1", 0) for parts in found.values())
-    return [*table, ["all", f"{total:.2f}", "", f"{serial:.2f} ({serial / total:.1%})"]]
+    table.append(["all", f"{total:.2f}", "", f"{serial:.2f} ({serial / total:.1%})"])
+    for cores in (16, PLANNED):
+        least = sum(s / min(int(w), cores) for parts in found.values() for w, s in parts.items())
+        table.append([f"the bound on {cores} cores", f"{least:.2f}", "", ""])
+    return table
 
 
 if __name__ == "__main__":

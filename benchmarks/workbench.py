@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from lbl import Model, Trainer
-from lbl._engine._worker import Worker
+from lbl._engine._worker import Total, Worker
 from lbl._engine.parameters import Parameters
 from lbl._engine.plan import Plan
 from lbl._engine.recipes import tune
@@ -43,6 +43,10 @@ class Epoch:
         changed = {"settings": self.settings, "recipe": recipe, "parameters": self.parameters}
         self._state, self._tokens = dataclasses.replace(bench.state, **changed), bench.tokens
         self.next_chunk = 0
+
+    @property
+    def trained_words(self) -> float:
+        return float(self._totals[:, Total.TRAINED].sum())
 
     def refined(self) -> Model:
         ending = Ending(self._tokens, self.parameters.documents, Team().add_up, False, True)

@@ -9,6 +9,8 @@ Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Counts = NDArray[np.int64]
 Ids = NDArray[np.uint32]
+Int32s = NDArray[np.int32]
+Hashes = NDArray[np.uint64]
 Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
 Number = TypeVar("Number", bound=np.generic)

@@ -15,6 +15,8 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 _TICK = 0.1  # seconds
+_ENOUGH_TASKS = 256
+_MOST_GROWTH = 4  # of a task, whose arrays should stay in the cache
 _TASKS_AHEAD = 2  # for each thread
 
 
@@ -152,6 +154,12 @@ def each_on_threads(function: Callable[[T], U], items: Sequence[T], threads: int
 
 def map_on_threads(function: Callable[[T], U], items: Sequence[T], threads: int) -> list[U]:
     return list(each_on_threads(function, items, threads))
+
+
+def task_size(total: int, least: int) -> int:
+    """Returns how much of some work goes in a task: more than `least` if that makes over 256 tasks,
+    since each takes the GIL a few times."""
+    return min(max(total // _ENOUGH_TASKS, least), _MOST_GROWTH * least)
 
 
 def slices(stop: int, step: int, start: int = 0) -> list[slice]:

@@ -3,9 +3,21 @@
 from __future__ import annotations
 
 import functools
+import gc
 import importlib
 import os
 import sys
+from types import ModuleType
+
+
+def _imported(module: str) -> ModuleType:
+    """Imports make no garbage, so the collector is spared their objects, now and at the end."""
+    gc.disable()
+    try:
+        return importlib.import_module(f"lbl._commands.{module}")
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _run(module: str, name: str) -> int:
@@ -15,7 +27,7 @@ def _run(module: str, name: str) -> int:
     ):  # these use no BLAS, whose idle threads spin for a while on every CPU
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        return int(importlib.import_module(f"lbl._commands.{module}").main())
+        return int(_imported(module).main())
     except (KeyboardInterrupt, ImportError) as error:
         cause: BaseException | None = error
         while isinstance(cause, ImportError):  # as which a compiled module reports one

@@ -199,7 +199,7 @@ def _train_with(
     if not (any(others) or args.checkpoint or args.validation or args.mpi):
         with shell.telling(args.quiet):
             vocabulary, rules = training.count(request)
-            write_counts(args.save_vocab, vocabulary, rules)
+            write_counts(args.save_vocab, vocabulary.words, vocabulary.counts, rules)
         if not args.quiet:
             tell(f"wrote the counts of {len(vocabulary):,} words, and trained nothing")
         return

@@ -1,6 +1,6 @@
 """Quick passes over blocks of ids, which leave the GIL to other threads."""
 
-from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from lbl._tokens._sentinels cimport DROPPED, END_DOCUMENT, END_RECORD
 from lbl._tokens._table cimport stir
@@ -60,3 +60,25 @@ def digest(const uint32_t[::1] ids, uint64_t place):
         for i in range(ids.shape[0]):
             total += stir(stir(stir(place + i + 1, 0), ids[i]), 0)
     return total
+
+
+def mark_pairs(const uint32_t[::1] ids, uint8_t[::1] is_paired, bint across_records):
+    """Sets the flag of each word that stands beside a different one. Returns the first and the last
+    id that a word in the text before or after would stand beside, or nothing."""
+    cdef Py_ssize_t i, start = 0, n = ids.shape[0]
+    cdef uint32_t id, last, skipped = END_RECORD if across_records else DROPPED
+    while start < n and ids[start] == skipped:
+        start += 1
+    if start == n:
+        return ()
+    last = ids[start]
+    with nogil:
+        for i in range(start + 1, n):
+            id = ids[i]
+            if id == skipped:
+                continue
+            # A flag that is set is not written again, so that threads can share its cache line.
+            if max(id, last) < END_RECORD and not is_paired[id] & is_paired[last] and id != last:
+                is_paired[id] = is_paired[last] = 1
+            last = id
+    return ids[start], last

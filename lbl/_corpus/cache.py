@@ -102,14 +102,19 @@ class CacheFile:
         self._write_bytes(self.descriptor, data, offset)
 
     def read(self, start: int, length: int) -> Ids:
+        ids = np.empty(length, np.uint32)
+        self.read_into(start, ids)
+        return ids
+
+    def read_into(self, start: int, ids: Ids) -> None:
+        offset = ID_SIZE * start
         with self._lock:
             if self._descriptor is None:
-                return np.frombuffer(self._held[ID_SIZE * start : ID_SIZE * (start + length)], "u4")
-        ids = np.empty(length, np.uint32)
+                ids[:] = np.frombuffer(self._held, np.uint32, len(ids), offset)
+                return
         with self._errors():
-            if os.preadv(self._descriptor, [ids.data], ID_SIZE * start) != ids.nbytes:
+            if os.preadv(self._descriptor, [ids.data], offset) != ids.nbytes:
                 raise OSError(errno.EIO, "it is shorter than what was written")
-        return ids
 
     def discard(self) -> None:
         if self._descriptor is not None:

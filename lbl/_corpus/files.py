@@ -144,7 +144,7 @@ def read_part(
     if bounds := parts.bounds(file, at, size, end):
         start, stop = bounds[0] or encoding_of(parts.bytes_at(file.name, 0, 4), None)[1], bounds[1]
         before = functools.partial(parts.lines_before, file, start)
-        data = from_path(file.name, start, stop)
+        data = from_path(file.name, start, stop, parts.LONGEST_BLOCK)
         text = decoded(file.name, data, "utf-8", options.errors, before)
         first, last = whole_documents or not at, whole_documents or stop is None
         yield _how_plain(file.name, options)

@@ -119,7 +119,7 @@ class Reader:
     def joined(self, parts: Sequence[Part]) -> Tokenized:
         scanners, rules = self._scanners.all, self._options.rules
         map_on_threads(Scanner.finish, scanners, len(scanners))
-        too_long = self._scanners.table.fold(rules.normalize, rules.lowercase, LONGEST_TOKEN)
+        too_long = self._scanners.table.fold(rules, LONGEST_TOKEN)
         remarks = Remarks.sum([part.remarks for part in parts]).counts
         prepared = [entry for part in parts for entry in part.prepared]
         totals = [Totals(0, 0, too_long, remarks[BROKEN_RECORD], remarks[BROKEN_FILE])]

@@ -15,7 +15,7 @@ from typing import Any
 from lbl._base.threads import Crew, Task
 from lbl._corpus.documents import Batch
 from lbl._corpus.pieces import Piece, Scanned
-from lbl._io.blocks import BLOCK
+from lbl._text.parts import LONGEST_BLOCK
 from lbl._tokens._scanner import Lines, Scanner
 from lbl._tokens.counts import new_table
 from lbl._tokens.tokenizer import alphabet
@@ -53,7 +53,7 @@ class Scanners:
             self._spare += spare
 
     def _scan(self, piece: Piece) -> Scanned:
-        scanner, step = self.own, 4 * BLOCK
+        scanner, step = self.own, LONGEST_BLOCK
         if piece.begins:
             scanner.begin(alphabet(piece.tokenizer), piece.lines, piece.after_token)
         *views, last = [

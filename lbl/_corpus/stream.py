@@ -9,9 +9,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from lbl._base.arrays import Counts, Ids
-from lbl._base.threads import each_on_threads, map_on_threads
-from lbl._corpus._ids import digest, renumber
+from lbl._base.arrays import Counts, Flags, Ids
+from lbl._base.threads import map_on_threads
+from lbl._corpus._ids import digest, mark_pairs, renumber
 from lbl._corpus.cache import Extent, TokenCache
 from lbl._corpus.tokenized import Tokenized
 from lbl._tokens._sentinels import END_DOCUMENT, END_RECORD
@@ -42,14 +42,17 @@ class TokenStream:
         return np.array([file.descriptor for file in self.cache.files], np.int64)[self.files]
 
     def read(self, start: int, stop: int) -> Ids:
-        parts = [np.empty(0, np.uint32)]
-        extent = int(np.searchsorted(self.starts, start, "right")) - 1
-        while start < min(stop, len(self)):
+        stop = min(stop, len(self))
+        ids = np.empty(max(stop - start, 0), np.uint32)
+        extent = int(self.starts.searchsorted(start, "right")) - 1
+        at = start
+        while at < stop:
             end = min(stop, int(self.starts[extent + 1]))
-            offset = int(self.offsets[extent] + start - self.starts[extent])
-            parts.append(self.cache.files[self.files[extent]].read(offset, end - start))
-            start, extent = end, extent + 1
-        return parts[1] if len(parts) == 2 else np.concatenate(parts)
+            offset = int(self.offsets[extent] + at - self.starts[extent])
+            self.cache.files[self.files[extent]].read_into(offset, ids[at - start : end - start])
+            at = end
+            extent += 1
+        return ids
 
     def _map_pieces(self, function: Callable[[Ids, int], T]) -> list[T]:
         """`function(ids, their place)` over the whole stream."""
@@ -80,28 +83,6 @@ class TokenStream:
         chance = np.square(np.unique(threes[0], return_counts=True)[1] / threes.shape[1]).sum()
         return float((threes[1:] == threes[0]).mean(axis=1).max() - chance)
 
-    def lone_uses(self, n_words: int, in_document: bool) -> Counts:
-        """Returns how often each word stands in a record, or a document, that has no other word."""
-
-        def lone_runs(start: int) -> tuple[Ids, Counts]:
-            """The words and lengths of such records that begin in this piece."""
-            ids = self.read(max(start - 1, 0), start + _PIECE + _GLANCE)
-            if not start:
-                ids = np.append(np.uint32(END_DOCUMENT), ids)
-            ends = np.flatnonzero(ids == END_DOCUMENT if in_document else ids >= END_RECORD)
-            firsts, lasts = ends[:-1] + 1, ends[1:] - 1
-            may_be = (firsts <= _PIECE) & (ids[firsts] == ids[lasts]) & (ids[firsts] < END_RECORD)
-            firsts, lasts = firsts[may_be], lasts[may_be]
-            is_lone = firsts == lasts
-            for number in np.flatnonzero(~is_lone & (ids[firsts] == ids[firsts + 1])).tolist():
-                is_lone[number] = (ids[firsts[number] : lasts[number]] == ids[lasts[number]]).all()
-            return ids[firsts[is_lone]], (lasts - firsts + 1)[is_lone]
-
-        uses = np.zeros(n_words, np.int64)
-        for ids, lengths in each_on_threads(lone_runs, range(0, len(self), _PIECE), self.threads):
-            np.add.at(uses, ids, lengths)
-        return uses
-
     def has_neighbours(self) -> bool:
         """Whether any word follows another. Nearly always, the first look settles it."""
         for start in range(0, len(self), _GLANCE):
@@ -111,20 +92,45 @@ class TokenStream:
         return False
 
 
-def encode(corpus: Tokenized, places: Ids, cache: TokenCache, threads: int) -> TokenStream:
+class PairedWords:
+    """Notes the words that stand beside a different one. A text teaches nothing of the others."""
+
+    def __init__(self, n_words: int, across_records: bool) -> None:
+        self.flags: Flags = np.zeros(n_words, bool)
+        self._across_records = across_records
+
+    def see(self, ids: Ids) -> list[int]:
+        """Takes any stretch of the text, on any thread. Returns ids that stand in for it: to see
+        those of all stretches in their order finds the pairs that were cut apart."""
+        ends = mark_pairs(ids, self.flags.view(np.uint8), self._across_records)
+        return [ends[0], END_DOCUMENT, ends[1]] if ends else []
+
+
+def encode(
+    corpus: Tokenized,
+    places: Ids,
+    cache: TokenCache,
+    threads: int,
+    paired: PairedWords | None = None,
+) -> TokenStream:
     """Write the corpus to `cache`, with each token as its entry in `places`, unless that is
     DROPPED. What lies in that cache already is overwritten, so text that is read for one run takes
-    its room on disk only once."""
+    its room on disk only once. `paired` gets to see all of the result."""
     id_maps = corpus.id_maps(places)
 
-    def rewrite(extent: Extent) -> tuple[int, ...]:
+    def rewrite(extent: Extent) -> tuple[tuple[int, ...], list[int]]:
         ids, words, documents = renumber(extent.read(), id_maps[extent.store])
         own = next((file for file in cache.files if file is extent.store), None)
         file = own or cache.next_file()
-        file.write(start := extent.start if own else file.reserve(len(ids)), ids)
-        return cache.files.index(file), start, len(ids), words, documents
+        start = extent.start if own else file.reserve(len(ids))
+        file.write(start, ids)
+        ends = paired.see(ids) if paired else []
+        return (cache.files.index(file), start, len(ids), words, documents), ends
 
-    table = np.array(map_on_threads(rewrite, corpus.extents, threads), np.int64).reshape(-1, 5)
+    rewritten = map_on_threads(rewrite, corpus.extents, threads)
+    if paired:
+        paired.see(np.array([id for _, ends in rewritten for id in ends], np.uint32))
+    table = np.array([row for row, _ in rewritten], np.int64).reshape(-1, 5)
     files, offsets, lengths, words, documents = table[table[:, 2] > 0].T.copy()
     starts, sums = np.append(0, lengths.cumsum()), (int(words.sum()), int(documents.sum()))
     return TokenStream(cache, files, offsets, starts, *sums, threads)

@@ -26,34 +26,40 @@ def key_text(key: Any) -> Any:
     return key
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Vocabulary:
-    words: Labels
-    counts: Counts
+    """A model's words. They only become Python's strings once somebody asks for `words`."""
+
+    tokens: TokenCounts
 
     @classmethod
     def of(cls, tokens: TokenCounts) -> Vocabulary:
         ranked, _ = tokens.ranked()
-        return cls(Labels(ranked.tokens()), ranked.counts)
+        return cls(ranked)
 
     @classmethod
     def from_counts(cls, counts: Mapping[str, int]) -> Vocabulary:
         return cls.of(TokenCounts.of(list(counts), np.fromiter(counts.values(), np.int64)))
 
     def __len__(self) -> int:
-        return len(self.words)
+        return len(self.tokens)
+
+    @property
+    def counts(self) -> Counts:
+        return self.tokens.counts
+
+    @functools.cached_property
+    def words(self) -> Labels:
+        return Labels(self.tokens.tokens())
 
     @functools.cached_property
     def index(self) -> dict[str, int]:
         return {word: place for place, word in enumerate(self.words)}
 
-    def token_counts(self) -> TokenCounts:
-        return TokenCounts.of(self.words, self.counts)
-
     def places_of(self, tokens: TokenCounts) -> Ids:
         """Each token's place, or DROPPED. A short text does not feel the vocabulary's size."""
         if len(tokens) >= len(self):
-            return tokens.places_in(self.token_counts())
+            return tokens.places_in(self.tokens)
         return np.array([self.index.get(token, DROPPED) for token in tokens.tokens()], np.uint32)
 
 
@@ -94,7 +100,7 @@ def choose_vocabulary(seen: TokenCounts, rule: VocabularyRule) -> Choice:
     may_enter = ~is_word
     if rule.earlier is not None:
         words, rare = rule.earlier
-        tokens = TokenCounts.total([tokens, words.token_counts(), rare])
+        tokens = TokenCounts.total([tokens, words.tokens, rare])
         is_word, room = words.places_of(tokens) != DROPPED, room and room - len(words)
         may_enter = ~is_word & (tokens.places_in(seen) != DROPPED)  # only if it will be trained
     is_word |= _most_frequent(tokens, (tokens.counts >= rule.min_count) & may_enter, room)
@@ -104,10 +110,10 @@ def choose_vocabulary(seen: TokenCounts, rule: VocabularyRule) -> Choice:
             f"{tokens.counts.max()} times; lower min_count (--min-count) or add text"
         )
     ranked, order = tokens.select(is_word).ranked()
-    vocabulary = Vocabulary(Labels(ranked.tokens()), ranked.counts)
+    vocabulary = Vocabulary(ranked)
     if rule.keeps_rows and rule.earlier is not None:
         rows = rule.earlier[0].places_of(ranked).argsort(kind="stable")  # DROPPED is the largest
-        vocabulary = Vocabulary(Labels(vocabulary.words[row] for row in rows), ranked.counts[rows])
+        vocabulary = Vocabulary(ranked.take(rows))
     if tokens is seen:
         places = np.full(len(seen), DROPPED, np.uint32)
         places[np.flatnonzero(is_word)[order]] = np.arange(len(order))

@@ -5,9 +5,10 @@ from __future__ import annotations
 import numbers
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from lbl._base.arrays import Counts
 from lbl._base.errors import DataError, quoted
 from lbl._base.options import path
 from lbl._corpus.vocabulary import Vocabulary, key_text
@@ -19,10 +20,9 @@ from lbl._tokens.tokenizer import CONTROL
 _ENTRY = re.compile(r"[ \t]*(.+?)[ \t]+(\d{1,19})\s*")
 
 
-def write_counts(name: str, vocabulary: Vocabulary, rules: Rules) -> None:
-    words = rules.exported(vocabulary.words)
+def write_counts(name: str, words: Iterable[str], counts: Counts, rules: Rules) -> None:
     with write(name) as file:
-        for word, count in zip(words, vocabulary.counts.tolist(), strict=True):
+        for word, count in zip(rules.exported(words), counts.tolist(), strict=True):
             file.write(f"{word} {count}\n".encode())
 
 

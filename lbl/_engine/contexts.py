@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lbl._base.arrays import Counts, Doubles, Floats, Ids
-from lbl._base.threads import each_on_threads, map_on_threads, slices
+from lbl._base.threads import each_on_threads, map_on_threads, slices, task_size
 from lbl._corpus.stream import TokenStream
 from lbl._engine._contexts import REACH, WORD, ContextAdder
 from lbl._engine.noise import default_sample, keep_probabilities
@@ -54,7 +54,7 @@ class ContextPass:
             rows = rows * (length / np.sqrt(np.einsum("ij,ij->i", rows, rows) + 1e-30))[:, None]
             self._table[some, :dim], self._table[some, -1] = np.rint(rows).clip(-127, 127), 1
 
-        map_on_threads(fill, slices(len(vectors), _ROWS), threads)
+        map_on_threads(fill, slices(len(vectors), task_size(len(vectors), _ROWS)), threads)
 
     def usual(self, counts: Counts) -> Floats:
         """The mean window and the mean neighbour of a text with these counts."""
@@ -86,7 +86,7 @@ class ContextPass:
     def add_all(self, tokens: TokenStream, sums: Sums, show: Callable[[float], object]) -> None:
         """Hogwild: an addition that two threads make to one row at once may be lost. `show` gets
         the share that is done."""
-        pieces = slices(len(tokens), _PIECE)
+        pieces = slices(len(tokens), task_size(len(tokens), _PIECE))
         done = each_on_threads(lambda piece: self.add(tokens, piece, sums), pieces, tokens.threads)
         for piece, _ in zip(pieces, done, strict=True):
             show(piece.stop / len(tokens))

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lbl._base._arena import return_freed_memory
 from lbl._base.arrays import Doubles, Floats
 from lbl._base.progress import Progress
-from lbl._base.threads import map_on_threads, slices
+from lbl._base.threads import map_on_threads, slices, task_size
 from lbl._engine.contexts import ContextPass, Sums, means_of
 from lbl._fit.ending import Ending
 from lbl._fit.moments import ROWS_IN_TASK, second_moments
@@ -57,6 +58,8 @@ def context_sums(
     uses = counts * (total / counts.sum())  # in this run's text, roughly
     chances = np.sqrt(all_uses / np.maximum(uses, all_uses))
     contexts = ContextPass(trained, counts, np.arange(n_words), chances, ending.tokens.threads)
+    del uses, chances  # before the run's peak of memory
+    return_freed_memory()
     sums = contexts.zeros(n_words, n_with_neighbours)
     with Progress(ending.progress, "refining", total) as bar:
         contexts.add_all(ending.tokens, sums, lambda share: bar.update(int(share * total)))
@@ -76,6 +79,7 @@ def mixed_with_contexts(state: State, trained: Floats, ending: Ending) -> Floats
     dim = state.settings.dim
     threads = ending.tokens.threads
     n_with_neighbours = math.ceil(len(trained) / TUNING.words_per_neighbour_row)
+    n_with_neighbours = min(n_with_neighbours, TUNING.most_neighbour_rows)
     windows, neighbours = context_sums(state, trained, ending, TUNING.all_uses, n_with_neighbours)
     has_context = windows[:, -1] > 0
     n_fitted = min(int(has_context[:n_with_neighbours].sum()) // 2, TUNING.most_fitted)
@@ -104,7 +108,8 @@ def mixed_with_contexts(state: State, trained: Floats, ending: Ending) -> Floats
         units += shares[some, None] * (predicted - units)
         windows[some, :dim] = normalized(units)
 
-    tasks = slices(n_with_neighbours, ROWS_IN_TASK)
-    tasks += slices(len(trained), ROWS_IN_TASK, start=n_with_neighbours)
+    step = task_size(len(trained), ROWS_IN_TASK)
+    tasks = slices(n_with_neighbours, step)
+    tasks += slices(len(trained), step, start=n_with_neighbours)
     map_on_threads(mix, tasks, threads)
     return windows[:, :dim]

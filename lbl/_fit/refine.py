@@ -7,7 +7,7 @@ import logging
 
 import numpy as np
 
-from lbl._base.threads import map_on_threads, slices
+from lbl._base.threads import map_on_threads, slices, task_size
 from lbl._fit.ending import Ending
 from lbl._fit.frequency_axis import FrequencyAxis, heights_for, least_used_direction, strength_for
 from lbl._fit.mean_contexts import has_words_to_fit, mixed_with_contexts
@@ -67,7 +67,7 @@ def refine(state: State, ending: Ending) -> State:
             rows = np.where(shares > 0, old + shares * (rows - old), old)
         vectors[some] = rows
 
-    map_on_threads(finish, slices(len(counts), ROWS_IN_TASK), threads)
+    map_on_threads(finish, slices(len(counts), task_size(len(counts), ROWS_IN_TASK)), threads)
     return dataclasses.replace(
         state,
         refined=Refined(vectors, direction),

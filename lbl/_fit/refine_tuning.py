@@ -25,6 +25,7 @@ class RefineTuning:
     # Mean contexts.
     all_uses: int = 40  # of a word with n uses, if they are more, sqrt(40 n) are summed
     words_per_neighbour_row: int = 3  # rarer words' neighbours are too few to say much
+    most_neighbour_rows: int = 100_000  # which bounds their memory
     most_fitted: int = 30_000  # words that the linear map and the axis rest on
     fitted_per_component: int = 4  # so many words for each component make a fit half trusted
     least_trust: float = 0.02  # with less than this, the vectors stay as trained

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbl._base.arrays import Counts, Flags
+from lbl._base.arrays import Flags
 from lbl._base.errors import DataError, NothingToLearnError
 from lbl._corpus.documents import DocumentIds
 from lbl._corpus.stream import TokenStream
@@ -71,7 +71,7 @@ class Summary:
 
 
 def summarize(
-    corpus: Tokenized, choice: Choice, facts: StreamFacts, lone_uses: Counts, kind: ModelKind
+    corpus: Tokenized, choice: Choice, facts: StreamFacts, is_paired: Flags, kind: ModelKind
 ) -> Summary:
     (vocabulary, rare, places), totals, fingerprint = choice, corpus.totals, None
     if facts.documents != totals.documents:
@@ -86,7 +86,7 @@ def summarize(
     uses = np.zeros(len(vocabulary), np.int64)
     uses[places[places != DROPPED]] = corpus.counts.counts[places != DROPPED]
     is_seen = uses > 0
-    is_taught = uses > lone_uses
+    is_taught = is_paired
     if not is_taught.any():  # d-cbow can still tell documents of one word apart
         is_taught = is_seen
     return Summary(

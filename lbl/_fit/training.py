@@ -14,7 +14,7 @@ from lbl._base.pool import POOL
 from lbl._base.system import usable_cpus
 from lbl._corpus.cache import TokenCache
 from lbl._corpus.reader import read_corpus
-from lbl._corpus.stream import TokenStream, encode
+from lbl._corpus.stream import PairedWords, TokenStream, encode
 from lbl._corpus.tokenized import Tokenized
 from lbl._corpus.vocabulary import Vocabulary, choose_vocabulary
 from lbl._engine.plan import Plan
@@ -31,6 +31,7 @@ from lbl._model.model import Model
 from lbl._model.state import State
 from lbl._subwords.subwords import refuse_too_large
 from lbl._text.options import CorpusOptions
+from lbl._tokens.counts import TokenCounts
 from lbl._tokens.rules import Rules
 
 logger = logging.getLogger("lbl")
@@ -67,16 +68,19 @@ def begin(
         choice = choose_vocabulary(whole.counts, start.vocabulary_rule(options := whole.options))
     words = team.from_leader(lambda: choice.vocabulary)
     places = choice.places if own is whole else words.places_of(own.counts)
-    tokens = encode(own, places, cache, threads)
+    paired = PairedWords(len(words), across_records=kind.has_documents)
+    tokens = encode(own, places, cache, threads, paired)
     facts = team.joined(StreamFacts.of(tokens, with_digest=request.checkpoint is not None))
-    lone_uses = team.add_up(tokens.lone_uses(len(words), in_document=kind.has_documents))
+    is_paired = team.add_up(paired.flags)
     if whole:
-        summary = summarize(whole, choice, facts, lone_uses, kind)
+        summary = summarize(whole, choice, facts, is_paired, kind)
         own = whole = choice = places = None  # type: ignore[assignment]  # each token is in them
         return_freed_memory()
         state, info = start.starting_state(summary, threads)
         inputs = InputFiles(request.other_inputs(), [summary.inputs])
         state = dataclasses.replace(state, is_untaught=~summary.is_taught, inputs=inputs)
+        if request.words_only:
+            state = dataclasses.replace(state, rare_tokens=TokenCounts.empty())
         if not info.place.epoch:
             warn_of_lone_words(state, summary.is_seen & ~summary.is_taught)
     return team.replicated(state, threads), team.from_leader(lambda: info), tokens, options
@@ -114,7 +118,7 @@ def warn_of_lone_words(state: State, lone: Flags) -> None:
     if len(rows := np.flatnonzero(lone)):
         (warn if len(rows) > len(lone) / 2 else logger.info)(
             f"{len(rows):,} of the {len(lone):,} words, such as "
-            f"{quoted(state.vocabulary.words[rows[0]])}, are only ever alone "
+            f"{quoted(state.vocabulary.tokens.take(rows[:1]).tokens()[0])}, are only ever alone "
             "in a document, so this text teaches nothing about them, and new ones get zeros"
         )
 

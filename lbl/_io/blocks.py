@@ -40,27 +40,27 @@ def read_errors(name: str) -> Iterator[None]:
         raise
 
 
-def from_file(name: str, file: IO[Any], limit: int | None = None) -> Blocks:
+def from_file(name: str, file: IO[Any], limit: int | None = None, block: int = BLOCK) -> Blocks:
     # `read` could take a Ctrl-C between two system calls, and then wait on a pipe regardless.
     read = file.read1 if isinstance(file, io.BufferedReader) else file.read
     left = math.inf if limit is None else limit
     parts, size = [], 0
     with read_errors(name):
-        while part := read(int(min(BLOCK - size, left))):
+        while part := read(int(min(block - size, left))):
             parts.append(part.encode(errors="surrogatepass") if isinstance(part, str) else part)
             size, left = size + len(part), left - len(part)
-            if size >= BLOCK:
+            if size >= block:
                 yield b"".join(parts)
                 parts, size = [], 0
     if parts:
         yield b"".join(parts)
 
 
-def from_path(path: str, start: int = 0, stop: int | None = None) -> Blocks:
+def from_path(path: str, start: int = 0, stop: int | None = None, block: int = BLOCK) -> Blocks:
     with file_errors(f"cannot read {path}"), open(path, "rb") as file:
         if start:
             file.seek(start)
-        yield from from_file(path, file, None if stop is None else stop - start)
+        yield from from_file(path, file, None if stop is None else stop - start, block)
 
 
 def from_url(address: str, params: Transport) -> Blocks:

@@ -2,57 +2,102 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import io
 import os
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from lbl._io.blocks import BLOCK, from_file
+from lbl._base.pool import POOL
+from lbl._base.threads import Crew, Task
+from lbl._io.blocks import from_file
 
+_BLOCK = 4 << 20  # bytes
+_LEAST_FOR_THREADS = 1 << 18
 _LABEL = b"sha256:"
 _DIGEST = 64  # hexadecimal digits of SHA-256, at the end of the archive's comment
 
 
 def _blocks_of(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    step = max(1, BLOCK // max(array[:1].nbytes, 1))
+    step = max(1, _BLOCK // max(array[:1].nbytes, 1))
     return (array[at : at + step] for at in range(0, len(array), step))
 
 
 class _Signing(io.RawIOBase):
-    """Passes bytes on, but for the last few, whose place the digest of the others takes."""
+    """Passes bytes on, but for the last few, whose place the digest of the others takes. It may
+    still be hashing and writing one call's bytes, on spare threads, until the next."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._hash, self._held = file, hashlib.sha256(), b""
+    def __init__(self, file: IO[bytes], threads: int) -> None:
+        self._file = file
+        self._hash = hashlib.sha256()
+        self._held = b""
+        self._crew = Crew(threads - 1) if threads > 1 else None
+        self._tasks: list[Task[object]] = []
+
+    def _wait(self) -> None:
+        while self._tasks:
+            self._tasks.pop().result()
+
+    def _pass_on(self, *parts: bytes | memoryview) -> None:
+        self._wait()
+        for sink in (self._hash.update, self._file.write):
+            task = functools.partial(_feed, sink, parts)
+            if self._crew and len(parts[-1]) >= _LEAST_FOR_THREADS:
+                self._tasks.append(self._crew.submit(task))
+            else:
+                task()
 
     def write(self, data: Any) -> int:
-        joined = self._held + data
-        passed, self._held = memoryview(joined)[:-_DIGEST], joined[-_DIGEST:]
-        self._hash.update(passed)
-        self._file.write(passed)
+        if len(data) >= _DIGEST:
+            self._pass_on(self._held, memoryview(data)[:-_DIGEST])
+            self._held = bytes(data[-_DIGEST:])
+        else:
+            joined = self._held + data
+            self._pass_on(joined[:-_DIGEST])
+            self._held = joined[-_DIGEST:]
         return len(data)
 
     def sign(self) -> None:
+        self._wait()
         self._file.write(self._hash.hexdigest().encode())
 
+    def close(self) -> None:
+        if self._crew:
+            self._crew.close()
 
-def write_arrays(file: IO[bytes], arrays: Mapping[str, NDArray[Any]]) -> None:
-    signing = _Signing(file)
-    with zipfile.ZipFile(signing, "w") as archive:
-        archive.comment = _LABEL + b"0" * _DIGEST
-        for key, array in arrays.items():
-            dtype = array.dtype.newbyteorder("<")
-            header = {"descr": dtype.str, "fortran_order": False, "shape": array.shape}
-            with archive.open(zipfile.ZipInfo(f"{key}.npy"), "w", force_zip64=True) as member:
-                npy.write_array_header_1_0(member, header)
-                for block in _blocks_of(array):
-                    member.write(block.astype(dtype, copy=False).tobytes())
-    signing.sign()
+
+def _feed(
+    sink: Callable[[bytes | memoryview], object], parts: Iterable[bytes | memoryview]
+) -> None:
+    for part in parts:
+        sink(part)
+
+
+def _bytes_of(block: NDArray[Any]) -> memoryview:
+    little_endian = np.ascontiguousarray(block, block.dtype.newbyteorder("<"))
+    return little_endian.reshape(-1).view(np.uint8).data
+
+
+@POOL.run()
+def write_arrays(file: IO[bytes], arrays: Mapping[str, NDArray[Any]], threads: int = 1) -> None:
+    """Writes the archive. Its two kinds of checksum and the writing each take a thread."""
+    with _Signing(file, threads) as signing:
+        with zipfile.ZipFile(signing, "w") as archive:
+            archive.comment = _LABEL + b"0" * _DIGEST
+            for key, array in arrays.items():
+                dtype = array.dtype.newbyteorder("<")
+                header = {"descr": dtype.str, "fortran_order": False, "shape": array.shape}
+                with archive.open(zipfile.ZipInfo(f"{key}.npy"), "w", force_zip64=True) as member:
+                    npy.write_array_header_1_0(member, header)
+                    for block in _blocks_of(array):
+                        member.write(_bytes_of(block))
+        signing.sign()
 
 
 def _tail(file: IO[bytes], size: int) -> bytes:

@@ -254,8 +254,12 @@ class _Outlet(io.RawIOBase):
         return True
 
     def write(self, data: Any) -> int:
-        written = len(data) if self.shut else self._file.write(bytes(data))
-        return len(data) if self._takes_all else written  # paramiko's files return None
+        if self.shut:
+            return len(data)
+        if not self._takes_all:
+            return self._file.write(data)
+        self._file.write(bytes(data))  # paramiko's files return None
+        return len(data)
 
 
 @contextmanager

@@ -297,7 +297,7 @@ class Model:
         """Write a `word count` line for each word, as `vocabulary=` reads them."""
         name = self._checked_output(path)
         with transport(transport_params):
-            write_counts(name, self._state.vocabulary, self._state.rules)
+            write_counts(name, self.words, self.counts, self._state.rules)
 
     def save_document_vectors(
         self, path: PathLike, *, binary: bool | None = None, transport_params: Transport = None

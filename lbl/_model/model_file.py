@@ -15,7 +15,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lbl._base.errors import DataError, LBLError, UsageError
-from lbl._base.labels import Labels
 from lbl._base.options import integer, string, switch
 from lbl._corpus.documents import Batch, DocumentIds
 from lbl._corpus.vocabulary import Vocabulary
@@ -81,7 +80,7 @@ def _views(settings: TunedSettings, parameters: Parameters) -> dict[str, NDArray
 def save(name: str, state: State, run: dict[str, Any] | None = None) -> None:
     """`run` makes the file a checkpoint."""
     with write(name) as file:
-        write_arrays(file, _arrays(state, run))
+        write_arrays(file, _arrays(state, run), state.settings.threads)
 
 
 def to_bytes(state: State) -> bytes:
@@ -107,9 +106,11 @@ def _arrays(state: State, run: dict[str, Any] | None) -> dict[str, NDArray[Any]]
         **({} if run is None else {"run": run}),
     }
     ids, counts = state.document_ids, state.vocabulary.counts
+    words = state.vocabulary.tokens
     arrays = {
         MODEL_HEADER: np.frombuffer(json.dumps(header).encode(), np.uint8),
-        **_packed("words", state.vocabulary.words),
+        "words": words.lines[words.lines != ord("\n")],
+        "words_offsets": words.starts - np.arange(len(words) + 1),
         "counts": counts,
         "rare_tokens": rare.lines,
         "rare_counts": rare.counts,
@@ -265,15 +266,20 @@ def _anchor(archive: zipfile.ZipFile, parameters: Parameters) -> Anchor | None:
     )
 
 
+def _vocabulary(archive: zipfile.ZipFile) -> Vocabulary:
+    words = _unpacked(archive, "words")
+    counts = read_array(archive, "counts")
+    if not words or counts.shape != (len(words),) or counts.min() < 1:
+        raise UnsoundError("each word needs a count above 0")
+    tokens = TokenCounts.of(words, counts.astype(np.int64))
+    if len(tokens.starts) != len(words) + 1:
+        raise UnsoundError("a word holds a line break")
+    return Vocabulary(tokens)
+
+
 def _state(archive: zipfile.ZipFile, header: dict[str, Any]) -> State:
     settings = TunedSettings(**check_settings(header["settings"]))
-    vocabulary = Vocabulary(Labels(_unpacked(archive, "words")), read_array(archive, "counts"))
-    if (
-        not len(vocabulary)
-        or vocabulary.counts.shape != (len(vocabulary),)
-        or vocabulary.counts.min() < 1
-    ):
-        raise UnsoundError("each word needs a count above 0")
+    vocabulary = _vocabulary(archive)
     ids = DocumentIds(
         [
             Batch(

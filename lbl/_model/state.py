@@ -179,11 +179,10 @@ class State:
         """Fitted to the parameters as they are now, if the settings ask for them."""
         if self.subwords or not (lengths := self.settings.subwords):
             return self._with_new_words()
-        words, counts = self.vocabulary.words, self.vocabulary.counts
-        spelling = Spelling(words, counts, lengths, buckets)
+        spelling = Spelling(self.vocabulary.tokens, lengths, buckets, threads)
         axes = {self.settings.kind.default_vectors: self.refined.axis} if self.refined else {}
         fitted = {
             kind: spelling.fit(vectors, axes.get(kind), threads, progress)
             for kind, vectors in self.unspelled_vectors().items()
         }
-        return replace(self, subwords=Subwords(words, lengths, fitted))
+        return replace(self, subwords=Subwords(self.vocabulary.words, lengths, fitted))

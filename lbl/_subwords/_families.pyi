@@ -1,5 +1,8 @@
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from lbl._base.arrays import Bytes, Counts, Floats
 
 def split(
@@ -20,3 +23,14 @@ def means(
 def cosines(
     vectors: Floats, scales: Floats, pairs: Any, centres: Floats, bounds: Counts
 ) -> Floats: ...
+def beginnings(lines: Bytes, count: int, length: int) -> NDArray[np.uint64]: ...
+def deal_links(
+    pairs: NDArray[np.int32],
+    pair_weights: Floats,
+    pair_patterns: NDArray[np.int32],
+    n_patterns: int,
+    places: Counts,
+    others: NDArray[np.int32],
+    patterns: NDArray[np.int32],
+    weights: Floats,
+) -> None: ...

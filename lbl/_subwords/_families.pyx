@@ -115,3 +115,44 @@ def cosines(
                     aa, ab, bb = aa + a * a, ab + a * b, bb + b * b
                 out[pair] = ab / sqrtf(aa * bb + 1e-12)
     return out.base
+
+
+def beginnings(const uint8_t[::1] lines, Py_ssize_t count, int length):
+    """The hash of each word's first characters."""
+    cdef uint64_t[::1] hashes = np.empty(count + 1, np.uint64)
+    cdef Py_ssize_t at, cut = 0, start = 0, word = 0
+    cdef int seen = 0
+    with nogil:
+        for at in range(lines.shape[0]):
+            seen += lines[at] & 0xC0 != 0x80
+            if seen <= length:
+                cut = at + 1
+            if lines[at] == b"\n" and word < count:
+                hashes[word] = hash_of(<const char*>&lines[start], cut - start)
+                start, word, seen = at + 1, word + 1, 0
+    return hashes.base[:count]
+
+
+def deal_links(
+    const int32_t[:, ::1] pairs,
+    const float[::1] pair_weights,
+    const int32_t[::1] pair_patterns,
+    int n_patterns,
+    int64_t[::1] places,
+    int32_t[::1] others,
+    int32_t[::1] patterns,
+    float[::1] weights,
+):
+    """Each pair is a link of its second word, and with the opposite offset one of its first. That
+    offset's number is `n_patterns` higher. `places` says where each word's next link goes, and
+    advances even if the last three arrays are empty."""
+    cdef Py_ssize_t pair, side, place
+    with nogil:
+        for pair in range(pairs.shape[0]):
+            for side in range(2):
+                place = places[pairs[pair, side]]
+                places[pairs[pair, side]] += 1
+                if others.shape[0]:
+                    others[place] = pairs[pair, 1 - side]
+                    patterns[place] = pair_patterns[pair] + (1 - side) * n_patterns
+                    weights[place] = pair_weights[pair]

@@ -4,7 +4,7 @@ from lbl._base.arrays import Counts, Floats, Ids
 
 WIDTH: int
 
-def unit_entries(starts: Counts, buckets: Ids, n_buckets: int) -> Floats: ...
+def unit_entries(starts: Counts, buckets: Ids) -> Floats: ...
 def regress(
     x: Floats,
     alpha: Floats,

@@ -14,25 +14,25 @@ cdef extern from * nogil:
 
 cdef enum:
     N = 8
+    SEEN = 4096
     AHEAD = 32  # n-grams
 
 WIDTH = N
 
 
-def unit_entries(const int64_t[::1] starts, const uint32_t[::1] buckets, Py_ssize_t n_buckets):
+def unit_entries(const int64_t[::1] starts, const uint32_t[::1] buckets):
     """What each n-gram of a word counts for in A_w, so that the row has unit length. A word such as
     "hahahaha" has some n-grams several times, and two others may share a bucket."""
     cdef float[::1] entries = np.zeros(starts.shape[0] - 1, np.float32)
-    cdef int32_t[::1] seen = np.zeros(n_buckets, np.int32)
-    cdef Py_ssize_t word, at, square
+    cdef int32_t[::1] seen = np.zeros(SEEN, np.int32)  # by a bucket's last bits
+    cdef Py_ssize_t word, at, earlier, square
     with nogil:
         for word in range(entries.shape[0]):
-            square = 0
+            square = starts[word + 1] - starts[word]
             for at in range(starts[word], starts[word + 1]):
-                square += 2 * seen[buckets[at]] + 1
-                seen[buckets[at]] += 1
-            for at in range(starts[word], starts[word + 1]):
-                seen[buckets[at]] = 0
+                for earlier in range(starts[word], at if seen[buckets[at] % SEEN] > word else 0):
+                    square += 2 * (buckets[earlier] == buckets[at])
+                seen[buckets[at] % SEEN] = word + 1
             entries[word] = 1 / sqrtf(square) if square else 0
     return entries.base
 

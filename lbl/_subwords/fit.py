@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from lbl._base.arrays import Counts, Floats
 from lbl._base.pool import POOL
 from lbl._base.progress import Progress
-from lbl._base.threads import map_on_threads, run_threads, slices
+from lbl._base.threads import map_on_threads, run_threads, slices, task_size
 from lbl._subwords import _sweeps, families
 from lbl._subwords._sweeps import WIDTH
 from lbl._subwords.ngrams import Ngrams
@@ -51,26 +51,42 @@ def _columns(matrix: Floats, first: int) -> Floats:
     return columns
 
 
+def _characters(words: TokenCounts) -> Counts:
+    """Returns the length of each word."""
+    first_bytes = words.lines[words.lines >> 6 != 0b10]
+    return np.diff(np.flatnonzero(first_bytes == ord("\n")), prepend=-1) - 1
+
+
 class Spelling:
     """What follows from the vocabulary alone, for any matrix of its words."""
 
     def __init__(
         self,
-        words: Sequence[str],
-        counts: Counts,
+        words: TokenCounts,
         lengths: tuple[int, int],
         buckets: int | None = None,
+        threads: int = 1,
     ) -> None:
-        self._counts = counts
-        sizes = np.fromiter(map(len, words), np.float32)
+        self._counts = words.counts
+        sizes = _characters(words).astype(np.float32)
         self._trust = np.interp(sizes / sizes.mean(), _LENGTH_RAMP, (0, 1)).clip(_LEAST_TRUST)
-        self._proposed = families.propose(TokenCounts.of(words, counts))
+        self._proposed = families.propose(words, threads)
         # In order of frequency, the sweeps would take three times as long to settle.
         self._order = np.random.default_rng(0).permutation(len(words))
-        self._starts, self._buckets = Ngrams.of([words[i] for i in self._order.tolist()], lengths)
-        self.n_buckets = buckets or bucket_count(len(words), len(self._buckets))
-        self._buckets %= np.uint32(self.n_buckets)
-        self._entries = _sweeps.unit_entries(self._starts, self._buckets, self.n_buckets)
+        n_parts = 1 + len(words) // task_size(len(words), _WORDS_IN_TASK)
+        shuffled = list(words.take(self._order).split(n_parts))
+        parts = map_on_threads(lambda part: Ngrams.of_lines(part, lengths), shuffled, threads)
+        self._starts = np.concatenate([[0], *(part.sizes for part in parts)]).cumsum()
+        self.n_buckets = buckets or bucket_count(len(words), int(self._starts[-1]))
+        self._buckets = np.empty(self._starts[-1], np.uint32)
+        firsts = np.cumsum([0, *(len(part.hashes) for part in parts)])
+
+        def put_in_buckets(number: int) -> Floats:
+            own = self._buckets[firsts[number] : firsts[number + 1]]
+            np.remainder(parts[number].hashes, np.uint32(self.n_buckets), out=own)
+            return _sweeps.unit_entries(parts[number].starts, own)
+
+        self._entries = np.concatenate(map_on_threads(put_in_buckets, range(n_parts), threads))
 
     @POOL.run()
     def fit(
@@ -81,10 +97,10 @@ class Spelling:
         Spelling says nothing of a word's frequency. So each word keeps its height along the `axis`
         that stands for that, and unknown words get the mean height."""
         (n_words, dim), counts = vectors.shape, self._counts
-        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-        scales = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 1e-20)
         axis = np.zeros(dim, np.float32) if axis is None else axis
-        heights = np.einsum("ij,j->i", vectors, axis) * scales
+        lengths, heights = _lengths_and_parts(vectors, axis, threads)
+        scales = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 1e-20)
+        heights *= scales
         links = families.link(self._proposed, vectors, scales, counts, threads)
         noise = 1 / (counts / _NOISE + 1 / _MOST_NOISE)
         variances, pulls, anchors = np.array(
@@ -131,6 +147,16 @@ class Spelling:
         if axis.any():
             _put_heights_back(fitted.words, axis, heights, lengths, threads)
         return fitted
+
+
+def _lengths_and_parts(vectors: Floats, axis: Floats, threads: int) -> Floats:
+    """Returns two rows: each vector's length, and its part along the axis."""
+
+    def measure(some: slice) -> Floats:
+        rows = vectors[some]
+        return np.stack([np.sqrt(np.einsum("ij,ij->i", rows, rows)), np.einsum("ij,j", rows, axis)])
+
+    return np.hstack(map_on_threads(measure, slices(len(vectors), _WORDS_IN_TASK), threads))
 
 
 def _put_heights_back(

@@ -9,6 +9,7 @@ import numpy as np
 
 from lbl._base.arrays import Counts, Floats, Ids
 from lbl._subwords._ngrams import add_up, hash_ngrams
+from lbl._tokens.counts import TokenCounts
 
 
 class Ngrams(NamedTuple):
@@ -21,6 +22,11 @@ class Ngrams(NamedTuple):
     def of(cls, words: Sequence[str], lengths: tuple[int, int]) -> Ngrams:
         lines = "<" + ">\n<".join(words) + ">\n"
         return cls(*hash_ngrams(lines.encode(errors="surrogatepass"), len(words), *lengths))
+
+    @classmethod
+    def of_lines(cls, words: TokenCounts, lengths: tuple[int, int]) -> Ngrams:
+        lines = b"<" + words.lines.tobytes().replace(b"\n", b">\n<")
+        return cls(*hash_ngrams(lines, len(words), *lengths))
 
     @property
     def sizes(self) -> Counts:

@@ -11,11 +11,10 @@ from libc.string cimport memchr, memcmp, memcpy
 
 from lbl._text._cells cimport CELL_END, CR, LF, Cells, Column, after_line_end, copy_until, line_end
 
-import numpy as np
-
 cdef enum:
     QUOTE = 34
     BACKSLASH = 92
+    ODD_AT_ONCE = 512  # lines, for each time that the GIL is taken
     DEEPEST = 100  # levels; Python judges more
     LONGEST_NUMBER = 100  # likewise
 
@@ -30,6 +29,14 @@ for byte in range(256):
 cdef struct Key:
     const uint8_t* text
     int64_t size
+
+
+cdef struct Odd:
+    int64_t rows_before, line, start, stop
+
+
+cdef list listed(const Odd* lines, int64_t count):
+    return [(lines[i].rows_before, lines[i].line, lines[i].start, lines[i].stop) for i in range(count)]
 
 
 cdef struct Cursor:
@@ -261,10 +268,11 @@ cdef class ObjectSplitter:
         """Takes whole lines, of which the first has this number. Returns the cells of the usual
         ones, each odd one as (usual rows before it, line, start, stop), and the next line."""
         cdef int64_t at = 0, stop, size = data.shape[0], n_odd = 0
+        cdef Odd newest[ODD_AT_ONCE]
         cdef Cells cells = Cells(self.n_fields, size)
         cdef const uint8_t* start = &data[0]
         cdef Cursor text = Cursor(start, start + size, cells.unwanted)
-        cdef int64_t[:, ::1] odd = np.empty((size // 2 + 1, 4), np.int64)  # mostly never touched
+        odd = []
         with nogil:
             while at < size:
                 cells.make_room()
@@ -277,12 +285,15 @@ cdef class ObjectSplitter:
                     cells.n_rows += 1
                 else:
                     stop = line_end(start, at, size)
-                    odd[n_odd, 0], odd[n_odd, 1], odd[n_odd, 2], odd[n_odd, 3] = (
-                        cells.n_rows, line, at, stop)
+                    if n_odd == ODD_AT_ONCE:
+                        with gil:
+                            odd += listed(newest, n_odd)
+                        n_odd = 0
+                    newest[n_odd] = Odd(cells.n_rows, line, at, stop)
                     n_odd += 1
                 at = after_line_end(start, stop, size)
                 line += 1
-        return cells, odd.base[:n_odd].tolist(), line
+        return cells, odd + listed(newest, n_odd), line
 
 
 cdef bint has_entity(Cells cells) noexcept nogil:

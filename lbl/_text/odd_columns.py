@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from lbl._base.threads import slices
 from lbl._text.labels import AS_IT_IS, MISSING_MARKS
 
 _NUMBER = re.compile(rb"\s*[-+]?\d[\d.,]*(?:[eE][-+]?\d+)?\s*")
 _BARE_LIST = re.compile(rb"\[[^][]*\]|\{[^{}]*\}")  # as DuckDB and PostgreSQL write one
 _BLANKS = {b"", *map(str.encode, MISSING_MARKS)}
 _LEAST_VALUES = 2
+_TEXTS_AT_ONCE = 1000
 
 
 class ColumnWatch:
@@ -23,8 +25,12 @@ class ColumnWatch:
         self._has_commas = False
 
     def see(self, texts: Sequence[bytes]) -> None:
-        if not (self._are_numbers or self._are_lists):
-            return
+        for some in slices(len(texts), _TEXTS_AT_ONCE):
+            if not (self._are_numbers or self._are_lists):
+                return
+            self._see_some(texts[some])
+
+    def _see_some(self, texts: Sequence[bytes]) -> None:
         values = [text for text in texts if text.strip() not in _BLANKS]
         self._n_values += len(values)
         self._are_numbers = self._are_numbers and all(map(_NUMBER.fullmatch, values))

@@ -13,6 +13,7 @@ from lbl._text._bytes import count_line_ends
 from lbl._text.decoding import HEAD
 
 PART = 4 << 20  # bytes of a large plain file in one job
+LONGEST_BLOCK = 5 << 20  # a part is seldom longer, and so takes the GIL only a few times
 # The last character of a token, in ranges of UTF-8 that hold no space and nothing invisible.
 TOKEN_END = re.compile(
     rb"(?:[!-~]|[\xc3-\xd7\xd9\xda][\x80-\xbf]|\xe0[\xa4-\xbf].|[\xe4-\xec]..)(?=[ \t\r\n])"

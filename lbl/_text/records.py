@@ -223,6 +223,11 @@ def records(
     yield from survey.conclusions()
 
 
+def _has_any_text(texts: Sequence[bytes]) -> bool:
+    """Nearly always, the first one says."""
+    return bool(texts[0].strip()) or any(map(bytes.strip, texts))
+
+
 class _Survey:
     """Judges the text's field by all of a source's records."""
 
@@ -242,7 +247,7 @@ class _Survey:
 
     def see_run(self, run: _Run) -> None:
         self._has_records = True
-        self._has_text = self._has_text or any(map(bytes.strip, run.columns.texts))
+        self._has_text = self._has_text or _has_any_text(run.columns.texts)
         self._may_refuse = self._may_refuse and not run.is_split
         self._watch.see(run.columns.texts)
 

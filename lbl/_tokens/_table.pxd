@@ -50,7 +50,7 @@ cdef class TokenTable:
     cdef bint _make_room(self, Shard* shard, size_t length) noexcept nogil
     cdef Entry* _entry(self, uint32_t id) noexcept nogil
     cdef bytes _text(self, uint32_t id)
-    cdef bint _is_plain(self, uint32_t id, bint lowercase, size_t longest) noexcept
+    cdef bint _is_plain(self, uint32_t id, bint lowercase, size_t longest) noexcept nogil
     cdef uint32_t _id_limit(self) noexcept
 
 

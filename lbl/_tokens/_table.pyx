@@ -18,6 +18,7 @@ import numpy as np
 
 cdef enum:
     SHARDS = 64  # each has its own lock, and grows by itself; an id is entry * SHARDS + shard
+    ASKED_AT_ONCE = 64  # tokens, whether they are in normal form
     LATER_BYTES = 12  # what a token will cost besides, once its id is mapped to a word's
 
 
@@ -196,7 +197,7 @@ cdef class TokenTable:
         cdef char* start = shard.text.data + offset
         return start[:<char*>memchr(start, b"\n", shard.text_used - offset) - start]
 
-    cdef bint _is_plain(self, uint32_t id, bint lowercase, size_t longest) noexcept:
+    cdef bint _is_plain(self, uint32_t id, bint lowercase, size_t longest) noexcept nogil:
         """Whether it is surely in normal form, as most are."""
         cdef Shard* shard = self.shards + id % SHARDS
         cdef const unsigned char* text = <unsigned char*>shard.text.data + self._entry(id).offset
@@ -212,30 +213,44 @@ cdef class TokenTable:
             most = max(most, self.shards[s].n_entries)
         return most * SHARDS
 
-    def fold(self, normalize, bint lowercase, Py_ssize_t longest):
-        """Move each token's count to its normal form. Forms of over `longest` bytes are dropped,
-        and the number of their occurrences is returned."""
+    def _doubtful_ids(self, bint lowercase, size_t longest):
+        cdef uint32_t[::1] ids = np.empty(len(self) + 1, np.uint32)
+        cdef uint32_t number, entry
+        cdef Py_ssize_t n = 0
+        with nogil:
+            for number in range(<uint32_t>SHARDS):
+                for entry in range(self.shards[number].n_entries):
+                    ids[n] = entry * SHARDS + number
+                    n += not self._is_plain(ids[n], lowercase, longest)
+        return ids.base[:n]
+
+    def fold(self, rules, Py_ssize_t longest):
+        """Move each token's count to its normal form under these rules. Forms of over `longest` bytes
+        are dropped, and the number of their occurrences is returned."""
+        cdef bint lowercase = rules.lowercase
         cdef int64_t count, dropped = 0
         cdef uint32_t id, other
         cdef bytes token, normal
-        for id in range(self._id_limit()):
-            if not self._entry(id):
-                continue
-            if self._is_plain(id, lowercase, longest):
-                continue
+        doubtful = self._doubtful_ids(lowercase, longest)
+        for first in range(0, len(doubtful), ASKED_AT_ONCE):
             PyErr_CheckSignals()
-            normal = token = self._text(id)
-            if not token.isascii() or token[len(token) - 1] <= 0x20:
-                normal = normalize(token.decode()).encode()
-            elif lowercase:
-                normal = token.lower()
-            count = self._entry(id).count
-            if len(normal) > longest:
-                dropped += count
-                self._entry(id).count = -1 - <int64_t>DROPPED
-            elif normal != token:
-                other = self.add(normal, len(normal), count)
-                self._entry(id).count = -1 - <int64_t>other
+            ids = doubtful[first : first + ASKED_AT_ONCE].tolist()
+            tokens = [self._text(id) for id in ids]
+            if max(map(len, tokens)) <= longest and rules.are_normal(b"\n".join(tokens).decode()):
+                continue
+            for id, token in zip(ids, tokens):
+                normal = token
+                if not token.isascii() or token[len(token) - 1] <= 0x20:
+                    normal = rules.normalize(token.decode()).encode()
+                elif lowercase:
+                    normal = token.lower()
+                count = self._entry(id).count
+                if len(normal) > longest:
+                    dropped += count
+                    self._entry(id).count = -1 - <int64_t>DROPPED
+                elif normal != token:
+                    other = self.add(normal, len(normal), count)
+                    self._entry(id).count = -1 - <int64_t>other
         return dropped
 
     def add_lines(self, const unsigned char[::1] lines, const int64_t[::1] counts):
@@ -284,25 +299,26 @@ cdef class TokenTable:
             release(&self.shards[number].slots)
         cdef uint32_t[::1] numbers = np.full(limit + 1, DROPPED, np.uint32)
         cdef unsigned char[::1] is_folded = np.zeros(limit + 1, np.uint8)
-        for number in range(<uint32_t>SHARDS):
-            shard = self.shards + number
-            entries = <Entry*>shard.entries.data
-            for i in range(shard.n_entries):
-                id = i * SHARDS + number
-                if entries[i].count >= 0:
-                    memcpy(&text[used], shard.text.data + entries[i].offset, size_of(shard, i))
-                    numbers[id], counts[n] = n, entries[i].count
-                    used, n = used + size_of(shard, i), n + 1
-                else:
-                    other = -1 - entries[i].count
-                    numbers[id], is_folded[id] = other, other != DROPPED
-            release(&shard.entries)
-            release(&shard.text)
-            shard.n_entries = shard.text_used = 0
-        for id in range(limit):
-            if is_folded[id]:
-                other = numbers[id]
-                while other != DROPPED and is_folded[other]:
-                    other = numbers[other]
-                numbers[id], is_folded[id] = numbers[other] if other != DROPPED else other, False
+        with nogil:
+            for number in range(<uint32_t>SHARDS):
+                shard = self.shards + number
+                entries = <Entry*>shard.entries.data
+                for i in range(shard.n_entries):
+                    id = i * SHARDS + number
+                    if entries[i].count >= 0:
+                        memcpy(&text[used], shard.text.data + entries[i].offset, size_of(shard, i))
+                        numbers[id], counts[n] = n, entries[i].count
+                        used, n = used + size_of(shard, i), n + 1
+                    else:
+                        other = -1 - entries[i].count
+                        numbers[id], is_folded[id] = other, other != DROPPED
+                release(&shard.entries)
+                release(&shard.text)
+                shard.n_entries = shard.text_used = 0
+            for id in range(limit):
+                if is_folded[id]:
+                    other = numbers[id]
+                    while other != DROPPED and is_folded[other]:
+                        other = numbers[other]
+                    numbers[id], is_folded[id] = numbers[other] if other != DROPPED else other, False
         return text.base[:used], counts.base[:n], numbers.base[:limit]

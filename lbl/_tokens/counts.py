@@ -66,6 +66,15 @@ class TokenCounts:
     def tokens(self) -> list[str]:
         return str(self.lines.data, "utf-8").split("\n")[:-1]
 
+    @property
+    def starts(self) -> Counts:
+        """Where each token's line begins, and where the last one ends."""
+        return np.append(0, np.flatnonzero(self.lines == ord("\n")) + 1)
+
+    def take(self, numbers: Counts) -> TokenCounts:
+        """Returns these tokens, in this order."""
+        return TokenCounts(_lines.take(self.lines, self.starts, numbers), self.counts[numbers])
+
     def most_common(self, count: int) -> list[tuple[str, int]]:
         least = np.partition(self.counts, -count)[-count] if len(self) > count else 0
         ranked, _ = self.select(self.counts >= least).ranked()
@@ -85,7 +94,7 @@ class TokenCounts:
         return TokenIndex(other).places_of(self)
 
     def split(self, parts: int) -> Iterator[TokenCounts]:
-        starts = np.concatenate([[0], np.flatnonzero(self.lines == ord("\n")) + 1])
+        starts = self.starts
         for part in range(parts):
             first, last = (len(self) * n // parts for n in (part, part + 1))
             yield TokenCounts(self.lines[starts[first] : starts[last]], self.counts[first:last])

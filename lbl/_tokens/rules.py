@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import re
 import unicodedata
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from lbl._tokens import tokenizer as characters
 from lbl._tokens.outside import Function, Outside
 from lbl._tokens.phrases import JOINT, Phrases
 from lbl._tokens.tokenizer import GAP, LONGEST_TOKEN, alphabet, is_punctuation, with_gaps
+
+_STRIPPED = re.compile(f"[^\\S\n]|[{characters.JOINERS}]")  # what a token's ends may lose
 
 
 @dataclass(frozen=True)
@@ -116,6 +119,10 @@ class Rules:
             return token
         token = token if self.dotted_i else token.replace("İ", "i")
         return unicodedata.normalize("NFC", token.lower())
+
+    def are_normal(self, lines: str) -> bool:
+        """Whether the tokens on these lines are surely all in normal form."""
+        return not _STRIPPED.search(lines) and self.normalize(lines) == lines
 
     def key(self, text: str) -> str:
         """The token that a user means by this: its normal form, or for "New York" the phrase."""

@@ -18,7 +18,7 @@ from lbl._base.pool import POOL
 from lbl._base.system import usable_cpus
 from lbl._base.threads import slices
 from lbl._corpus.documents import Batch, DocumentIds
-from lbl._corpus.vocabulary import Vocabulary, key_text
+from lbl._corpus.vocabulary import key_text
 from lbl._corpus.vocabulary_file import write_counts
 from lbl._io import output
 from lbl._io.locations import Transport, transport
@@ -384,7 +384,7 @@ class Vectors:
                 name, words, len(self), lambda some: widened(matrix[some]), binary, usable_cpus()
             )
             if counts:
-                write_counts(counts, Vocabulary(self._contents.words.all, self.counts), self._rules)
+                write_counts(counts, self.words, self.counts, self._rules)
 
 
 def _unpickled(data: bytes, tokenizer: object) -> Vectors:

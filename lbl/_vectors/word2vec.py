@@ -13,7 +13,7 @@ from lbl._io.locations import suffix
 from lbl._io.output import write
 from lbl._vectors._rows import format_rows
 
-_NUMBERS_AT_ONCE = 1 << 16
+_NUMBERS_AT_ONCE = 1 << 18
 
 
 def write_vectors(

@@ -1,6 +1,7 @@
 """Baskets and events."""
 
 import datetime as dt
+import itertools
 import json
 
 import numpy as np
@@ -10,6 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lbl import Corpus, InputWarning, LBLError, Model, Trainer
+from lbl._corpus.stream import PairedWords
+from lbl._tokens._sentinels import END_DOCUMENT, END_RECORD
 from tests.from_gensim import KeyedVectors
 from tests.helpers import MODELS, put, read, trainer
 
@@ -166,3 +169,15 @@ def test_events_from_every_kind_of_source(at_a_time, monkeypatch):
 def test_events_without_times_or_a_header():
     put("a.txt", "u2 x\nu1 y\nu2 z\n")
     assert read("a.txt", events=True, header=False, id_field=1) == {"u2": ["x", "z"], "u1": ["y"]}
+
+
+@pytest.mark.parametrize("across_records", [False, True])
+@given(st.lists(st.lists(st.sampled_from([0, 1, 2, END_RECORD, END_DOCUMENT]), max_size=4)))
+def test_paired_words_do_not_depend_on_where_the_text_is_cut(across_records, stretches):
+    paired = PairedWords(3, across_records)
+    ends = [id for ids in stretches for id in paired.see(np.array(ids, np.uint32))]
+    paired.see(np.array(ends, np.uint32))
+    text = [id for ids in stretches for id in ids if not (across_records and id == END_RECORD)]
+    records = [set(ids) for is_end, ids in itertools.groupby(text, END_RECORD.__le__) if not is_end]
+    expected = {word for words in records if len(words) > 1 for word in words}
+    assert set(np.flatnonzero(paired.flags)) == expected

@@ -45,7 +45,7 @@ def word2phrase(documents, threshold):
 @pytest.mark.parametrize("threshold", [0, 0.8])
 def test_passes_equal_word2phrases(threads, threshold, monkeypatch):
     (
-        monkeypatch.setattr("lbl._corpus.scanning.BLOCK", 50),
+        monkeypatch.setattr("lbl._corpus.scanning.LONGEST_BLOCK", 200),
         monkeypatch.setattr("lbl._corpus.storing._FEW_IDS", 0),
     )
     rng = np.random.default_rng(1)
@@ -69,7 +69,7 @@ def test_a_corpus_is_joined_as_one_text_is(documents, listed):
     corpus = Corpus(lines, tokenizer="terms", phrase_list=listed, stop_words=["c"])
     with pytest.MonkeyPatch.context() as patch:
         (
-            patch.setattr("lbl._corpus.scanning.BLOCK", 4),
+            patch.setattr("lbl._corpus.scanning.LONGEST_BLOCK", 16),
             patch.setattr("lbl._corpus.storing._FEW_IDS", 0),
         )
         prepared = corpus.prepare(threads=1)

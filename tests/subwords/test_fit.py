@@ -33,7 +33,7 @@ def test_the_sweeps_solve_ridge_regression():
     design = normalized(design.astype(float))
     x, variances = rng.random((6, _sweeps.WIDTH), np.float32), rng.random(6, np.float32) + 0.2
     alpha, z = np.zeros_like(x), np.zeros((23, _sweeps.WIDTH), np.float32)
-    entries = _sweeps.unit_entries(starts, buckets, 23)
+    entries = _sweeps.unit_entries(starts, buckets)
     for _ in range(60):
         _sweeps.regress(x, alpha, z, np.arange(6), starts, buckets, entries, variances, 0, 6)
     expected = design.T @ np.linalg.solve(design @ design.T + np.diag(variances), x)
@@ -53,7 +53,8 @@ def language(letters):
 
 
 @pytest.mark.parametrize("letters", ["abcdefghijklmnsxz", "абвгдежзийклмнэюя", "कखगघचछजझटठडढणतािी"])
-def test_families_are_found_by_spelling_and_judged_by_meaning(letters):
+def test_families_are_found_by_spelling_and_judged_by_meaning(letters, monkeypatch):
+    monkeypatch.setattr(families, "_WORDS_IN_PART", 100)
     words, true, noisy = language(letters)
     counts = np.full(len(words), 50)
     proposed = families.propose(TokenCounts.of(words, counts))
@@ -61,7 +62,7 @@ def test_families_are_found_by_spelling_and_judged_by_meaning(letters):
     links = families.link(proposed, noisy, 1 / np.linalg.norm(noisy, axis=1), counts, 1)
     assert np.diff(links.starts).reshape(-1, 4).mean(0) == pytest.approx([2, 2, 2, 0], abs=0.05)
 
-    fitted = Spelling(words, counts, (3, 6)).fit(noisy, None, 1, False)
+    fitted = Spelling(TokenCounts.of(words, counts), (3, 6)).fit(noisy, None, 1, False)
     before, after = (
         (normalized(rows) * normalized(true)).sum(1).reshape(-1, 4).mean(0)
         for rows in (noisy, fitted.words)
@@ -72,7 +73,7 @@ def test_families_are_found_by_spelling_and_judged_by_meaning(letters):
 
 def test_the_result_does_not_depend_on_the_threads():
     words, _, noisy = language("abcdefghijklmnsxz")
-    spelling = Spelling(words, np.arange(len(words), 0, -1), (3, 6))
+    spelling = Spelling(TokenCounts.of(words, np.arange(len(words), 0, -1)), (3, 6))
     one, three = (spelling.fit(noisy, None, threads, False) for threads in (1, 3))
     assert all(a.tobytes() == b.tobytes() for a, b in zip(one, three, strict=True))
 
@@ -81,7 +82,7 @@ def test_the_result_does_not_depend_on_the_threads():
 def test_any_vocabulary_gets_finite_vectors(words, shortest, dim):
     vectors = np.random.default_rng(0).normal(size=(len(words), dim)).astype(np.float32)
     vectors[0] = 0
-    fitted = Spelling(words, np.ones(len(words), np.int64), (shortest, 12)).fit(
+    fitted = Spelling(TokenCounts.of(words, np.ones(len(words), np.int64)), (shortest, 12)).fit(
         vectors, None, 2, False
     )
     assert np.isfinite(fitted.words).all() and np.isfinite(fitted.buckets).all()

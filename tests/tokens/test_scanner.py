@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -73,7 +74,7 @@ def test_the_scanner_agrees_with_python(text, cuts, tokenizer, lines, lowercase)
     ids = [id for a, b in itertools.pairwise(places) for id in scanner.scan(data[a:b]).tolist()]
     ids += scanner.scan(b"", end=True).tolist()
     scanner.finish()
-    too_long = scanner.too_long + table.fold(rules.normalize, lowercase, 1000)
+    too_long = scanner.too_long + table.fold(rules, 1000)
 
     expected = [[*map(rules.normalize, d), "\n"] for d in documents_of(text, tokenizer, lines)]
     expected = list(itertools.chain(*expected))
@@ -151,3 +152,12 @@ def test_an_overlong_token_is_dropped_whole_and_counted():
     put("a.txt", f"a {'x' * 1000} {'y' * 1001} {'é' * 501} {'z' * 3_000_000} b")
     with pytest.warns(InputWarning, match="dropped 3 token"):
         assert texts("a.txt") == [f"a {'x' * 1000} b"]
+
+
+def test_many_tokens_are_ranked_by_count_and_then_by_spelling():
+    rng = np.random.default_rng(0)
+    tokens = list({"".join(rng.choice(list("abé"), rng.integers(1, 12))) for _ in range(30_000)})
+    counts = rng.choice([1, 2, 255, 256, 257, 513, 65_279, 65_280, 65_537, 2**40], len(tokens))
+    ranked, _ = TokenCounts.of(tokens, counts).ranked()
+    expected = sorted(zip(-counts, tokens, strict=True))
+    assert list(zip(-ranked.counts, ranked.tokens(), strict=True)) == expected
