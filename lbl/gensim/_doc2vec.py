@@ -96,8 +96,8 @@ class Doc2Vec(Word2Vec):
         _keyed.refuse_locks(self._dv)
         self._add_tags()
         uses = Counter(tag for tags in self._tags for tag in tags)
-        if self._model and self._model.tally.words_read == sum(text.prepared.counts.values()):
-            self._n_documents -= uses  # the same text again
+        if self._is_same_text(text):
+            self._n_documents -= uses
         weights = np.array([self._n_documents[key] for key in self._dv.index_to_key], np.float32)
         self._earlier = self._dv.vectors * weights[:, None]
         self._n_documents += uses

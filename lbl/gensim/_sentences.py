@@ -100,6 +100,15 @@ class Text(NamedTuple):
     prepared: PreparedCorpus
     n_sentences: int  # as gensim counts them
 
+    @property
+    def n_tokens(self) -> int:
+        return self.prepared._tokenized.totals.words_read
+
+    @property
+    def digest(self) -> int:
+        """Of the tokens and their counts, so a shuffled text is the same text."""
+        return self.prepared._tokenized.counts.digest()
+
 
 class SentenceReader:
     """Reads one corpus, once."""

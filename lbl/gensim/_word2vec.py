@@ -79,6 +79,7 @@ class Word2Vec:
         self._aliases = Aliases()
         self._counts: dict[str, int] = {}  # the vocabulary, under lbl's spellings
         self._model: Model | None = None
+        self._last_text: int | None = None  # the digest of the one that the model has learned last
         self._wv = KeyedVectors(self.vector_size)
         self._wv.vectors_lockf = np.ones(1, np.float32)
         self._wv_is_current = True
@@ -136,7 +137,7 @@ class Word2Vec:
             self._counts[word] = self._counts.get(word, 0) + count
         self.effective_min_count = least
         self.corpus_count = text.n_sentences
-        self.corpus_total_words = sum(counts.values())
+        self.corpus_total_words = text.n_tokens
         self._wv_is_current = False
 
     def build_vocab(
@@ -229,13 +230,16 @@ class Word2Vec:
             start["init_vectors"].add_vectors(list(given), np.array(list(given.values())))
         return start
 
+    def _is_same_text(self, text: Text) -> bool:
+        return self._model is not None and text.digest == self._last_text
+
     def _trainer(self, text: Text, epochs: int, earlier: Model | None) -> Trainer:
         settings = {"dim": self.vector_size, "epochs": epochs}
         if earlier:
             counts = text.prepared.counts
             new_words = (self._counts.keys() - set(earlier.words)) & counts.keys()
             settings["min_count"] = min(map(counts.__getitem__, new_words), default=_NO_NEW_WORDS)
-            if earlier.tally.words_read == sum(counts.values()):
+            if self._is_same_text(text):
                 settings["lr"] = earlier.settings.lr  # more epochs, with nothing to forget
         return _arguments.trainer(self._given, self._MODEL, **settings)
 
@@ -275,12 +279,13 @@ class Word2Vec:
             self._refresh()
         self.train_count += 1
         tell("on_train_end")
-        words_read = epochs * sum(text.prepared.counts.values())
+        words_read = epochs * text.n_tokens
         return sum(report.trained_words for report in reports), words_read
 
     def _adopt(self, model: Model, text: Text) -> None:
         """Takes the model as it is after an epoch on this text."""
         self._model = model
+        self._last_text = text.digest
         self._wv_is_current = False
 
     def train(
@@ -323,6 +328,7 @@ class Word2Vec:
             "arguments": {name: _arguments.storable(v) for name, v in self._given.items()},
             "attributes": {name: _stored.for_json(name, v) for name, v in attributes.items()},
             "counts": self._counts,
+            "last_text": self._last_text,
             "aliases": {w: key for w, key in self._aliases.keys.items() if w in self._counts},
         }
         stored = _stored.Stored(header, {}, self._model)
@@ -337,6 +343,7 @@ class Word2Vec:
         self._counts = header["counts"]
         self._aliases = Aliases(header["aliases"])
         self._model = stored.model
+        self._last_text = header["last_text"]
         self._refresh()
         _keyed.restore(self._wv, "wv", stored)
 

@@ -89,3 +89,13 @@ def test_patch_replaces_the_three_classes_and_nothing_else():
     trainer(subwords=True).train(SENTENCES).save_fasttext_format("ft.bin")
     done = subprocess.run([sys.executable, "-c", PATCHED], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_another_text_of_the_same_length_is_not_taken_for_the_first():
+    tagged = theirs.doc2vec.TaggedDocument
+    first, second = ([tagged(words, ["tag"]) for words in SENTENCES[n::3]] for n in (0, 1))
+    model = ours.Doc2Vec(first + second, min_count=1, vector_size=8, workers=1)
+    model.train(second + first, epochs=1)
+    assert model._n_documents["tag"] == 20
+    model.train(first + first, epochs=1)
+    assert model._n_documents["tag"] == 40
