@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import queue
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -15,8 +16,9 @@ from lbl._base.errors import OutOfMemoryError
 Job = Callable[[], None]
 
 
-@functools.cache
-def _blas() -> Any:
+@functools.lru_cache(1)
+def _blas(n_modules: int) -> Any:
+    """The libraries are looked for again after any import, which may have brought another."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
@@ -59,7 +61,7 @@ class Pool:
         the whole process's, and is put back when the last run ends."""
         with self._lock:
             if not self._n_runs:
-                self._limits.enter_context(_blas().limit(limits=1))
+                self._limits.enter_context(_blas(len(sys.modules)).limit(limits=1))
             self._n_runs += 1
         try:
             yield

@@ -7,7 +7,7 @@ import hashlib
 import io
 import os
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import IO, Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from lbl._base.threads import Crew, Task
 from lbl._io.blocks import from_file
 
 _BLOCK = 4 << 20  # bytes
-_LEAST_FOR_THREADS = 1 << 18
+_LEAST_FOR_THREAD = 1 << 18
 _LABEL = b"sha256:"
 _DIGEST = 64  # hexadecimal digits of SHA-256, at the end of the archive's comment
 
@@ -30,53 +30,38 @@ def _blocks_of(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
 
 
 class _Signing(io.RawIOBase):
-    """Passes bytes on, but for the last few, whose place the digest of the others takes. It may
-    still be hashing and writing one call's bytes, on spare threads, until the next."""
+    """Passes bytes on, but for the last few, whose place the digest of the others takes. With a
+    spare thread, it may still be hashing one call's bytes until the next."""
 
     def __init__(self, file: IO[bytes], threads: int) -> None:
         self._file = file
         self._hash = hashlib.sha256()
         self._held = b""
-        self._crew = Crew(threads - 1) if threads > 1 else None
-        self._tasks: list[Task[object]] = []
+        self._crew = Crew(1) if threads > 1 else None
+        self._hashing: Task[None] | None = None
 
-    def _wait(self) -> None:
-        while self._tasks:
-            self._tasks.pop().result()
-
-    def _pass_on(self, *parts: bytes | memoryview) -> None:
-        self._wait()
-        for sink in (self._hash.update, self._file.write):
-            task = functools.partial(_feed, sink, parts)
-            if self._crew and len(parts[-1]) >= _LEAST_FOR_THREADS:
-                self._tasks.append(self._crew.submit(task))
-            else:
-                task()
+    def _pass_on(self, data: bytes | memoryview) -> None:
+        if self._hashing:
+            self._hashing.result()
+        if self._crew and len(data) >= _LEAST_FOR_THREAD:
+            self._hashing = self._crew.submit(functools.partial(self._hash.update, data))
+        else:
+            self._hash.update(data)
+        self._file.write(data)  # on this thread, where Ctrl-C can end a stalled write
 
     def write(self, data: Any) -> int:
-        if len(data) >= _DIGEST:
-            self._pass_on(self._held, memoryview(data)[:-_DIGEST])
-            self._held = bytes(data[-_DIGEST:])
+        rest = data
+        if len(data) < _DIGEST:
+            rest = self._held + data
         else:
-            joined = self._held + data
-            self._pass_on(joined[:-_DIGEST])
-            self._held = joined[-_DIGEST:]
+            self._pass_on(self._held)
+        self._pass_on(memoryview(rest)[:-_DIGEST])
+        self._held = bytes(rest[-_DIGEST:])
         return len(data)
 
     def sign(self) -> None:
-        self._wait()
+        self._pass_on(b"")
         self._file.write(self._hash.hexdigest().encode())
-
-    def close(self) -> None:
-        if self._crew:
-            self._crew.close()
-
-
-def _feed(
-    sink: Callable[[bytes | memoryview], object], parts: Iterable[bytes | memoryview]
-) -> None:
-    for part in parts:
-        sink(part)
 
 
 def _bytes_of(block: NDArray[Any]) -> memoryview:
@@ -86,18 +71,17 @@ def _bytes_of(block: NDArray[Any]) -> memoryview:
 
 @POOL.run()
 def write_arrays(file: IO[bytes], arrays: Mapping[str, NDArray[Any]], threads: int = 1) -> None:
-    """Writes the archive. Its two kinds of checksum and the writing each take a thread."""
-    with _Signing(file, threads) as signing:
-        with zipfile.ZipFile(signing, "w") as archive:
-            archive.comment = _LABEL + b"0" * _DIGEST
-            for key, array in arrays.items():
-                dtype = array.dtype.newbyteorder("<")
-                header = {"descr": dtype.str, "fortran_order": False, "shape": array.shape}
-                with archive.open(zipfile.ZipInfo(f"{key}.npy"), "w", force_zip64=True) as member:
-                    npy.write_array_header_1_0(member, header)
-                    for block in _blocks_of(array):
-                        member.write(_bytes_of(block))
-        signing.sign()
+    signing = _Signing(file, threads)
+    with zipfile.ZipFile(signing, "w") as archive:
+        archive.comment = _LABEL + b"0" * _DIGEST
+        for key, array in arrays.items():
+            dtype = array.dtype.newbyteorder("<")
+            header = {"descr": dtype.str, "fortran_order": False, "shape": array.shape}
+            with archive.open(zipfile.ZipInfo(f"{key}.npy"), "w", force_zip64=True) as member:
+                npy.write_array_header_1_0(member, header)
+                for block in _blocks_of(array):
+                    member.write(_bytes_of(block))
+    signing.sign()
 
 
 def _tail(file: IO[bytes], size: int) -> bytes:

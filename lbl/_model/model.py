@@ -15,7 +15,6 @@ import numpy as np
 from lbl._base import options
 from lbl._base.arrays import Counts, Floats, read_only
 from lbl._base.errors import UnknownKeyError, UsageError, quoted
-from lbl._base.system import usable_cpus
 from lbl._corpus.file_ids import spellings_of_id
 from lbl._corpus.vocabulary import key_text
 from lbl._corpus.vocabulary_file import write_counts
@@ -135,7 +134,7 @@ class Model:
         lengths = check_settings({"subwords": subwords}).subwords
         settings = dataclasses.replace(self.settings, subwords=lengths)
         state = dataclasses.replace(self._state.without_run(), settings=settings, subwords=None)
-        return Model(state.with_subwords(usable_cpus(), buckets=buckets))
+        return Model(state.with_subwords(self.settings.threads, buckets=buckets))
 
     def _with_tokenizer(self, tokenizer: Any) -> Model:
         rules = self._state.rules.with_function(imported_tokenizer(tokenizer))
@@ -150,7 +149,7 @@ class Model:
         """With its subwords, which a checkpoint or a model in a callback does not have yet."""
         if self._settled.subwords or not self.settings.subwords:
             return self._settled
-        return self._kept("subwords", lambda: self._settled.with_subwords(usable_cpus()))
+        return self._kept("subwords", lambda: self._settled.with_subwords(self.settings.threads))
 
     def vectors(self, kind: str | None = None) -> Floats:
         """A read-only matrix with a row for each of `words`.
@@ -268,8 +267,8 @@ class Model:
         `binary=None` means binary when the name ends in `.bin`, before any compression suffix.
         """
         self._refuse_inputs(path, vocab_path)
-        save = self._of_kind(kind).save_word2vec_format
-        save(path, binary=binary, vocab_path=vocab_path, transport_params=transport_params)
+        with transport(transport_params):
+            self._of_kind(kind)._write_word2vec(path, binary, vocab_path, self.settings.threads)
 
     def save_vectors(
         self,

@@ -5,7 +5,7 @@ Spaces before a field are passed over. A quoted field may span lines, and ends a
 
 cimport cython
 from libc.stdint cimport int64_t, uint8_t
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcpy, strncasecmp
 
 from lbl._text._cells cimport CELL_END, CR, LF, Cells, after_line_end, copy_until, line_end
 
@@ -33,6 +33,7 @@ cdef struct Row:
     bint is_broken
     bint is_cut  # the text ended within a quoted field
     bint has_text  # surely, in some field
+    bint has_name  # in some field
     bint has_excess  # perhaps, past the table's width
 
 
@@ -55,15 +56,16 @@ cdef inline bint is_blank(const uint8_t* cell, int64_t size) noexcept nogil:
 @cython.final
 cdef class RowSplitter:
     """For one table. `wanted` are the numbers of the columns to keep. A row is *odd* if it is
-    broken, blank, too short or too long, or if its first wanted cell is one of `names`."""
+    broken, blank, too short or too long, or if some cell is one of `names`, but for spaces around it
+    and the case of ASCII letters."""
 
     cdef uint8_t mark
     cdef bint may_be_quoted, is_surely_quoted
     cdef int64_t width, least_width
     cdef int[::1] places  # of each field among the wanted, or -1
     cdef int[::1] twins  # for each wanted column, the first that is the same field
-    cdef bytes names  # each after its length
-    cdef int64_t longest_name
+    cdef const uint8_t[::1] names  # in lower case, each after its length
+    cdef bint begins_name[256]
     cdef const uint8_t* text
     cdef int64_t size
     cdef Cells cells
@@ -78,9 +80,10 @@ cdef class RowSplitter:
         self.twins = np.array([wanted.index(field) for field in wanted], np.intc)
         for place in range(len(wanted)):
             self.places[wanted[place]] = self.twins[place]
-        names = [name for name in names if len(name) < 256]
+        names = {name.lower() for name in names if len(name) < 256}
         self.names = b"".join([bytes([len(name)]) + name for name in names])
-        self.longest_name = max([len(name) for name in names] or [-1])
+        for name in names:
+            self.begins_name[name[0]] = self.begins_name[name.upper()[0]] = True
 
     cdef inline uint8_t* _quoted(
         self, uint8_t* out, int64_t* place, Reading reading, Row* row
@@ -139,7 +142,7 @@ cdef class RowSplitter:
         """Writes the wanted cells of the row that begins here, after those of the last."""
         cdef const uint8_t* text = self.text
         cdef int64_t size = self.size, number = self.cells.n_rows
-        cdef Row row = Row(0, 0, 1, False, False, False, False)
+        cdef Row row = Row(0, 0, 1, False, False, False, False, False)
         cdef uint8_t* start
         cdef uint8_t* out
         cdef int place
@@ -154,6 +157,8 @@ cdef class RowSplitter:
                 self.cells.columns[place].starts[number + 1] = out + 1 - self.cells.columns[place].data
             row.has_text = row.has_text or not is_blank(start, out - start)
             row.has_excess |= row.n_fields >= self.width and out > start
+            row.has_name = row.has_name or (
+                self.begins_name[start[0]] and self._is_name(start, out - start))
             row.n_fields += 1
             if at == size or text[at] != self.mark:
                 break
@@ -203,14 +208,15 @@ cdef class RowSplitter:
                 return <int>VERBATIM if self._all_lines_are_rows(at, row.stop) else reading
         return <int>VERBATIM if is_whole else readable
 
-    cdef inline bint _is_name(self, const uint8_t* names, int64_t size) noexcept nogil:
-        cdef int64_t* starts = self.cells.columns[0].starts + self.cells.n_rows
-        cdef int64_t at = 0, length = starts[1] - starts[0] - 1
-        while length <= self.longest_name and at < size:
-            if names[at] == length and not memcmp(
-                    self.cells.columns[0].data + starts[0], names + at + 1, length):
+    cdef bint _is_name(self, const uint8_t* cell, int64_t size) noexcept nogil:
+        cdef int64_t at = 0
+        while size and cell[size - 1] == SPACE:
+            size -= 1
+        while at < self.names.shape[0]:
+            if self.names[at] == size and not strncasecmp(
+                    <const char*>cell, <const char*>&self.names[at + 1], size):
                 return True
-            at += names[at] + 1
+            at += self.names[at] + 1
         return False
 
     cdef void _keep_row(self, int64_t line) noexcept nogil:
@@ -232,8 +238,7 @@ cdef class RowSplitter:
         line of a row that needs more text, or of the end."""
         self.text, self.size = &data[0], data.shape[0]
         self.cells = Cells(self.twins.shape[0], self.size)
-        cdef const uint8_t* names = self.names
-        cdef int64_t at = 0, names_size = len(self.names)
+        cdef int64_t at = 0
         cdef int reading
         cdef Row row
         odd = []
@@ -252,7 +257,7 @@ cdef class RowSplitter:
                         break
                     row = self._row(at, <Reading>min(reading, <int>VERBATIM))
                 if (reading >= UNCLOSED or not row.has_text or row.has_excess
-                        or row.n_fields < self.least_width or self._is_name(names, names_size)):
+                        or row.n_fields < self.least_width or row.has_name):
                     with gil:
                         odd.append((self.cells.n_rows, line, at, row.stop, reading))
                 else:
@@ -265,7 +270,7 @@ cdef class RowSplitter:
     def fields(self, const uint8_t[::1] data, Reading reading):
         """Returns all the cells of one row."""
         cdef uint8_t[::1] room = np.empty(data.shape[0] + 32, np.uint8)
-        cdef Row row = Row(0, 0, 1, False, False, False, False)
+        cdef Row row = Row(0, 0, 1, False, False, False, False, False)
         cdef uint8_t* out
         cdef int64_t at = 0
         self.text, self.size = &data[0], data.shape[0]

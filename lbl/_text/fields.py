@@ -70,8 +70,8 @@ class Objects:
 
     @property
     def is_settled(self) -> bool:
-        """Whether the text goes by its name, whatever other fields a record has."""
-        return bool(self.fields and self._options.text_field)
+        """Whether the fields go by their exact names, whatever other fields a record has."""
+        return self.fields == [self._options.text_field, *self._options.other_fields]
 
     def rows(self, values: Iterable[tuple[int, Any]]) -> Iterator[Row | Remark]:
         for line, value in values:

@@ -47,7 +47,7 @@ def rows_of(
     blocks: Blocks, header: Header, wanted: list[int], names: Iterable[str] = ()
 ) -> Iterator[Columns | OddRow]:
     """Yields the `wanted` columns of many rows at a time, and between them each odd row whole. A
-    row whose first wanted cell is one of `names` is odd too."""
+    row with a cell that is one of `names` is odd too."""
     splitter = RowSplitter(
         header.mark.encode(), header.quotes, len(header.names), wanted, map(str.encode, names)
     )

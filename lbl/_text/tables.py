@@ -22,10 +22,10 @@ _OTHER_HEADER = (
 )
 
 
-def _spellings(names: list[str]) -> set[str]:
-    """Returns the ways in which a second header may write these names."""
-    spellings = {spell(name) for name in names for spell in (str, str.lower, str.upper, str.title)}
-    return {mark + name for name in spellings if name for mark in ("", "\ufeff")}
+def _spellings(name: str) -> set[str]:
+    """Returns the ways in which a second header may write a column's name."""
+    spellings = {spell(name.strip()) for spell in (str, str.lower, str.upper, str.title)}
+    return {mark + own for own in spellings if own for mark in ("", "\ufeff")}
 
 
 class _Table:
@@ -126,6 +126,7 @@ def read_table(name: str, blocks: Blocks, options: CorpusOptions) -> Parsed:
     how = f"{header.separator!r} between fields, {where}, and the text"
     yield chosen(names[columns[0]], names, f"a table with {how}")
     table = _Table(names, columns, options)
-    rows = rows_of(blocks, header, columns, _spellings(names) if table.has_header else ())
+    text_names = _spellings(names[columns[0]]) if table.has_header else ()
+    rows = rows_of(blocks, header, columns, text_names)
     for batch in table.batches(rows):
         yield Columns(batch.lines, *map(header.restored, batch[1:]))

@@ -371,6 +371,12 @@ class Vectors:
 
         `binary=None` means binary when the name ends in `.bin`, before any compression suffix.
         """
+        with transport(transport_params):
+            self._write_word2vec(path, binary, vocab_path, usable_cpus())
+
+    def _write_word2vec(
+        self, path: PathLike, binary: bool | None, vocab_path: PathLike | None, threads: int
+    ) -> None:
         name, matrix = options.path("path", path), self._contents.vectors
         counts = options.optional(options.path, "vocab_path", vocab_path)
         if counts and self.counts is None:
@@ -379,9 +385,9 @@ class Vectors:
         words = self._rules.exported(self.words)
         if not self._contents.rules():  # whose keys may hold spaces
             words = (escape(word) if " " in word or "\t" in word else word for word in words)
-        with transport(transport_params), output.all_or_none():
+        with output.all_or_none():
             word2vec.write_vectors(
-                name, words, len(self), lambda some: widened(matrix[some]), binary, usable_cpus()
+                name, words, len(self), lambda some: widened(matrix[some]), binary, threads
             )
             if counts:
                 write_counts(counts, self.words, self.counts, self._rules)

@@ -3,8 +3,9 @@ import sys
 import threading
 
 import pytest
+from threadpoolctl import ThreadpoolController
 
-from lbl._base.pool import POOL, _blas
+from lbl._base.pool import POOL
 from lbl._base.threads import map_on_threads
 from tests.helpers import trainer
 
@@ -43,10 +44,12 @@ def test_a_run_starts_its_threads_once_and_ends_them(corpus, monkeypatch):
 
 def test_blas_has_one_thread_within_a_run_and_its_own_after(corpus):
     def limits(*_):
-        seen.append({own["num_threads"] for own in _blas().info()})
+        seen.append(
+            {own["num_threads"] for own in ThreadpoolController().select(user_api="blas").info()}
+        )
 
     seen = []
-    with _blas().limit(limits=3):
+    with ThreadpoolController().select(user_api="blas").limit(limits=3):
         trainer(epochs=1).train(corpus, callbacks=[limits])
         limits()
     assert seen == [{1}, {3}]

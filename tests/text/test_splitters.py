@@ -4,13 +4,16 @@ import csv
 import io
 import json
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lbl import LBLError
 from lbl._text._json import ObjectSplitter
 from lbl._text.headers import Header
 from lbl._text.packed import columns_of, unpacked
 from lbl._text.rows import OddRow, rows_of
+from tests.helpers import put, texts
 
 TEXTS = st.lists(
     st.sampled_from(['"', "\\", ",", "\n", "\r\n", "é", "🙂", "a", "sixteen bytes...."])
@@ -57,3 +60,15 @@ def test_no_line_passes_that_json_refuses(other, place, put_in):
     line = line[:at] + put_in + line[at + 1 :]
     if (found := split(line)) is not None:
         assert found == [str(json.loads(line)["text"])]
+
+
+@pytest.mark.parametrize("second", [",text,id", "text,source,id", "id ,label,tExt "])
+def test_the_header_of_another_table_is_found_in_any_column(second):
+    put("joined.csv", f"text,id,label\na b,1,x\n{second}\n0,c d,2\n")
+    with pytest.raises(LBLError, match=r"line 3.*another table"):
+        texts("joined.csv")
+
+
+def test_a_field_with_the_exact_name_wins_whatever_came_before():
+    put("mixed.jsonl", '{"Text": "a"}\n{"Text": "wrong", "text": "right"}\n')
+    assert texts("mixed.jsonl") == ["a", "right"]
