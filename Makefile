@@ -45,6 +45,7 @@ test-kernels:
 lint: $(VENV)/.built $(VENV)/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/python tools/check_style.py lbl
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 

@@ -23,7 +23,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 
 from lbl import Corpus, Trainer
-from lbl._vectors.neighbours import normalized
+from lbl._serving.neighbours import normalized
 
 
 def errors(features: np.ndarray, table: dict[str, np.ndarray]) -> float:

@@ -42,7 +42,7 @@ def _gensims(corpora: Corpora) -> dict:
 
 
 def _as_trained(model: Model) -> Model:
-    return Model(dataclasses.replace(model._state, refined=None))
+    return Model(dataclasses.replace(model._trained, refined=None))
 
 
 def neighbours(corpora: Corpora, seeds: range) -> Table:

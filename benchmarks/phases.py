@@ -19,16 +19,16 @@ PLANNED = 64
 EPOCHS = 5
 _OTHER = "starting, and all else"
 _PHASES = {
-    "reading": "_fit.team:Team.read",
-    "choosing the vocabulary": "_fit.training:choose_vocabulary",
-    "numbering the words": "_fit.training:encode",
-    "starting values": "_fit.fresh:Fresh.starting_state",
-    "five epochs": "_fit.fit:Fit._advance",
+    "reading": "_fit.team:Team.prepare",
+    "choosing the vocabulary": "_fit.beginning:choose_vocabulary",
+    "numbering the words": "_fit.beginning:encode",
+    "starting values": "_fit.fresh:Fresh.start",
+    "five epochs": "_fit.fit:Fit._train_until_pause",
     "refining": "_fit.refine:refine",
-    "subwords": "_model.state:State.with_subwords",
-    "topics": "_fit.documents:learn_topics",
-    "writing the model": "_model.model_file:save",
-    "writing the vectors": "_vectors.word2vec:write_vectors",
+    "subwords": "_trained.trained_model:TrainedModel.with_subwords",
+    "topics": "_fit.topics:learn_topics",
+    "writing the model": "_trained.model_file:save",
+    "writing the vectors": "_serving.word2vec:write_vectors",
 }
 
 
@@ -73,7 +73,7 @@ def _measure(result: str, *line: str) -> None:
     clock = Clock()
     threads.each_on_threads, threads.run_threads = each, at_once  # before anyone imports them
     # The last steps are listed when they are imported, so they go first.
-    for phase, place in sorted(_PHASES.items(), key=lambda item: "_fit.training" in item[1]
+    for phase, place in sorted(_PHASES.items(), key=lambda item: "_fit.beginning" in item[1]
                                or "_fit.fit" in item[1]):  # fmt: skip
         module, _, path = place.partition(":")
         *outer, name = path.split(".")

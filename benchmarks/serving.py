@@ -19,7 +19,7 @@ from model2vec import StaticModel
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from lbl import Corpus, Trainer, Vectors, evaluate
-from lbl._vectors.contents import Contents
+from lbl._serving.contents import Contents
 
 TEXT = ["the ferry waited in the fog outside the harbour"]
 WORKER = """

@@ -10,22 +10,23 @@ from pathlib import Path
 import numpy as np
 
 from lbl import Model, Trainer
+from lbl._corpus.corpus import text_of
 from lbl._engine._worker import Total, Worker
 from lbl._engine.parameters import Parameters
 from lbl._engine.plan import Plan
 from lbl._engine.recipes import tune
-from lbl._fit.ending import Ending
+from lbl._fit.beginning import begin
 from lbl._fit.refine import refine
-from lbl._fit.request import make_request
+from lbl._fit.request import Request
 from lbl._fit.team import Team
-from lbl._fit.training import begin
+from lbl._fit.text_share import TextShare
 
 
 class Workbench:
     def __init__(self, corpus: str | Path, threads: int) -> None:
         settings = Trainer(dim=1, threads=threads).settings
-        self.state, _, self.tokens, _ = begin(make_request(settings, (), False, corpus))
-        self.counts = self.state.vocabulary.counts
+        self.run, self.tokens, _ = begin(Request(settings=settings, text=text_of(corpus)), Team())
+        self.counts = self.run.corpus.vocabulary.counts
 
 
 class Epoch:
@@ -41,7 +42,7 @@ class Epoch:
         self._totals = np.zeros((workers, 16))
         self.workers = [Worker(self.plan, self.parameters, bench.tokens, t) for t in self._totals]
         changed = {"settings": self.settings, "recipe": recipe, "parameters": self.parameters}
-        self._state, self._tokens = dataclasses.replace(bench.state, **changed), bench.tokens
+        self._run, self._tokens = dataclasses.replace(bench.run, **changed), bench.tokens
         self.next_chunk = 0
 
     @property
@@ -49,8 +50,8 @@ class Epoch:
         return float(self._totals[:, Total.TRAINED].sum())
 
     def refined(self) -> Model:
-        ending = Ending(self._tokens, self.parameters.documents, Team().add_up, False, True)
-        return Model(refine(self._state, ending))
+        refine(self._run, TextShare(self._tokens, self.parameters.documents, Team(), False))
+        return Model(self._run.to_model())
 
     def advance(self, chunks: int) -> float:
         """Train on so many more chunks with a thread for each worker, and return the seconds."""

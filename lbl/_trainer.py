@@ -1,16 +1,16 @@
-"""From a corpus to a model."""
+"""`Trainer`: it checks what a user asks for, and hands that to `lbl._fit.training`."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
-from lbl._base.options import defaults_of, optional, show_parameters, switch
+from lbl._base.options import PathLike, defaults_of, optional, show_parameters, switch
+from lbl._corpus.corpus import text_of
 from lbl._engine.settings import Settings, check_settings
 from lbl._fit import training
-from lbl._fit.request import CHECKPOINT_EVERY, Callback, make_request
-from lbl._io.locations import transport
+from lbl._fit.checkpoint import Checkpoint
+from lbl._fit.request import CHECKPOINT_EVERY, Callback, HeldOut, Request, checked_callbacks
+from lbl._io.locations import Transport, transport
 from lbl._model.model import Model
 from lbl._mpi import launcher
 
@@ -37,8 +37,8 @@ class Trainer:
         model: str = _DEFAULT_MODEL,
         *,
         progress: bool | None = None,
-        comm: Any = None,
-        **settings: Any,
+        comm: object = None,
+        **settings: object,
     ) -> None:
         given = settings if model is _DEFAULT_MODEL else {"model": model, **settings}
         self.settings = check_settings(given)
@@ -49,31 +49,34 @@ class Trainer:
         self._comm = comm
 
     def __repr__(self) -> str:
-        changed = {name: v for name, v in self.settings.items() if v != Settings()[name]}
-        return f"Trainer({', '.join(f'{name}={value!r}' for name, value in changed.items())})"
+        defaults = Settings()
+        changed = [
+            f"{name}={value!r}" for name, value in self.settings.items() if value != defaults[name]
+        ]
+        return f"Trainer({', '.join(changed)})"
 
     def train(
         self,
-        data: Any,
+        data: object,
         *,
-        vocabulary: Any = None,
+        vocabulary: object = None,
         callbacks: Iterable[Callback] = (),
-        validation: Any = None,
-        checkpoint: Any = None,
+        validation: object = None,
+        checkpoint: PathLike | None = None,
         checkpoint_every: float = CHECKPOINT_EVERY,
         resume: bool = False,
-        continue_from: Any = None,
-        init_vectors: Any = None,
+        continue_from: object = None,
+        init_vectors: object = None,
         freeze: bool = False,
         words_only: bool = False,
-        transport_params: Mapping[str, Any] | None = None,
+        transport_params: Transport = None,
     ) -> Model:
         """Train on a `Corpus`, or on one source for it, such as a path or a `PreparedCorpus`.
 
         Args:
             vocabulary: a `word count` file or a mapping. Exactly those words and counts are used.
             callbacks: each is called as `callback(model, report)` after an epoch, and stops the
-                run by returning `True`. The model that it gets is the live one.
+                run by returning `True`. The model that it gets shares the run's matrices.
             validation: held-out text, whose loss is in each report. A plain source is read with
                 the options of `data`.
             checkpoint: a file for the run's state, written every `checkpoint_every` seconds, on
@@ -86,23 +89,24 @@ class Trainer:
                 tokens that are too rare to be words.
             transport_params: smart_open's, for any of these that is a URL.
         """
-        request = functools.partial(
-            make_request,
-            self.settings,
-            self._named,
-            self.progress,
-            data,
-            vocabulary=vocabulary,
-            callbacks=callbacks,
-            validation=validation,
-            checkpoint=checkpoint,
-            checkpoint_every=checkpoint_every,
-            resume=resume,
-            continue_from=continue_from,
-            init_vectors=init_vectors,
-            freeze=freeze,
-            words_only=switch("words_only", words_only),
-        )
+
+        def request() -> Request:
+            return Request(
+                settings=self.settings,
+                text=text_of(data),
+                named=self._named,
+                progress=self.progress,
+                vocabulary=vocabulary,
+                callbacks=checked_callbacks(callbacks),
+                validation=HeldOut.of(validation),
+                checkpoint=None if checkpoint is None else Checkpoint(checkpoint, checkpoint_every),
+                resume=resume,
+                continue_from=continue_from,
+                init_vectors=init_vectors,
+                freeze=freeze,
+                words_only=words_only,
+            )
+
         with transport(transport_params):
             if self._comm is None:
                 return training.train(request()).model
@@ -110,4 +114,5 @@ class Trainer:
                 return cluster.train(request(), whole_model=True).model
 
 
-show_parameters(Trainer.__init__, {n: v for n, v in defaults_of(Settings).items() if n != "model"})
+_KEYWORDS = {name: value for name, value in defaults_of(Settings).items() if name != "model"}
+show_parameters(Trainer.__init__, _KEYWORDS)

@@ -10,6 +10,7 @@ from __future__ import annotations
 from typing import Any
 
 from lbl._base import options as _options
+from lbl._base.options import PathLike
 from lbl._evaluation import analogies as _analogies
 from lbl._evaluation import completion as _completion
 from lbl._evaluation import similarity as _similarity
@@ -18,7 +19,6 @@ from lbl._evaluation.ratings import read_ratings as _read_ratings
 from lbl._model.opening import opened as _opened
 from lbl._model.opening import vectors_of as _open
 from lbl._text.options import decoding as _decoding
-from lbl._vectors.vectors import PathLike
 
 __all__ = ["analogies", "completion", "similarity", "steadiness"]
 

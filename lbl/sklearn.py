@@ -20,7 +20,7 @@ from lbl._model.model import Model
 from lbl._model.opening import opened, vectors_of
 from lbl._text import frames
 from lbl._text.options import RULES, CorpusOptions
-from lbl._tokens.outside import Outside
+from lbl._tokens.external import ExternalTokenizer
 from lbl._trainer import Trainer
 from lbl._vectors.vectors import Vectors
 
@@ -109,7 +109,7 @@ class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
         if callable(own := state["tokenizer"]):
-            state["tokenizer"] = Outside.of(own).import_name() or own
+            state["tokenizer"] = ExternalTokenizer.of(own).import_name() or own
         return state
 
     def _changed(self, defaults: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,8 +11,9 @@ from lbl._corpus.corpus import text_of
 from lbl._corpus.reader import read_corpus
 from lbl._corpus.stream import encode
 from lbl._corpus.vocabulary import Vocabulary
-from lbl._fit.request import make_request
-from lbl._fit.training import begin
+from lbl._fit.beginning import begin
+from lbl._fit.request import Request
+from lbl._fit.team import Team
 from lbl._tokens._sentinels import END_DOCUMENT, END_RECORD
 
 MODELS = ["vlbl", "ivlbl", "cbow-lbl", "skip-lbl", "d-cbow"]
@@ -35,10 +36,10 @@ def trainer(model="cbow-lbl", **settings):
     return Trainer(model, **quick | settings)
 
 
-def started_state(trainer, data):
-    """The untrained model's state, and the tokens that it would train on."""
-    state, _, tokens, _ = begin(make_request(trainer.settings, (), False, data))
-    return state, tokens
+def started_run(trainer, data):
+    """A run before its first epoch, and the tokens that it would train on."""
+    run, tokens, _ = begin(Request(settings=trainer.settings, text=text_of(data)), Team())
+    return run, tokens
 
 
 def read(*sources, threads=2, **options):

@@ -102,8 +102,8 @@ class ClosedPipeError(FileError, BrokenPipeError):
 
 
 @contextmanager
-def file_errors(what: str, mend: str = "") -> Iterator[None]:
-    """Report an `OSError` as "<what>: <the system's reason>; <mend>", keeping its kind."""
+def file_errors(what: str, advice: str = "") -> Iterator[None]:
+    """Report an `OSError` as "<what>: <the system's reason>; <advice>", keeping its kind."""
     try:
         yield
     except LBLError:
@@ -111,16 +111,18 @@ def file_errors(what: str, mend: str = "") -> Iterator[None]:
     except OSError as error:
         kinds = FileError.__subclasses__()
         kind = next((kind for kind in kinds if isinstance(error, kind.__bases__[1])), FileError)
-        message = f"{what}: {error.strerror or error}" + (f"; {mend}" if mend else "")
+        message = f"{what}: {error.strerror or error}" + (f"; {advice}" if advice else "")
         raise kind(error.errno, message) from error
 
 
-def warn(message: str) -> None:
-    """An `InputWarning` that points at the user's own line."""
-    frame, depth = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "lbl":
-        frame, depth = frame.f_back, depth + 1
-    warnings.warn(printable(message), InputWarning, stacklevel=depth)
+def warn(message: str, category: type[Warning] = InputWarning) -> None:
+    """Gives a warning that points at the user's own line."""
+    frame = inspect.currentframe()
+    depth = 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("lbl", "contextlib"):
+        frame = frame.f_back
+        depth += 1
+    warnings.warn(printable(message), category, stacklevel=depth)
 
 
 def described(error: BaseException) -> str:

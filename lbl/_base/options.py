@@ -15,6 +15,7 @@ import numpy as np
 from lbl._base.errors import UsageError, UsageTypeError, quoted, suggestion
 
 Check = Callable[[str, Any], Any]
+PathLike = str | os.PathLike[str]
 R = TypeVar("R", bound="Record")
 
 

@@ -14,11 +14,11 @@ import numpy as np
 from lbl._base.arrays import Bytes
 from lbl._base.errors import file_errors
 from lbl._base.system import cpu_name, default_work_dir, usable_cpus
-from lbl._corpus.corpus import Corpus
+from lbl._corpus.corpus import Corpus, text_of
 from lbl._engine.plan import instruction_set
 from lbl._engine.settings import check_settings
 from lbl._fit import training
-from lbl._fit.request import make_request
+from lbl._fit.request import Request
 from lbl._version import VERSION
 
 WORDS = 60_000_000
@@ -73,7 +73,9 @@ def _timed_run(text: str, threads: int, folder: str) -> tuple[list[float], int]:
     began = time.perf_counter()
     prepared = Corpus(text).prepare(threads=threads, work_dir=folder, progress=False)
     was_read = time.perf_counter()
-    model = training.train(make_request(settings, (), False, prepared, keeping=timing_step)).model
+    model = training.train(
+        Request(settings=settings, text=text_of(prepared), step_guard=timing_step)
+    ).model
     was_trained = time.perf_counter()
     model.save_word2vec_format(os.path.join(folder, "vectors.bin"))
     writing = time.perf_counter() - was_trained

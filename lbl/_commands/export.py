@@ -11,21 +11,21 @@ from lbl._base.errors import ClosedPipeError, FileError
 from lbl._base.progress import tell
 from lbl._base.system import default_work_dir
 from lbl._commands.shell import Terminated, output_name
-from lbl._fit.fit import Result
+from lbl._fit.training import Result
 from lbl._io.output import is_stream
-from lbl._model import model_file
 from lbl._model.model import Model
+from lbl._trained import model_file
 
 Output = tuple[str | None, Callable[[str], None]]  # a name if it is asked for, and its writer
 
 
 @contextmanager
-def keeping(result: Result) -> Iterator[None]:
+def keeping(result: Callable[[], Result]) -> Iterator[None]:
     """A signal, or a lack of memory, does not cost the training that is done."""
     try:
         yield
     except (KeyboardInterrupt, Terminated, MemoryError):
-        tell(_what_is_kept(result, None))
+        tell(_what_is_kept(result(), None))
         raise
 
 
@@ -71,6 +71,6 @@ def _rescue(model: Model) -> str | None:
     for folder in dict.fromkeys(filter(None, folders)):
         with suppress(OSError):
             name = os.path.abspath(os.path.join(folder, f"lbl-rescued-{secrets.token_hex(4)}.lbl"))
-            model_file.save(name, model._state)  # subwords can be fitted after loading
+            model_file.save(name, model._trained)  # subwords can be fitted after loading
             return name
     return None

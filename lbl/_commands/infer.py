@@ -20,12 +20,13 @@ from lbl._engine.parameters import blocks_of
 from lbl._engine.settings import check_settings
 from lbl._io.locations import suffix, transport
 from lbl._io.output import all_or_none, write
-from lbl._model import model_file
 from lbl._model.inference import EPOCHS
 from lbl._model.model import Model
 from lbl._model.opening import opened, vectors_of
+from lbl._new_text.reading import Reading
+from lbl._serving import word2vec
 from lbl._text.options import CorpusOptions
-from lbl._vectors import word2vec
+from lbl._trained import model_file
 
 
 def _parser() -> shell.Parser:
@@ -80,8 +81,8 @@ def _infer_with(args: argparse.Namespace) -> None:
                 corpus, *how
             )
         else:
-            model = Model(model_file.load(path("MODEL", args.subject), args.work_dir))
-            ids, vectors = model._inferrer.infer(corpus, settings["epochs"], *how)
+            model = Model(model_file.load(path("MODEL", args.subject), args.work_dir).as_model())
+            ids, vectors = model._inferrer.infer(corpus, settings["epochs"], Reading(*how))
     if not len(ids):
         raise DataError("the input has no documents")
     with all_or_none():

@@ -17,7 +17,7 @@ from lbl._compare.comparison import Comparison
 from lbl._io.locations import shown
 from lbl._io.output import write
 from lbl._model.model import Model
-from lbl._vectors.neighbours import normalized
+from lbl._serving.neighbours import normalized
 
 _FORMATS = ("png", "svg", "pdf")
 

@@ -16,7 +16,7 @@ from lbl._corpus import corpus_file
 from lbl._corpus.cache import TokenCache
 from lbl._corpus.corpus import Corpus, text_of
 from lbl._corpus.reader import read_corpus, read_first
-from lbl._corpus.tokenized import Tokenized
+from lbl._corpus.tokenized import TokenizedCorpus
 from lbl._io.locations import transport
 from lbl._io.output import write
 from lbl._text.options import CorpusOptions
@@ -39,14 +39,14 @@ def _parser() -> shell.Parser:
     return parser
 
 
-def _own_ids(corpus: Tokenized) -> Iterator[str]:
+def _own_ids(corpus: TokenizedCorpus) -> Iterator[str]:
     """A label for each document's line, which is empty if it has only its running number."""
     for batch in corpus.read_ids().batches:
         yield from (f"{escape(id)}\t" for id in batch.ids)
         yield from itertools.repeat("", batch.count - len(batch.ids))
 
 
-def _write_tokens(name: str, corpus: Tokenized, shown: int | None = None) -> None:
+def _write_tokens(name: str, corpus: TokenizedCorpus, shown: int | None = None) -> None:
     """All documents, or so many with their ids."""
     labels, written, is_open = _own_ids(corpus) if shown else iter(()), 0, False
     with write(name) as file:

@@ -17,8 +17,8 @@ from lbl._commands import shell
 from lbl._commands.plot import Picture, draw_words
 from lbl._io.locations import transport
 from lbl._model.opening import vectors_of
+from lbl._serving.queries import unlearned
 from lbl._text.options import decoding
-from lbl._vectors.queries import unlearned
 from lbl._vectors.vectors import Vectors
 
 Terms = list[tuple[str, int]]  # words with their signs

@@ -14,18 +14,20 @@ from lbl._commands import demo, shell, word2vec_flags
 from lbl._commands.export import Output, export, keeping
 from lbl._commands.log import EpochLog
 from lbl._commands.plot import Picture, draw_training
-from lbl._corpus.corpus import Corpus
-from lbl._corpus.vocabulary_file import write_counts
+from lbl._corpus.corpus import Corpus, text_of
 from lbl._engine.architectures import MODELS
 from lbl._engine.settings import Settings, check_settings
 from lbl._fit import training
-from lbl._fit.fit import Result
-from lbl._fit.request import CHECKPOINT_EVERY, Request, make_request
+from lbl._fit.beginning import count_words
+from lbl._fit.checkpoint import Checkpoint
+from lbl._fit.request import CHECKPOINT_EVERY, HeldOut, Request
+from lbl._fit.training import Result
 from lbl._io.locations import transport
 from lbl._io.output import files_among
-from lbl._model.model_file import header_of, refuse_unfinished_run
 from lbl._mpi import launcher
+from lbl._serving.word2vec import write_counts
 from lbl._text.options import CorpusOptions
+from lbl._trained.model_file import header_of, refuse_unfinished_run
 
 _OUTPUTS = {
     "--save-model": "write the whole model, for lbl-eval, lbl-infer and Model.load",
@@ -179,26 +181,30 @@ def _train_with(
             refuse_unfinished_run(args.save_model)
         for flag in ("--output", "--document-vectors"):
             shell.warn_of_misleading_name(flag, outputs[flag])
-    args.validation = args.validation and Corpus(*args.validation, **options)
-    names = ("validation", "checkpoint", "checkpoint_every", "resume", "continue_from")
-    passed = {name: getattr(args, name) for name in (*names, "init_vectors", "freeze")}
-    request = make_request(
-        checked,
-        settings,
-        not args.quiet,
-        corpus,
+    validation = Corpus(*args.validation, **options) if args.validation else None
+    every = CHECKPOINT_EVERY if args.checkpoint_every is None else args.checkpoint_every
+    request = Request(
+        settings=checked,
+        text=text_of(corpus),
+        named=frozenset(settings),
+        progress=not args.quiet,
         vocabulary=args.read_vocab,
+        callbacks=[log] if log else [],
+        validation=HeldOut.of(validation),
+        checkpoint=None if args.checkpoint is None else Checkpoint(args.checkpoint, every),
+        resume=args.resume,
+        continue_from=args.continue_from,
+        init_vectors=args.init_vectors,
+        freeze=args.freeze,
         words_only=not (
             args.save_model or args.save_vectors or args.checkpoint or args.document_vectors
         ),
-        keeping=lambda model: keeping(Result(model, None)) if leads else nullcontext(),
-        callbacks=[log] if log else [],
-        **{name: value for name, value in passed.items() if value is not None},
+        step_guard=lambda model: keeping(lambda: Result(model(), None)) if leads else nullcontext(),
     )
     others = [name for flag, name in outputs.items() if flag != "--save-vocab"]
     if not (any(others) or args.checkpoint or args.validation or args.mpi):
         with shell.telling(args.quiet):
-            vocabulary, rules = training.count(request)
+            vocabulary, rules = count_words(request)
             write_counts(args.save_vocab, vocabulary.words, vocabulary.counts, rules)
         if not args.quiet:
             tell(f"wrote the counts of {len(vocabulary):,} words, and trained nothing")
@@ -207,7 +213,7 @@ def _train_with(
         result = train(request)
     if not leads:
         return
-    with keeping(result):
+    with keeping(lambda: result):
         summary = _export(result, args, log, plot)
     if not args.quiet:
         tell(summary)

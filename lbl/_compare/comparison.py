@@ -6,7 +6,7 @@ import functools
 import itertools
 import math
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -19,13 +19,9 @@ from lbl._base.threads import map_on_threads, slices
 from lbl._compare import statistics
 from lbl._compare.groups import Folds, Groups, group_name, read_folds
 from lbl._compare.uses import Uses, mean_contexts, remove_drift
-from lbl._corpus.vocabulary import key_text
-from lbl._vectors.neighbours import Neighbours, widened
-from lbl._vectors.new_text import Reading
-from lbl._vectors.queries import collection
-
-if TYPE_CHECKING:
-    from lbl._vectors.vectors import Vectors
+from lbl._new_text.reading import Reading
+from lbl._serving.lookup import Lookup
+from lbl._serving.neighbours import Neighbours, widened
 
 T = TypeVar("T")
 _LEAST_FOLDS, _LEAST_USES = 3, 8  # in a group, for anything to be said of a word there
@@ -64,10 +60,10 @@ class Comparison:
     """
 
     def __init__(
-        self, vectors: Vectors, folds: Folds, rows: Any, uses: Uses, min_count: int, threads: int
+        self, lookup: Lookup, folds: Folds, rows: Any, uses: Uses, min_count: int, threads: int
     ) -> None:
         self.groups, self._is_tested = folds.names, folds.is_testable
-        self._vectors, self._rows, self._uses = vectors, rows, uses
+        self._lookup, self._rows, self._uses = lookup, rows, uses
         counts = uses.counts.sum(axis=2, dtype=np.int64)
         self._counts, spread = counts, np.count_nonzero(uses.counts, axis=2)
         self._is_known = (counts >= min(min_count, _LEAST_USES)) & (spread >= _LEAST_FOLDS)
@@ -104,10 +100,10 @@ class Comparison:
         return f"<lbl.Comparison: {len(self.words):,} words in {len(self.groups)} groups>"
 
     def _word(self, number: int) -> str:
-        return self._vectors._contents.words[self._rows[number]]
+        return self._lookup.contents.words[self._rows[number]]
 
     def _number(self, word: Any) -> int:
-        number = int(np.searchsorted(self._rows, row := self._vectors.index(word)))
+        number = int(np.searchsorted(self._rows, row := self._lookup.index(word)))
         if number == len(self._rows) or self._rows[number] != row:
             raise UnknownKeyError(
                 f"{quoted(word)} is too rare in these texts for so many groups, or for min_count"
@@ -152,15 +148,11 @@ class Comparison:
 
 
 @POOL.run()
-def compare(
-    vectors: Vectors, groups: object, by: object, only: object, min_count: Any, reading: Reading
-) -> Comparison:
+def compare(lookup: Lookup, groups: Groups, min_count: Any, reading: Reading) -> Comparison:
     min_count = options.integer(1)("min_count", min_count)
-    field = options.optional(options.string, "by", key_text(by))
-    wanted = None if only is None else collection("only", only)
-    contents = vectors._contents
+    contents = lookup.contents
     threads = reading.threads
-    folds = read_folds(Groups(groups, field, wanted), contents, vectors._lookup, reading)
+    folds = read_folds(groups, contents, lookup, reading)
     # `similarity` and `neighbours` also serve words that some groups lack, as far as memory allows.
     room = _SPARE_MEMORY // (4 * len(folds.extents) * contents.vectors.shape[1])
     least = np.sort(folds.counts)[-room - 1] + 1 if len(folds.counts) > room else 0
@@ -169,4 +161,4 @@ def compare(
     )
     counts = folds.counts if contents.counts is None else contents.counts[folds.rows]
     uses = mean_contexts(folds, widened(contents.vectors[folds.rows]), counts, words, threads)
-    return Comparison(vectors, folds, folds.rows[words], uses, min_count, threads)
+    return Comparison(lookup, folds, folds.rows[words], uses, min_count, threads)

@@ -9,22 +9,24 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lbl._base import options
 from lbl._base.arrays import Counts, Flags, Ids
 from lbl._base.errors import DataError, UsageError, UsageTypeError, quoted, warn
 from lbl._compare.folds import LEAST_DOCUMENTS, Dealt, deal, fold_count
 from lbl._corpus.cache import Extent
 from lbl._corpus.stream import encode
-from lbl._corpus.vocabulary import key_text
-from lbl._text.labels import RankedLabel
+from lbl._new_text.reading import NewText, Reading
+from lbl._serving.contents import Contents
+from lbl._serving.coverage import MOST_UNKNOWN
+from lbl._serving.lookup import Lookup
+from lbl._serving.queries import collection
+from lbl._serving.short_texts import check_documents
+from lbl._text.labels import RankedLabel, key_text
 from lbl._text.options import RULES
 from lbl._tokens._sentinels import DROPPED
 from lbl._tokens.counts import TokenCounts, TokenIndex
 from lbl._tokens.rules import Rules
 from lbl._tokens.tokenizer import plain_spelling
-from lbl._vectors.contents import Contents
-from lbl._vectors.coverage import MOST_UNKNOWN
-from lbl._vectors.lookup import Lookup
-from lbl._vectors.new_text import NewText, Reading, check_documents
 
 MOST_GROUPS = 500
 _WINDOW = 36  # words
@@ -40,6 +42,11 @@ class Groups:
     given: object
     field: str | None
     only: Sequence[Hashable] | None
+
+    @classmethod
+    def checked(cls, given: object, by: object, only: object) -> Groups:
+        field = options.optional(options.string, "by", key_text(by))
+        return cls(given, field, None if only is None else collection("only", only))
 
 
 class Folds(NamedTuple):

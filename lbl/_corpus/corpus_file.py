@@ -23,7 +23,7 @@ from lbl._base.options import checked
 from lbl._corpus._ids import widen
 from lbl._corpus.cache import Extent
 from lbl._corpus.documents import Batch, DocumentIds
-from lbl._corpus.tokenized import Tokenized, Totals
+from lbl._corpus.tokenized import TokenizedCorpus, Totals
 from lbl._io.output import write
 from lbl._text.options import CorpusOptions, stored_rules
 from lbl._tokens._sentinels import END_DOCUMENT, END_RECORD
@@ -70,7 +70,7 @@ def _in_blocks(pieces: Iterable[Ids]) -> Iterator[Ids]:
         yield block[:used]
 
 
-def _frames(corpus: Tokenized) -> Iterator[tuple[Any, int]]:
+def _frames(corpus: TokenizedCorpus) -> Iterator[tuple[Any, int]]:
     """Each payload with its number of ids."""
     header = {
         "format_version": FORMAT_VERSION,
@@ -97,7 +97,7 @@ def _frames(corpus: Tokenized) -> Iterator[tuple[Any, int]]:
     yield b"", 0
 
 
-def save(name: str, corpus: Tokenized) -> None:
+def save(name: str, corpus: TokenizedCorpus) -> None:
     with write(name) as file:
         file.write(MAGIC)
         for number, (payload, length) in enumerate(_frames(corpus)):
@@ -220,7 +220,7 @@ class CorpusFile:
                 raise ValueError
         return ids
 
-    def corpus(self) -> Tokenized:
+    def corpus(self) -> TokenizedCorpus:
         """The tokens and their counts are read now, and the text stays on disk."""
         extents = [Extent(self, a, b - a) for a, b in itertools.pairwise(self._starts)]
         with self._parsing():
@@ -234,4 +234,6 @@ class CorpusFile:
         self._payload(self._frames[_DOCUMENT_IDS])
         numbers = np.arange(len(counts), dtype=np.uint32)
         read_ids = functools.cache(self._document_ids)
-        return Tokenized(self.options, counts, self._totals, extents, {self: numbers}, read_ids)
+        return TokenizedCorpus(
+            self.options, counts, self._totals, extents, {self: numbers}, read_ids
+        )

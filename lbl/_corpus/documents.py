@@ -5,7 +5,7 @@ from __future__ import annotations
 import array
 import functools
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from lbl._base.errors import DataError, quoted
@@ -71,8 +71,8 @@ class DocumentIds:
         is_number = id.isascii() and id.isdigit() and len(id) < 20 and str(int(id)) == id
         return int(id) if is_number and int(id) < len(self) else None
 
-    def at(self, rows: Sequence[int]) -> list[str]:
-        return [str(row) if self.are_numbers else self.as_list[row] for row in rows]
+    def at(self, row: int) -> str:
+        return str(row) if self.are_numbers else self.as_list[row]
 
     def _place(self, row: int) -> str:
         starts = itertools.accumulate((batch.count for batch in self.batches), initial=0)
@@ -89,11 +89,11 @@ class DocumentIds:
             named.update(batch.ids)
             row += batch.count
 
-    def refuse_repeats(self, mend: str = _OWN_IDS) -> None:
+    def refuse_repeats(self, advice: str = _OWN_IDS) -> None:
         seen: dict[str, int] = {}
         for row, id in enumerate(() if self.are_numbers else self):
             if (first := seen.setdefault(id, row)) != row:
                 raise DataError(
                     f"the document id {quoted(id)} is used twice: at {self._place(first)}, and at "
-                    f"{self._place(row)}; {mend}"
+                    f"{self._place(row)}; {advice}"
                 )

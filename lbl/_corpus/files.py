@@ -43,8 +43,8 @@ def _how_plain(name: str, options: CorpusOptions) -> Remark:
 
 def _with_gaps(text: Blocks, options: CorpusOptions) -> Iterator[bytes]:
     for _, lines in whole_lines(text):
-        if outside := options.rules.outside:
-            cut = (outside.cut(line.decode()) for line in lines.splitlines())
+        if external := options.rules.external:
+            cut = (external.cut(line.decode()) for line in lines.splitlines())
             yield "".join(re.sub("[\r\n]", " ", line) + "\n" for line in cut).encode()
         else:
             yield with_gaps(lines, options.separator or "")
@@ -78,7 +78,7 @@ def _member(
     if format == "text":
         yield _how_plain(name, options)
         if not options.leading_id:
-            has_gaps = options.separator or options.rules.outside
+            has_gaps = options.separator or options.rules.external
             yield from plain_pieces(name, _with_gaps(text, options) if has_gaps else text, options)
             return
         gap = options.separator or " "

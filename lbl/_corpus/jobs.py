@@ -86,7 +86,7 @@ def jobs_of(
                 step for source in some for step in steps_of(source, options, work_dir, threads)
             )
 
-        return Job(steps, needs_calling_thread or bool(options.rules.outside))
+        return Job(steps, needs_calling_thread or bool(options.rules.external))
 
     def size_of(source: Source | Prepared) -> int:
         return source.status.st_size if isinstance(source, File) and source.is_regular else -1

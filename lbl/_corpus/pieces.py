@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lbl._base.arrays import Ids
 from lbl._corpus.documents import Batch
-from lbl._corpus.tokenized import Tokenized
+from lbl._corpus.tokenized import TokenizedCorpus
 from lbl._io.blocks import BLOCK, Blocks, Damaged
 from lbl._text.labels import normal_labels
 from lbl._text.options import CorpusOptions
@@ -50,7 +50,7 @@ class Prepared(NamedTuple):
     """A prepared corpus, which stays where it is, or the part of it between two places."""
 
     name: str
-    corpus: Tokenized
+    corpus: TokenizedCorpus
     part: tuple[int, int] | None = None
 
     @property

@@ -12,10 +12,10 @@ from typing import NoReturn
 from lbl._base import options
 from lbl._base.errors import UsageTypeError
 from lbl._corpus import corpus_file
-from lbl._corpus.tokenized import Tokenized
+from lbl._corpus.tokenized import TokenizedCorpus
 from lbl._io.locations import Transport, shown, transport
 from lbl._io.output import check_outputs
-from lbl._io.precious import InputFiles
+from lbl._io.protected import InputFiles
 from lbl._io.reading import open_seekable
 from lbl._io.sources import OpenFile
 from lbl._text.options import CorpusOptions
@@ -28,8 +28,8 @@ class PreparedCorpus:
     any model, `min_count` or `max_vocab`. Iterating gives each document as a list of tokens.
     """
 
-    def __init__(self, tokenized: Tokenized) -> None:
-        if not isinstance(tokenized, Tokenized):
+    def __init__(self, tokenized: TokenizedCorpus) -> None:
+        if not isinstance(tokenized, TokenizedCorpus):
             raise UsageTypeError("use Corpus(...).prepare() or PreparedCorpus.load(path)")
         self._tokenized = tokenized
 

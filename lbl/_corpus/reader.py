@@ -18,14 +18,14 @@ from lbl._base.threads import map_on_threads, run_threads
 from lbl._corpus.cache import Store, TokenCache
 from lbl._corpus.documents import DocumentIds
 from lbl._corpus.events import sorted_events
+from lbl._corpus.filtering import filtered
 from lbl._corpus.jobs import Job, jobs_of
 from lbl._corpus.pieces import Prepared, Scanned, record_pieces
-from lbl._corpus.refining import refined
 from lbl._corpus.scanning import Scanners
 from lbl._corpus.storing import Part, inspected, stored
 from lbl._corpus.text import Text
-from lbl._corpus.tokenized import Tokenized, Totals
-from lbl._io.precious import InputFiles
+from lbl._corpus.tokenized import TokenizedCorpus, Totals
+from lbl._io.protected import InputFiles
 from lbl._text.faults import Broken
 from lbl._text.labels import refuse_void_items
 from lbl._text.options import CorpusOptions
@@ -116,7 +116,7 @@ class Reader:
             raise
         return parts
 
-    def joined(self, parts: Sequence[Part]) -> Tokenized:
+    def joined(self, parts: Sequence[Part]) -> TokenizedCorpus:
         scanners, rules = self._scanners.all, self._options.rules
         map_on_threads(Scanner.finish, scanners, len(scanners))
         too_long = self._scanners.table.fold(rules, LONGEST_TOKEN)
@@ -133,11 +133,13 @@ class Reader:
             logged = (batch for log in logs for batch in log.read_ids().batches)
             named = ids if self._keep_ids else DocumentIds(logged)
             named.refuse_repeats("prepare all the events of one log together")
-        return Tokenized(self._options, counts, Totals.sum(totals), extents, numbers, lambda: ids)
+        return TokenizedCorpus(
+            self._options, counts, Totals.sum(totals), extents, numbers, lambda: ids
+        )
 
     def _counted(self, prepared: Sequence[Prepared]) -> tuple[TokenCounts, dict[Store, Ids]]:
         """All tokens in one list, and the way there from each store's ids."""
-        table, table_ids = self._scanners.table, dict[Tokenized, Ids]()
+        table, table_ids = self._scanners.table, dict[TokenizedCorpus, Ids]()
         if len(prepared) == 1 and prepared[0].is_first and not len(table):
             corpus, unused = prepared[0].corpus, table.drain()[2]
             return corpus.counts, {**dict.fromkeys(self._cache.files, unused), **corpus.numbers}
@@ -153,7 +155,9 @@ class Reader:
         return TokenCounts(lines, counts), numbers
 
 
-def concluded(corpus: Tokenized, remarks: Remarks, text: Text, what: str | None) -> Tokenized:
+def concluded(
+    corpus: TokenizedCorpus, remarks: Remarks, text: Text, what: str | None
+) -> TokenizedCorpus:
     """Report the remarks. `what` names a corpus that must not be empty."""
     totals, options = corpus.totals, text.options
     for names, kind in ((("text_field", "id_field"), FIELDS), (("documents",), PLAIN)):
@@ -186,12 +190,12 @@ def concluded(corpus: Tokenized, remarks: Remarks, text: Text, what: str | None)
 
 def _finished(
     reader: Reader, parts: list[Part], text: Text, cache: TokenCache, threads: int, what: str | None
-) -> Tokenized:
+) -> TokenizedCorpus:
     remarks = Remarks.sum([part.remarks for part in parts])
     prepared = {p.name: p.corpus.options for part in parts for p in part.prepared}
     options = text.agreeing_with(prepared, remarks.has_text, is_read=True).options
     corpus = dataclasses.replace(reader.joined(parts), options=options)
-    corpus = refined(corpus, cache, threads) if remarks.has_text else corpus
+    corpus = filtered(corpus, cache, threads) if remarks.has_text else corpus
     return concluded(corpus, remarks, text, what)
 
 
@@ -203,7 +207,7 @@ def read_corpus(
     show_progress: bool | None,
     keep_ids: bool = True,
     what: str | None = "the corpus",
-) -> Tokenized:
+) -> TokenizedCorpus:
     sources = text.found()
     jobs = list(jobs_of(sources, text.options, cache.folder))
     reader = Reader(text.options, cache, keep_ids, threads)
@@ -214,7 +218,7 @@ def read_corpus(
     return dataclasses.replace(corpus, inputs=InputFiles(sources, earlier))
 
 
-def read_first(text: Text, cache: TokenCache, documents: int, threads: int) -> Tokenized:
+def read_first(text: Text, cache: TokenCache, documents: int, threads: int) -> TokenizedCorpus:
     """At least so many documents, if there are that many. It reads little more, unless the first
     documents depend on all the text, and may stop in the middle of a later one."""
     if text.options.events or text.options.rules.must_find_phrases:

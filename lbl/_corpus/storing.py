@@ -38,8 +38,8 @@ def inspected(steps: Iterable[Any], options: CorpusOptions) -> Iterator[Any]:
     """Stops at a fault that is not to be skipped, and remarks on text that looks wrong."""
     for step in steps:
         if isinstance(step, Remark) and step.is_fatal(options.errors):
-            mend = f'or errors="skip" (--errors skip) leaves out {_LOST[step.kind]}'
-            raise DataError(f"{step.subject}; {mend}")
+            advice = f'or errors="skip" (--errors skip) leaves out {_LOST[step.kind]}'
+            raise DataError(f"{step.subject}; {advice}")
         for text in step.parts if isinstance(step, Piece) else ():
             start = max(len(text) // 2 - 2048, 0)
             sample = str(text[start : start + 4096], "utf-8", "ignore")

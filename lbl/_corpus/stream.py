@@ -13,7 +13,7 @@ from lbl._base.arrays import Counts, Flags, Ids
 from lbl._base.threads import map_on_threads
 from lbl._corpus._ids import digest, mark_pairs, renumber
 from lbl._corpus.cache import Extent, TokenCache
-from lbl._corpus.tokenized import Tokenized
+from lbl._corpus.tokenized import TokenizedCorpus
 from lbl._tokens._sentinels import END_DOCUMENT, END_RECORD
 
 T = TypeVar("T")
@@ -107,7 +107,7 @@ class PairedWords:
 
 
 def encode(
-    corpus: Tokenized,
+    corpus: TokenizedCorpus,
     places: Ids,
     cache: TokenCache,
     threads: int,

@@ -22,7 +22,7 @@ from lbl._io.locations import Transport, local_path, transport
 from lbl._io.sources import InMemory, Source, is_open_file, resolve
 from lbl._text import parts
 from lbl._text.options import RULES, CorpusOptions
-from lbl._tokens.outside import Outside
+from lbl._tokens.external import ExternalTokenizer
 from lbl._tokens.rules import Rules
 
 _MOST_LOOKS = 100  # sources; the reader finds any prepared corpus beyond them
@@ -33,7 +33,7 @@ def _differences(one: CorpusOptions, other: CorpusOptions, names: Set[str]) -> l
 
 
 def _is_same(one: object, other: object) -> bool:
-    if isinstance(one, Outside) and isinstance(other, Outside):
+    if isinstance(one, ExternalTokenizer) and isinstance(other, ExternalTokenizer):
         return one.resembles(other)
     return one == other
 
@@ -90,7 +90,7 @@ class Text:
 
     def for_model(self, rules: Rules) -> Text:
         """New text must be split as the model's was."""
-        own, theirs = self.options.rules.outside, rules.outside
+        own, theirs = self.options.rules.external, rules.external
         if own and own.function and theirs and (own.resembles(theirs) or own.splits_unlike(theirs)):
             rules = rules.with_function(own.function)  # which refuses another function
         wanted = self.options.with_rules(rules)
@@ -125,13 +125,13 @@ class Text:
             fixed = self.fixed & RULES if has_text else self.fixed
             if names := _differences(options, self.options, fixed):
                 theirs = f"this run's options or model say {_spelled(self.options, names)}"
-                mend = "leave out the option, or prepare the corpus again"
+                advice = "leave out the option, or prepare the corpus again"
             elif names := _differences(options, lent, RULES):
                 theirs = f"{first} with {_spelled(lent, names)}"
-                mend = "prepare one of them again"
+                advice = "prepare one of them again"
             elif has_text and is_read and (names := _differences(options, self.options, RULES)):
                 theirs = f"the text beside it was read with {_spelled(self.options, names)}"
-                mend = "give the options that it was prepared with"
+                advice = "give the options that it was prepared with"
             elif has_text and options.rules.joins:
                 raise UsageError(
                     f"{source} has its phrases joined already, so it cannot be read beside text; "
@@ -142,10 +142,10 @@ class Text:
                 _refuse_other_phrases(source, options.rules, self.options.rules, "the model")
                 continue
             raise UsageError(
-                f"{source} was prepared with {_spelled(options, names)}, but {theirs}; {mend}"
+                f"{source} was prepared with {_spelled(options, names)}, but {theirs}; {advice}"
             )
-        outside = self.options.rules.outside
-        rules = lent.rules.with_function(outside.function if outside else None)
+        external = self.options.rules.external
+        rules = lent.rules.with_function(external.function if external else None)
         return (self if has_text else dataclasses.replace(self, options=lent)).with_rules(rules)
 
     def settled(self) -> Text:

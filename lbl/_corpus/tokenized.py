@@ -12,7 +12,7 @@ from lbl._base.options import Record
 from lbl._corpus._ids import renumber
 from lbl._corpus.cache import Extent, Store
 from lbl._corpus.documents import DocumentIds
-from lbl._io.precious import InputFiles
+from lbl._io.protected import InputFiles
 from lbl._text.options import CorpusOptions
 from lbl._tokens._sentinels import DROPPED, END_DOCUMENT, END_RECORD
 from lbl._tokens.counts import TokenCounts, through
@@ -34,7 +34,7 @@ class Totals(Record):
 
 
 @dataclass(frozen=True, eq=False)
-class Tokenized:
+class TokenizedCorpus:
     """The extents hold each store's own ids for tokens, and the ends of records and documents.
     `numbers[store][id]` is that token's place in `counts`, or DROPPED if it was too long."""
 
@@ -57,7 +57,7 @@ class Tokenized:
         composed = {key: through(numbers, places) for key, numbers in distinct.items()}
         return {store: composed[id(numbers)] for store, numbers in self.numbers.items()}
 
-    def with_only(self, kept: Flags) -> Tokenized:
+    def with_only(self, kept: Flags) -> TokenizedCorpus:
         """The other tokens are as if the text never had them."""
         places = np.where(kept, kept.cumsum() - 1, DROPPED).astype(np.uint32)
         counts = self.counts.select(kept)

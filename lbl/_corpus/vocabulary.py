@@ -4,26 +4,16 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from lbl._base.arrays import Counts, Flags, Ids
 from lbl._base.errors import DataError
 from lbl._base.labels import Labels
-from lbl._text.faults import Broken
-from lbl._text.labels import is_label, label
 from lbl._tokens._sentinels import DROPPED
 from lbl._tokens.counts import TokenCounts
-
-
-def key_text(key: Any) -> Any:
-    """A number or a date stands for the item that it is in a corpus."""
-    with suppress(Broken):
-        return label(key) if is_label(key) else key
-    return key
 
 
 @dataclass(frozen=True, eq=False)

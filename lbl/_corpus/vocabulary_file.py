@@ -5,25 +5,18 @@ from __future__ import annotations
 import numbers
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from lbl._base.arrays import Counts
 from lbl._base.errors import DataError, quoted
 from lbl._base.options import path
-from lbl._corpus.vocabulary import Vocabulary, key_text
-from lbl._io.output import write
+from lbl._corpus.vocabulary import Vocabulary
+from lbl._text.labels import key_text
 from lbl._text.small_files import read_lines, split_rows
 from lbl._tokens.rules import Rules
 from lbl._tokens.tokenizer import CONTROL
 
 _ENTRY = re.compile(r"[ \t]*(.+?)[ \t]+(\d{1,19})\s*")
-
-
-def write_counts(name: str, words: Iterable[str], counts: Counts, rules: Rules) -> None:
-    with write(name) as file:
-        for word, count in zip(rules.exported(words), counts.tolist(), strict=True):
-            file.write(f"{word} {count}\n".encode())
 
 
 def _in_file(name: str) -> Iterator[tuple[str, str, int]]:

@@ -28,6 +28,11 @@ class ModelKind:
     def share_positions(self) -> bool:
         return self.tied
 
+    @property
+    def vector_kinds(self) -> tuple[str, ...]:
+        """One for each matrix of words."""
+        return ("context",) if self.tied else ("context", "target")
+
     def check_vectors(self, kind: str | None) -> str:
         if kind is None:
             return self.default_vectors

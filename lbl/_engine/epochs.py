@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lbl._base.arrays import Counts
+from lbl._base.arrays import Counts, Doubles
 from lbl._base.errors import file_errors
 from lbl._base.options import Record
 from lbl._base.threads import run_threads
@@ -69,6 +69,11 @@ def work_off(
     return int(queue[Queue.NEXT])
 
 
+def new_totals(threads: int) -> Doubles:
+    """Returns a row for each worker's totals, so long that no two write one cache line."""
+    return np.zeros((threads, 16))
+
+
 def usable_threads(plan: Plan, threads: int) -> int:
     """A chunk has one rate, and holds its documents apart, so each thread must get several."""
     return max(1, min(threads, plan.n_chunks // 16))
@@ -89,7 +94,7 @@ class EpochLoop:
         self.epoch, self._seconds = cursor.epoch, cursor.seconds
         self._chunk = cursor.chunk * plan.n_chunks // cursor.n_chunks
         self.threads = threads = usable_threads(plan, threads)
-        self._totals = np.zeros((threads, 16))  # no two threads write one cache line
+        self._totals = new_totals(threads)
         self._totals[0, : len(cursor.totals)] = cursor.totals
         self._workers = [Worker(plan, parameters, tokens, row) for row in self._totals]
 

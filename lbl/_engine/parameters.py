@@ -89,6 +89,10 @@ class Parameters:
     def stride(self) -> int:
         return int(self.context.shape[1])
 
+    def matrix_of(self, kind: str) -> Floats:
+        """Returns the padded rows of the "context" or the "target" vectors."""
+        return self.target if kind == "target" else self.context
+
     def word_matrices(self) -> list[Floats]:
         return [self.context] if self.target is self.context else [self.context, self.target]
 

@@ -11,9 +11,9 @@ import numpy as np
 from lbl._base.arrays import Floats
 from lbl._base.errors import DataError
 from lbl._evaluation.folding import built_from_spelling, fold, forms_of, has_subwords
+from lbl._serving.neighbours import normalized, widened
 from lbl._text.options import CorpusOptions
 from lbl._text.small_files import read_lines, split_rows
-from lbl._vectors.neighbours import normalized, widened
 from lbl._vectors.vectors import Vectors
 
 Sections = dict[str, list[list[str]]]

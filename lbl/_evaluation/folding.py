@@ -22,7 +22,7 @@ def forms_of(vectors: Vectors, limit: int | None = None) -> dict[str, list[int]]
 
 
 def has_subwords(vectors: Vectors) -> bool:
-    return vectors._contents.speller is not None
+    return vectors._contents.ngram_table is not None
 
 
 def built_from_spelling(vectors: Vectors, words: Iterable[str]) -> dict[str, Floats]:

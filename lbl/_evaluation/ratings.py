@@ -17,7 +17,7 @@ _SPLIT_RATING = re.compile(r"[^,\t;]+,[^,]+,\d+,\d+")
 _RATING = {"mean", "average", "avg", "rating", "score", "similarity", "sim", "simlex", "gold"}
 _RATING |= {"relatedness", "human", "judgment", "judgement"}
 _WORD = re.compile(r"(?i)(word|w|term|item|token)[ _]?[12ab]|first|second")
-_MEND = "choose one, by its name or its number from 1, with column (--rating-column)"
+_ADVICE = "choose one, by its name or its number from 1, with column (--rating-column)"
 
 
 def _number(field: str) -> float | None:
@@ -55,7 +55,7 @@ def _rating_column(name: str, numeric: list[int], header: list[str] | None) -> i
     if len(numeric) == 1 or header is None:
         return numeric[0]
     names = ", ".join(quoted(header[column]) for column in numeric[:20])
-    raise DataError(f"{name}: the rating may be in any of the columns {names}; {_MEND}")
+    raise DataError(f"{name}: the rating may be in any of the columns {names}; {_ADVICE}")
 
 
 def _chosen_column(name: str, wanted: str, first_row: list[str]) -> int:
@@ -104,6 +104,6 @@ def read_ratings(
     if numeric[1:] and not (header or wanted):
         warn(
             f"{name} has no header, and numbers in columns {', '.join(str(c + 1) for c in numeric)}"
-            f". The first of those is taken for the rating; or {_MEND}"
+            f". The first of those is taken for the rating; or {_ADVICE}"
         )
     return ratings

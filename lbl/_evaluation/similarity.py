@@ -10,7 +10,7 @@ from lbl._base.arrays import Floats
 from lbl._evaluation.folding import built_from_spelling, fold, forms_of, has_subwords
 from lbl._evaluation.ratings import Ratings
 from lbl._evaluation.steadiness import NEAREST
-from lbl._vectors.neighbours import normalized, widened
+from lbl._serving.neighbours import normalized, widened
 from lbl._vectors.vectors import Vectors
 
 

@@ -1,1 +1,1 @@
-"""The steps from a corpus to a model on one machine."""
+"""The steps from a corpus to a model. `training.py` has their order."""

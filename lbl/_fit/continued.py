@@ -1,195 +1,157 @@
-"""An earlier model, grown by the words and documents of new text."""
+"""Starts from an earlier model, which grows by the words and documents of new text."""
 
 from __future__ import annotations
 
-import dataclasses
-import functools
 import logging
 import math
+from dataclasses import replace
 
-import numpy as np
-
-from lbl._base.arrays import Counts, Flags
 from lbl._base.errors import UsageError, warn
 from lbl._base.options import path
-from lbl._base.threads import slices
 from lbl._corpus.file_ids import placed_after
 from lbl._corpus.vocabulary import VocabularyRule
-from lbl._engine._kernels import OFFSET, PACE
-from lbl._engine.parameters import Parameters, starting_offsets
-from lbl._engine.recipes import share_for_repeats
+from lbl._engine.parameters import Parameters
+from lbl._engine.recipes import Recipe, share_for_repeats
 from lbl._engine.settings import TunedSettings, check_settings, comparable
-from lbl._fit.checkpoint import RunInfo, asked_of
-from lbl._fit.documents import carried_topics
+from lbl._fit.carrying_over import CarryOver
 from lbl._fit.request import Request
-from lbl._fit.summary import Summary
-from lbl._model import model_file
-from lbl._model.anchor import Anchor
+from lbl._fit.run import Run
+from lbl._fit.run_info import RunInfo, asked_of
+from lbl._fit.survey import Survey
 from lbl._model.model import Model
-from lbl._model.refined import Inherited
-from lbl._model.state import State
 from lbl._text.options import CorpusOptions
+from lbl._trained import model_file
+from lbl._trained.snapshot import Inheritance
+from lbl._trained.trained_model import TrainedModel
 
 logger = logging.getLogger("lbl")
 _FIXED = ("model", "dim", "window", "position_weights", "share_positions", "prior", "optimizer")
 _NOT_INHERITED = ("epochs", "threads", "seed", "work_dir")
-_ROWS_AT_ONCE = 1 << 14
-_LEAST_SHARE_FOR_NEW_WORDS = 0.25
+# New text that is this share of all text, or more, gets the full rate. `benchmarks/continuing.py`
+# chose it.
+_SHARE_AT_FULL_RATE = 0.5
+
+
+def _earlier_model(request: Request) -> TrainedModel:
+    if isinstance(request.continue_from, Model):
+        return request.continue_from._trained
+    name = path("continue_from", request.continue_from)
+    return model_file.load(name, request.settings.work_dir).as_model()
+
+
+def _check_against(old: TrainedModel, request: Request) -> None:
+    """Refuses the settings that cannot change in a model that exists."""
+    settings = request.settings
+    fixed = list(_FIXED)
+    if old.settings.position_weights and old.settings.kind.predicts_word:
+        fixed.append("window_weights")  # they only started the position weights
+    for name in fixed:
+        if name in request.named and comparable(settings)[name] != comparable(old.settings)[name]:
+            raise UsageError(
+                f"{name} is {settings[name]!r}, but the model to continue has "
+                f"{old.settings[name]!r}; leave {name} out"
+            )
+    if request.freeze and settings.refine not in (None, old.settings.refine):
+        raise UsageError(
+            f"refine is {settings.refine}, but the model whose words are frozen has "
+            f"{old.settings.refine}; leave refine out"
+        )
+    if request.freeze and settings.subwords not in (None, old.settings.subwords):
+        raise UsageError("other subwords would change the words that freeze keeps; leave one out")
+    n_words = len(old.corpus.vocabulary)
+    if settings.max_vocab and settings.max_vocab < n_words:
+        warn(
+            f"max_vocab is {settings.max_vocab:,}, but all {n_words:,} words of the model to "
+            "continue stay"
+        )
 
 
 class Continued:
+    """A `StartingPoint`. The settings that the request does not name are the earlier model's."""
+
     def __init__(self, request: Request) -> None:
-        settings, named, earlier = request.settings, request.named, request.continue_from
         self._request = request
-        if isinstance(earlier, Model):
-            self._old = old = earlier._state.without_run()
-        else:
-            self._old = old = model_file.load(path("continue_from", earlier), settings.work_dir)
-        # Where a window's words are weighed by learned position weights, these only started them.
-        is_learned = old.settings.position_weights and old.settings.kind.predicts_word
-        for name in (*_FIXED, *["window_weights"] * is_learned):
-            if name in named and comparable(settings)[name] != comparable(old.settings)[name]:
-                raise UsageError(
-                    f"{name} is {settings[name]!r}, but the model to continue has "
-                    f"{old.settings[name]!r}; leave {name} out"
-                )
-        if request.freeze and settings.refine not in (None, old.settings.refine):
-            raise UsageError(
-                f"refine is {settings.refine}, but the model whose words are frozen has "
-                f"{old.settings.refine}; leave refine out"
-            )
-        if "max_vocab" in named and (settings.max_vocab or 0) < len(old.vocabulary):
-            warn(
-                f"max_vocab is {settings.max_vocab:,}, but all {len(old.vocabulary):,} words "
-                "of the "
-                "model to continue stay"
-            )
-        own = {name: settings[name] for name in (*named, *_NOT_INHERITED)}
-        self.settings = check_settings({**old.settings, **own})
-        if request.freeze and self.settings.subwords not in (None, old.settings.subwords):
-            raise UsageError(
-                "other subwords would change the words that freeze keeps; leave one out"
-            )
-        self.text = request.text.for_model(old.rules).settled()
+        self._old = _earlier_model(request)
+        _check_against(self._old, request)
+        own = {name: request.settings[name] for name in (*request.named, *_NOT_INHERITED)}
+        self.settings = check_settings({**self._old.settings, **own})
+        self.text = request.text.for_model(self._old.corpus.rules).settled()
 
     def vocabulary_rule(self, options: CorpusOptions) -> VocabularyRule:
-        earlier = self._old.vocabulary, self._old.rare_tokens
         return VocabularyRule(
-            self.settings.min_count, self.settings.max_vocab, None, earlier, self._request.freeze
+            self.settings.min_count,
+            self.settings.max_vocab,
+            earlier=(self._old.corpus.vocabulary, self._old.corpus.rare_tokens),
+            keeps_rows=self._request.freeze,
         )
 
-    @functools.cached_property
-    def _has_learned(self) -> Flags:
-        """An old word whose vector is zeros has nothing to keep."""
-        return np.asarray(self._old.default_matrix()[:, : self._old.settings.dim].any(axis=1))
+    def _new_share(self, survey: Survey) -> float:
+        """Returns the new text's share of all the words that the model will have seen."""
+        n_old = int(self._old.corpus.vocabulary.counts.sum())
+        return survey.facts.words / (survey.facts.words + n_old)
 
-    def _carry_over(self, new: State) -> Counts:
-        """Returns the old words' new places."""
-        old, index = self._old, new.vocabulary.index
-        before, after = old.parameters, new.parameters
-        places = np.array([index[word] for word in old.vocabulary.words])
-        # What a bias has learned beyond its word's frequency stays, while the frequency changes.
-        offsets = after.target[places, OFFSET] + (
-            before.target[:, OFFSET] - starting_offsets(old.settings, old.vocabulary.counts)
-        )
-        paces = after.context[:, PACE].copy()
-        # New words have all to learn, so they make up for a lower rate.
-        boost = 1 / max(new.recipe.lr_share, _LEAST_SHARE_FOR_NEW_WORDS)
-        for matrix in after.word_matrices():
-            matrix[:, PACE] *= boost if new.settings.optimizer == "sgd" else boost**-2
-        for source, matrix in zip(before.word_matrices(), after.word_matrices(), strict=True):
-            for at in range(0, len(places), _ROWS_AT_ONCE):
-                matrix[places[at : at + _ROWS_AT_ONCE]] = source[at : at + _ROWS_AT_ONCE]
-            if new.settings.optimizer == "sgd":
-                matrix[places, PACE] = paces[places]
-        after.target[places, OFFSET] = offsets
-        after.documents[: len(before.documents)] = before.documents
-        if new.settings.position_weights:
-            after.positions[:] = before.positions
-        return places
+    def _share_of_rate(self, survey: Survey) -> float:
+        """At the full rate, a little text would shake loose more than it can put back."""
+        if self._request.settings.lr:
+            return 1
+        most = share_for_repeats(self.settings, survey.facts.repeats)
+        if self._request.freeze:  # frozen words have nothing to lose
+            return most
+        return min(most, math.sqrt(self._new_share(survey) / _SHARE_AT_FULL_RATE))
 
-    def _inherited(self, new: State, places: Counts, is_taught: Flags) -> Inherited | None:
-        """The old text is gone, so what it did in refining stands in for it."""
-        old, counts = self._old, new.vocabulary.counts
-        # Frozen words stay as they were given out, also where the subwords that made them so go.
-        loses_subwords = self._request.freeze and old.subwords and not self.settings.subwords
-        is_refined = (
-            self.settings.refine and old.settings.refine and (old.refined or self._request.freeze)
-        )
-        if not (is_refined or loses_subwords):
-            return None
-        shares = np.ones(len(counts), np.float32)
-        shares[places] = 1 - old.vocabulary.counts / counts[places]
-        shares[places] *= is_taught[places] & (not self._request.freeze)
-        shares[places[~self._has_learned]] = 1
-        rows, dim = np.zeros((len(counts), old.settings.dim), np.float32), old.settings.dim
-        given = old.unspelled_vectors()[old.settings.kind.default_vectors]
-        given = old.default_vectors() if loses_subwords else given
-        for some in slices(len(places), _ROWS_AT_ONCE):
-            moves = shares[places[some], None] > 0
-            rows[places[some]] = given[some] - moves * old.default_matrix()[some, :dim]
-        return Inherited(
-            shares, rows, old.refined.axis if old.refined else np.zeros(dim, np.float32)
-        )
-
-    def starting_state(self, corpus: Summary, threads: int) -> tuple[State, RunInfo]:
-        if (request := self._request).freeze:
-            self._old = self._old.with_subwords(threads)  # which a checkpoint may lack
+    def _tuned(self, survey: Survey, threads: int) -> tuple[TunedSettings, Recipe]:
         old = self._old
-        corpus.check_learnable(self.settings.kind)
-        new_words = corpus.tally.words_kept
-        new_share = new_words / (new_words + int(old.vocabulary.counts.sum()))
-        # At the full rate, a little text would shake loose more than it can put back.
-        share = min(1, math.sqrt(2 * new_share))
-        # Frozen words have nothing to lose.
-        share = min(
-            1 if request.freeze else share, share_for_repeats(self.settings, corpus.repeats)
-        )
-        if lr := request.settings.lr:
-            share = 1
-        lr = lr or share * old.settings.lr / old.recipe.lr_share
+        share = self._share_of_rate(survey)
+        lr = self._request.settings.lr or share * old.settings.lr / old.recipe.lr_share
         settings = TunedSettings(**{**self.settings, "threads": threads, "lr": lr})
-        ids, id_roots = placed_after(corpus.document_ids, old.document_ids, old.id_roots)
-        ids.refuse_numbers_in_use()
         # Decay would wear away the old knowledge.
-        recipe = dataclasses.replace(old.recipe, decay=1, lr_share=share)
-        parameters = Parameters.untrained(settings, recipe, corpus.vocabulary.counts, len(ids))
-        parameters.clear_vectors(~corpus.is_taught)  # the old words' come back below
-        rules = self.text.options.rules  # the old ones, with any outside tokenizer handed back
-        words, history = (corpus.vocabulary, corpus.rare_tokens), list(old.history)
-        state = State(settings, recipe, rules, *words, ids, parameters, corpus.tally, history)
-        state = dataclasses.replace(state, id_roots=id_roots)
-        places = self._carry_over(state)
-        state = dataclasses.replace(
-            state, topics=carried_topics(old, places, len(state.vocabulary))
+        return settings, replace(old.recipe, decay=1, lr_share=share)
+
+    def _untrained_run(self, survey: Survey, threads: int) -> Run:
+        """Returns a run with room for the old and the new words and documents."""
+        old = self._old
+        summary = survey.summary
+        settings, recipe = self._tuned(survey, threads)
+        old_ids = old.corpus.document_ids
+        ids, id_roots = placed_after(summary.document_ids, old_ids, old.corpus.id_roots)
+        ids.refuse_numbers_in_use()
+        parameters = Parameters.untrained(settings, recipe, summary.vocabulary.counts, len(ids))
+        parameters.clear_vectors(~survey.is_taught)
+        rules = self.text.options.rules  # the old ones, with any external tokenizer handed back
+        return Run(
+            info=RunInfo(
+                asked=asked_of(self._request.settings, self._request.text.settled().options),
+                continued=True,
+                first_epoch=len(old.history),
+                first_document=len(old_ids),
+                corpus=survey.fingerprint,
+            ),
+            settings=settings,
+            recipe=recipe,
+            corpus=replace(summary, rules=rules, document_ids=ids, id_roots=id_roots),
+            is_untaught=~survey.is_taught,
+            parameters=parameters,
+            history=list(old.history),
         )
-        inherited = self._inherited(state, places, corpus.is_taught)
-        has_rarity_axis = old.has_rarity_axis and inherited is not None
-        state = dataclasses.replace(state, inherited=inherited, has_rarity_axis=has_rarity_axis)
-        if request.freeze:
-            frozen = np.zeros((len(parameters.word_matrices()), len(state.vocabulary)), bool)
-            frozen[:, places] = self._has_learned
-            subwords = (
-                old.subwords.grown(state.vocabulary.words)
-                if old.subwords and settings.subwords
-                else None
-            )
-            state = dataclasses.replace(state, frozen=frozen, subwords=subwords)
-        elif not request.settings.lr:
-            # A word goes back by the share of its occurrences that are old. Where little is new,
-            # the low rate has kept it near already.
-            most = min(new_share, 0.5)
-            pulls = np.minimum(old.vocabulary.counts / state.vocabulary.counts[places], most)
-            anchor = Anchor.of(parameters, places, pulls.astype(np.float32))
-            state = dataclasses.replace(state, anchor=anchor)
-        logger.info(
-            f"continuing a model of {len(old.vocabulary):,} words, with "
-            f"{len(state.vocabulary) - len(old.vocabulary):,} new ones"
+
+    def start(self, survey: Survey, threads: int) -> Run:
+        survey.check_learnable(self.settings.kind)
+        freeze = self._request.freeze
+        old = self._old.with_subwords() if freeze else self._old  # a checkpoint may lack them
+        run = self._untrained_run(survey, threads)
+        carry = CarryOver(old, run, freeze)
+        carry.copy_parameters()
+        run.topics = carry.topics()
+        if freeze and old.subwords and run.settings.subwords:
+            run.subwords = old.subwords.grown(run.corpus.vocabulary.words)
+        # A user who sets the rate wants the new text to count in full.
+        is_pulled_back = not freeze and not self._request.settings.lr
+        run.inheritance = Inheritance(
+            frozen=carry.frozen_words() if freeze else None,
+            anchor=carry.anchor(self._new_share(survey)) if is_pulled_back else None,
+            refining=carry.refining(),
         )
-        return state, RunInfo(
-            asked=asked_of(self._request.settings, self._request.text.settled().options),
-            continued=True,
-            first_epoch=len(history),
-            first_document=len(old.document_ids),
-            corpus=corpus.fingerprint,
-        )
+        n_old = len(old.corpus.vocabulary)
+        n_new = len(run.corpus.vocabulary) - n_old
+        logger.info(f"continuing a model of {n_old:,} words, with {n_new:,} new ones")
+        return run

@@ -13,13 +13,18 @@ import numpy as np
 from lbl._base.arrays import Counts, Floats
 from lbl._fit.moments import second_moments
 from lbl._fit.refine_tuning import TUNING, rarity, shortness, trust_in_fit
-from lbl._vectors.neighbours import normalized
+from lbl._serving.neighbours import normalized
 
 
 class FrequencyAxis(NamedTuple):
     direction: Floats  # of unit length; or zeros, in somebody else's space
+    centre: Floats  # what all unit vectors lose first
     strength: float  # the share of the step that is taken
     heights: Floats  # of each word
+
+    @property
+    def has_effect(self) -> bool:
+        return bool(self.direction.any()) and self.strength >= TUNING.least_trust
 
     def raised(self, rows: Floats, words: slice) -> Floats:
         """Returns these words' rows as unit vectors, each at its word's height."""

@@ -2,102 +2,129 @@
 
 from __future__ import annotations
 
-import dataclasses
 import logging
 import os
-from typing import Any
+from collections.abc import Set
+from dataclasses import replace
 
 import numpy as np
 
 from lbl._base import options
-from lbl._base.arrays import Counts
+from lbl._base.arrays import Counts, Flags
 from lbl._base.errors import DataError, UsageError
 from lbl._engine.health import LARGEST
 from lbl._engine.settings import Settings, check_settings
+from lbl._fit.run import Run
 from lbl._io.locations import shown
 from lbl._model.model import Model
 from lbl._model.opening import opened
-from lbl._model.refined import Inherited
-from lbl._model.state import State
-from lbl._vectors.neighbours import widened
+from lbl._serving.neighbours import widened
+from lbl._trained.corpus_summary import CorpusSummary
+from lbl._trained.refined import EarlierRefining
+from lbl._trained.snapshot import Inheritance
 
 logger = logging.getLogger("lbl")
+_LARGEST_GIVEN = LARGEST // 10  # of any component
 _GIVEN_COUNT = 1000  # occurrences that a given vector is taken to be worth, in refining
 _TUNED_SQUARE = 4  # the squared length of a trained vector, for which the rates are tuned
+_POSITION_SHARE = 0.1  # of their usual start, for a tied model's position weights
 
 
 class GivenVectors:
-    def __init__(self, given: Any) -> None:
+    """Opens and checks a user's `init_vectors`."""
+
+    def __init__(self, given: object) -> None:
         is_file = isinstance(given, str | os.PathLike)
         self._name = shown(options.path("init_vectors", given)) if is_file else "init_vectors"
-        if isinstance(found := opened(given), Model) and is_file:
+        found = opened(given)
+        if is_file and isinstance(found, Model):
             raise UsageError(
                 f"{self._name} is a saved model, which goes to continue_from (--continue-from)"
             )
-        self._keys, self._vectors = found.words, widened(found.vectors())
+        self._keys = found.words
+        self._vectors = widened(found.vectors())
         if not len(self._keys):
             raise DataError(f"{self._name} has no vectors")
-        if not max(self._vectors.max(), -self._vectors.min()) <= LARGEST / 10:
-            raise DataError(f"{self._name} has numbers beyond {LARGEST // 10}; scale them down")
+        if not max(self._vectors.max(), -self._vectors.min()) <= _LARGEST_GIVEN:
+            raise DataError(f"{self._name} has numbers beyond {_LARGEST_GIVEN}; scale them down")
 
-    def fit(self, settings: Settings, dim_is_named: bool) -> Settings:
+    def with_their_dim(self, settings: Settings, named: Set[str]) -> Settings:
+        """Returns the settings with these vectors' `dim`. Another that was `named` is an error."""
         dim = self._vectors.shape[1]
-        if dim_is_named and dim != settings.dim:
+        if "dim" in named and dim != settings.dim:
             raise UsageError(
                 f"dim is {settings.dim}, but the vectors in {self._name} have {dim} numbers; leave "
                 "dim out"
             )
         return check_settings({**settings, "dim": dim})
 
-    def _matches(self, state: State) -> dict[int, int]:
-        """For each word, the first key that spells it, or else the first with its normal form."""
-        index, found = state.vocabulary.index, dict[int, int]()
-        for keys in (self._keys, map(state.rules.imported, self._keys)):
+    def _matches(self, corpus: CorpusSummary) -> dict[int, int]:
+        """Returns for each word's row that of the first key which spells it, or else that of the
+        first with its normal form."""
+        index = corpus.vocabulary.index
+        matches: dict[int, int] = {}
+        for keys in (self._keys, map(corpus.rules.imported, self._keys)):
             for row, key in enumerate(keys):
                 if key in index:
-                    found.setdefault(index[key], row)
-        return found
-
-    def put_into(self, state: State, freeze: bool) -> State:
-        """The vectors go, as they are, where the model's own default vectors will come from."""
-        kind, parameters, counts = state.settings.kind, state.parameters, state.vocabulary.counts
-        if not (found := self._matches(state)):
+                    matches.setdefault(index[key], row)
+        if not matches:
             raise DataError(
                 f"none of the {len(self._keys):,} words in {self._name}, such as "
                 f"{self._keys[0][:50]!r}, is in the corpus's vocabulary"
             )
-        matrix = state.default_matrix()
-        for word, row in found.items():
-            matrix[word, : parameters.dim] = self._vectors[row]
-        share = counts[list(found)].sum() / counts.sum()
+        return matches
+
+    def put_into(self, run: Run, freeze: bool) -> None:
+        """Copies the vectors, as they are, to where the run's own default vectors will come from,
+        and adapts the run to them."""
+        counts = run.corpus.vocabulary.counts
+        matches = self._matches(run.corpus)
+        vectors = run.trained_vectors()
+        for word, row in matches.items():
+            vectors[word] = self._vectors[row]
+        words = np.array(list(matches))
+        share = counts[words].sum() / counts.sum()
         logger.info(
-            f"{len(found):,} of the {len(counts):,} words start from the {len(self._keys):,} "
+            f"{len(words):,} of the {len(counts):,} words start from the {len(self._keys):,} "
             f"vectors in {self._name}; they are {share:.1%} of the text"
         )
-
-        # Decay would wear away what was given. A tied model's scores grow with the square of its
-        # vectors' length, so its position weights start small, and learn as much more slowly.
-        squares = np.einsum("ij,ij->i", self._vectors, self._vectors)[list(found.values())]
-        excess = max(1, float(squares.mean()) / _TUNED_SQUARE)
-        rate = state.recipe.position_rate / excess ** (2 if kind.tied else 1)
-        if kind.tied:
-            parameters.positions[: -1 if kind.has_documents else None] *= 0.1 / excess
-        recipe = dataclasses.replace(state.recipe, decay=1, position_rate=rate)
-        matrices = parameters.word_matrices()
-        frozen = np.zeros((len(matrices), len(counts)), bool)
-        frozen[[other is matrix for other in matrices].index(True), list(found)] = True
-        inherited = (
-            _inherited(state, np.array(list(found)), freeze) if state.settings.refine else None
+        squares = np.einsum("ij,ij->i", self._vectors, self._vectors)[list(matches.values())]
+        _adapt_recipe(run, float(squares.mean()))
+        run.inheritance = Inheritance(
+            frozen=_frozen(run, words) if freeze else None,
+            refining=_earlier_refining(run, words, freeze) if run.settings.refine else None,
         )
-        frozen_words = frozen if freeze else None
-        return dataclasses.replace(state, recipe=recipe, frozen=frozen_words, inherited=inherited)
 
 
-def _inherited(state: State, given: Counts, freeze: bool) -> Inherited:
+def _adapt_recipe(run: Run, mean_square: float) -> None:
+    """Decay would wear away what was given. A tied model's scores grow with the square of its
+    vectors' length, so its position weights start small, and learn as much more slowly."""
+    kind = run.settings.kind
+    excess = max(1, mean_square / _TUNED_SQUARE)
+    if kind.tied:
+        positions = run.parameters.positions
+        of_words = positions[:-1] if kind.has_documents else positions
+        of_words *= _POSITION_SHARE / excess
+    slowing = excess**2 if kind.tied else excess
+    run.recipe = replace(run.recipe, decay=1, position_rate=run.recipe.position_rate / slowing)
+
+
+def _frozen(run: Run, words: Counts) -> Flags:
+    """Only the matrix that holds the given vectors is frozen."""
+    kinds = run.settings.kind.vector_kinds
+    frozen = np.zeros((len(kinds), len(run.corpus.vocabulary)), bool)
+    frozen[kinds.index(run.settings.kind.default_vectors), words] = True
+    return frozen
+
+
+def _earlier_refining(run: Run, words: Counts, freeze: bool) -> EarlierRefining:
     """Given vectors may rest on far more text than this. Their space has no axis for frequency."""
-    counts, dim = state.vocabulary.counts, state.settings.dim
-    shares, rows = np.ones(len(counts), np.float32), np.zeros((len(counts), dim), np.float32)
-    shares[given] = 0 if freeze else counts[given] / (counts[given] + _GIVEN_COUNT)
+    counts = run.corpus.vocabulary.counts
+    shares = np.ones(len(counts), np.float32)
+    rows = np.zeros((len(counts), run.settings.dim), np.float32)
     if freeze:
-        rows[given] = state.default_matrix()[given, :dim]
-    return Inherited(shares, rows, np.zeros(dim, np.float32))
+        shares[words] = 0
+        rows[words] = run.trained_vectors()[words]
+    else:
+        shares[words] = counts[words] / (counts[words] + _GIVEN_COUNT)
+    return EarlierRefining(shares, rows, axis=np.zeros(run.settings.dim, np.float32))

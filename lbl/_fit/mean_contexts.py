@@ -12,11 +12,11 @@ from lbl._base.arrays import Doubles, Floats
 from lbl._base.progress import Progress
 from lbl._base.threads import map_on_threads, slices, task_size
 from lbl._engine.contexts import ContextPass, Sums, means_of
-from lbl._fit.ending import Ending
 from lbl._fit.moments import ROWS_IN_TASK, second_moments
 from lbl._fit.refine_tuning import TUNING, rarity, shortness, trust_in_fit
-from lbl._model.state import State
-from lbl._vectors.neighbours import normalized
+from lbl._fit.run import Run
+from lbl._fit.text_share import TextShare
+from lbl._serving.neighbours import normalized
 
 _WORDS_PER_FITTED = 2 * TUNING.words_per_neighbour_row  # half of those with neighbours are fitted
 
@@ -47,40 +47,40 @@ def has_words_to_fit(n_words: int, dim: int) -> bool:
     return trust_in_fit(n_words / _WORDS_PER_FITTED, dim) >= TUNING.least_trust
 
 
-def context_sums(
-    state: State, trained: Floats, ending: Ending, all_uses: int, n_with_neighbours: int
-) -> Sums:
-    """Adds up the `trained` vectors around each word. Of a word with more than `all_uses`, only a
+def context_sums(run: Run, text: TextShare, all_uses: int, n_with_neighbours: int) -> Sums:
+    """Adds up the trained vectors around each word. Of a word with more than `all_uses`, only a
     sample is taken. Only the first words get sums of their two neighbours."""
-    counts = state.vocabulary.counts
+    counts = run.corpus.vocabulary.counts
     n_words = len(counts)
-    total = state.tally.words_kept
+    total = run.corpus.tally.words_kept
     uses = counts * (total / counts.sum())  # in this run's text, roughly
     chances = np.sqrt(all_uses / np.maximum(uses, all_uses))
-    contexts = ContextPass(trained, counts, np.arange(n_words), chances, ending.tokens.threads)
+    trained = run.trained_vectors()
+    contexts = ContextPass(trained, counts, np.arange(n_words), chances, text.tokens.threads)
     del uses, chances  # before the run's peak of memory
     return_freed_memory()
     sums = contexts.zeros(n_words, n_with_neighbours)
-    with Progress(ending.progress, "refining", total) as bar:
-        contexts.add_all(ending.tokens, sums, lambda share: bar.update(int(share * total)))
-    return Sums(ending.add_up(sums.windows), ending.add_up(sums.neighbours))
+    with Progress(text.progress, "refining", total) as bar:
+        contexts.add_all(text.tokens, sums, lambda share: bar.update(int(share * total)))
+    return Sums(text.team.add_up(sums.windows), text.team.add_up(sums.neighbours))
 
 
-def _shares_of_contexts(state: State, n_fitted: int) -> Floats:
+def _shares_of_contexts(run: Run, n_fitted: int) -> Floats:
     """A vector takes more from its contexts the rarer its word is."""
-    dim = state.settings.dim
-    usual = state.settings.kind.context_share * shortness(dim)
-    shares = usual + (TUNING.rarest_share - usual) * rarity(state.vocabulary.counts)
+    dim = run.settings.dim
+    usual = run.settings.kind.context_share * shortness(dim)
+    shares = usual + (TUNING.rarest_share - usual) * rarity(run.corpus.vocabulary.counts)
     return shares * np.float32(trust_in_fit(n_fitted, dim))
 
 
-def mixed_with_contexts(state: State, trained: Floats, ending: Ending) -> Floats:
-    """Makes one pass over the text, and returns a unit vector for each of the `trained` ones."""
-    dim = state.settings.dim
-    threads = ending.tokens.threads
+def mixed_with_contexts(run: Run, text: TextShare) -> Floats:
+    """Makes one pass over the text, and returns a unit vector for each word."""
+    trained = run.trained_vectors()
+    dim = run.settings.dim
+    threads = text.tokens.threads
     n_with_neighbours = math.ceil(len(trained) / TUNING.words_per_neighbour_row)
     n_with_neighbours = min(n_with_neighbours, TUNING.most_neighbour_rows)
-    windows, neighbours = context_sums(state, trained, ending, TUNING.all_uses, n_with_neighbours)
+    windows, neighbours = context_sums(run, text, TUNING.all_uses, n_with_neighbours)
     has_context = windows[:, -1] > 0
     n_fitted = min(int(has_context[:n_with_neighbours].sum()) // 2, TUNING.most_fitted)
     fitted = np.sort(np.argsort(-neighbours[:, -1], kind="stable")[:n_fitted])
@@ -94,7 +94,7 @@ def mixed_with_contexts(state: State, trained: Floats, ending: Ending) -> Floats
     moments = second_moments(examples, n_fitted, dim, threads)
     from_windows = _LinearMap.fitted(moments, dim, dim)
     from_both = _LinearMap.fitted(moments, 2 * dim, dim)
-    shares = _shares_of_contexts(state, n_fitted) * has_context
+    shares = _shares_of_contexts(run, n_fitted) * has_context
 
     def mix(some: slice) -> None:
         """The result takes the place of the windows' sums, which saves a matrix."""

@@ -2,75 +2,84 @@
 
 from __future__ import annotations
 
-import dataclasses
 import logging
+from dataclasses import replace
 
 import numpy as np
 
+from lbl._base.arrays import Floats
 from lbl._base.threads import map_on_threads, slices, task_size
-from lbl._fit.ending import Ending
 from lbl._fit.frequency_axis import FrequencyAxis, heights_for, least_used_direction, strength_for
 from lbl._fit.mean_contexts import has_words_to_fit, mixed_with_contexts
 from lbl._fit.moments import ROWS_IN_TASK
 from lbl._fit.neighbour_means import move_to_neighbours
 from lbl._fit.refine_tuning import TUNING
-from lbl._model.refined import Refined
-from lbl._model.state import State
-from lbl._vectors.neighbours import lengths, normalized
+from lbl._fit.run import Run
+from lbl._fit.text_share import TextShare
+from lbl._serving.neighbours import lengths, normalized
+from lbl._trained.refined import Refined
 
 logger = logging.getLogger("lbl")
 
 
-def refine(state: State, ending: Ending) -> State:
-    """Returns the state with its refined vectors, if the settings ask for them."""
-    if not state.settings.refine:
-        return state
-    dim = state.settings.dim
-    counts = state.vocabulary.counts
-    inherited = state.inherited
-    threads = ending.tokens.threads
-    trained = state.default_matrix()[:, :dim]
-    neighbour_share = state.recipe.neighbour_share
-    if has_words_to_fit(len(counts), dim) and neighbour_share < 1:
-        vectors = mixed_with_contexts(state, trained, ending)
-    elif inherited or neighbour_share:
-        vectors = normalized(trained)
+def _steadied(run: Run, text: TextShare) -> Floats | None:
+    """Returns a unit vector for each word, or None if there is nothing to refine."""
+    like_walks = run.recipe.neighbour_share
+    if has_words_to_fit(len(run.corpus.vocabulary), run.settings.dim) and like_walks < 1:
+        units = mixed_with_contexts(run, text)
+    elif run.inheritance.refining or like_walks:
+        units = normalized(run.trained_vectors())
     else:
-        logger.info("the vocabulary is too small to refine; the vectors are as trained")
-        return state
-    if neighbour_share:
-        move_to_neighbours(vectors, state, trained, ending)
+        return None
+    if like_walks:
+        move_to_neighbours(units, run, text)
+    return units
 
-    strength = strength_for(len(counts), dim)
-    frequent = vectors[: TUNING.most_fitted]
+
+def _axis_for(run: Run, units: Floats, threads: int) -> FrequencyAxis:
+    """A run that starts from a model or from vectors keeps their direction."""
+    counts = run.corpus.vocabulary.counts
+    earlier = run.inheritance.refining
+    strength = strength_for(len(counts), run.settings.dim)
+    frequent = units[: TUNING.most_fitted]
     centre = strength * TUNING.centring * frequent.mean(axis=0)
-    direction = inherited.axis if inherited else least_used_direction(frequent, centre, threads)
+    direction = earlier.axis if earlier else least_used_direction(frequent, centre, threads)
     if not direction.any():
         centre[:] = 0  # somebody else's space stays where it is
-    heights = heights_for(counts, dim)
-    # Where the axis marks rare words, the old words are given today's heights. If they are frozen
-    # and cannot move, the new words stay level with the frequent ones.
-    has_rarity_axis = state.has_rarity_axis and direction.any() and strength >= TUNING.least_trust
-    keeps_rarity_axis = bool(has_rarity_axis) and state.frozen is not None
-    moves_old_words = has_rarity_axis and not keeps_rarity_axis
-    if keeps_rarity_axis:
-        heights[:] = 0
-    axis = FrequencyAxis(direction, strength, heights)
+    return FrequencyAxis(direction, centre, strength, heights_for(counts, run.settings.dim))
 
-    def finish(some: slice) -> None:
-        rows = axis.raised(vectors[some] - centre, some) * lengths(trained[some])[:, None]
-        if inherited:
-            old = inherited.applied(trained[some], some)
-            if moves_old_words:
-                old = axis.raised(old, some) * lengths(old)[:, None]
-            shares = inherited.shares[some, None]
+
+def refine(run: Run, text: TextShare) -> None:
+    """Sets `run.refined`, if the settings ask for that."""
+    if not run.settings.refine:
+        return
+    vectors = _steadied(run, text)
+    if vectors is None:
+        logger.info("the vocabulary is too small to refine; the vectors are as trained")
+        return
+    trained = run.trained_vectors()
+    earlier = run.inheritance.refining
+    axis = _axis_for(run, vectors, text.tokens.threads)
+
+    # An earlier model of format version 3 has its rare words raised, and they get today's heights.
+    # If they are frozen and cannot move, the new words stay level with the frequent ones.
+    has_old_heights = bool(earlier and earlier.raises_rare_words and axis.has_effect)
+    keeps_old_heights = has_old_heights and run.inheritance.frozen is not None
+    if keeps_old_heights:
+        axis.heights[:] = 0
+
+    def finish(words: slice) -> None:
+        """Raises the words, gives them their trained lengths, and mixes in earlier refining."""
+        rows = axis.raised(vectors[words] - axis.centre, words) * lengths(trained[words])[:, None]
+        if earlier:
+            old = earlier.applied(trained[words], words)
+            if has_old_heights and not keeps_old_heights:
+                old = axis.raised(old, words) * lengths(old)[:, None]
+            shares = earlier.shares[words, None]
             rows = np.where(shares > 0, old + shares * (rows - old), old)
-        vectors[some] = rows
+        vectors[words] = rows
 
-    map_on_threads(finish, slices(len(counts), task_size(len(counts), ROWS_IN_TASK)), threads)
-    return dataclasses.replace(
-        state,
-        refined=Refined(vectors, direction),
-        inherited=None,
-        has_rarity_axis=keeps_rarity_axis,
-    )
+    tasks = slices(len(vectors), task_size(len(vectors), ROWS_IN_TASK))
+    map_on_threads(finish, tasks, text.tokens.threads)
+    run.refined = Refined(vectors, axis.direction, keeps_old_heights)
+    run.inheritance = replace(run.inheritance, refining=None)

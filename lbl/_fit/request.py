@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any
 
 from lbl._base.errors import UsageError, UsageTypeError
 from lbl._base.options import switch
@@ -15,90 +14,71 @@ from lbl._engine.epochs import Report
 from lbl._engine.plan import instruction_set
 from lbl._engine.settings import Settings
 from lbl._fit.checkpoint import Checkpoint
-from lbl._io.sources import Source, resolve
 from lbl._model.model import Model
 from lbl._text.options import RULES, CorpusOptions
 
 Callback = Callable[[Model, Report], object]
+# Is entered around each step after the last epoch. It is given what makes the model as it then is.
+StepGuard = Callable[[Callable[[], Model]], AbstractContextManager[object]]
 CHECKPOINT_EVERY = 600  # seconds
 
 
 @dataclass(frozen=True, eq=False)
-class Request:
-    settings: Settings
-    named: frozenset[str]  # the settings that were given
-    progress: bool | None
+class HeldOut:
+    """The validation text."""
+
     text: Text
-    vocabulary: Any
-    callbacks: Sequence[Callback]
-    validation: Text | None
-    validation_has_options: bool  # or else it is read with those of `text`
-    checkpoint: Checkpoint | None
-    resume: bool
-    continue_from: Any
-    init_vectors: Any
-    freeze: bool
-    words_only: bool  # nothing but word vectors will be kept, so the steps for documents can go
-    # Is entered around each step after the last epoch, to save the model if that is cut short.
-    keeping: Callable[[Model], AbstractContextManager[object]]
+    has_options: bool  # or else it is read with those of the training text
 
-    def other_inputs(self) -> list[Source]:
-        """Returns the validation text's sources."""
-        return resolve(self.validation.sources) if self.validation else []
+    @classmethod
+    def of(cls, given: object) -> HeldOut | None:
+        return None if given is None else cls(text_of(given), isinstance(given, Corpus))
 
-    def held_out(self, options: CorpusOptions) -> Text | None:
-        """The validation text, for a corpus that was read with these options."""
-        if (text := self.validation) is None:
-            return None
-        if self.validation_has_options:
-            return text.for_model(options.rules)
-        return Text(text.sources, options, RULES, text.transport_params).for_model(options.rules)
+    def read_like(self, options: CorpusOptions) -> Text:
+        """Returns the text to read, where the training text was read with these options."""
+        text = self.text
+        if not self.has_options:
+            text = Text(text.sources, options, RULES, text.transport_params)
+        return text.for_model(options.rules)
 
 
-def make_request(
-    settings: Settings,
-    named: Iterable[str],
-    progress: bool | None,
-    data: Any,
-    *,
-    vocabulary: Any = None,
-    callbacks: Iterable[Callback] = (),
-    validation: Any = None,
-    checkpoint: Any = None,
-    checkpoint_every: float = CHECKPOINT_EVERY,
-    resume: bool = False,
-    continue_from: Any = None,
-    init_vectors: Any = None,
-    freeze: bool = False,
-    words_only: bool = False,
-    keeping: Callable[[Model], AbstractContextManager[object]] = nullcontext,
-) -> Request:
-    text = text_of(data)
-    calls: list[Any] = list(callbacks) if isinstance(callbacks, Iterable) else [None]
-    if not all(map(callable, calls)):
-        raise UsageTypeError("callbacks must be a list of functions (model, report)")
-    instruction_set()
-    if words_only and checkpoint is not None:
-        raise UsageError("a checkpoint holds a whole model, so words_only cannot apply")
-    if (resume := switch("resume", resume)) and checkpoint is None:
-        raise UsageError("resume needs a checkpoint (--checkpoint) to go on from")
-    if continue_from is not None and not (vocabulary is None and init_vectors is None):
-        other = "vocabulary (--read-vocab)" if init_vectors is None else "init_vectors"
-        raise UsageError(f"continue_from brings its own words and vectors; leave {other} out")
-    return Request(
-        settings,
-        frozenset(named),
-        progress,
-        text,
-        vocabulary,
-        calls,
-        None if validation is None else text_of(validation),
-        isinstance(validation, Corpus),
-        None if checkpoint is None else Checkpoint(checkpoint, checkpoint_every),
-        resume,
-        continue_from,
-        init_vectors,
-        switch("freeze", freeze),
-        words_only,
-        keeping,
-    )
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Request:
+    """`Trainer.train` says what each field means. Making one refuses those that conflict."""
+
+    settings: Settings
+    text: Text
+    named: frozenset[str] = frozenset()  # the settings that were given
+    progress: bool | None = False
+    vocabulary: object = None
+    callbacks: Sequence[Callback] = ()
+    validation: HeldOut | None = None
+    checkpoint: Checkpoint | None = None
+    resume: bool = False
+    continue_from: object = None
+    init_vectors: object = None
+    freeze: bool = False
+    words_only: bool = False
+    step_guard: StepGuard = nullcontext
+
+    def __post_init__(self) -> None:
+        instruction_set()
+        for name in ("resume", "freeze", "words_only"):
+            switch(name, getattr(self, name))
+        if self.words_only and self.checkpoint:
+            raise UsageError("a checkpoint holds a whole model, so words_only cannot apply")
+        if self.resume and not self.checkpoint:
+            raise UsageError("resume needs a checkpoint (--checkpoint) to go on from")
+        has_own_start = self.vocabulary is not None or self.init_vectors is not None
+        if self.continue_from is not None and has_own_start:
+            other = "vocabulary (--read-vocab)" if self.init_vectors is None else "init_vectors"
+            raise UsageError(f"continue_from brings its own words and vectors; leave {other} out")
+
+
+def checked_callbacks(given: Iterable[Callback]) -> list[Callback]:
+    """Returns a user's callbacks as a list."""
+    if isinstance(given, Iterable):
+        callbacks = list(given)
+        if all(map(callable, callbacks)):
+            return callbacks
+    raise UsageTypeError("callbacks must be a list of functions (model, report)")

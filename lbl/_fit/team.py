@@ -4,73 +4,86 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import NamedTuple, TypeVar
 
+from numpy.typing import NDArray
+
+from lbl._base.arrays import Number
 from lbl._base.system import usable_cpus
 from lbl._corpus.cache import TokenCache
 from lbl._corpus.reader import read_corpus
 from lbl._corpus.stream import TokenStream
 from lbl._corpus.text import Text
-from lbl._corpus.tokenized import Tokenized
+from lbl._corpus.tokenized import TokenizedCorpus
 from lbl._engine.epochs import EpochLoop
 from lbl._engine.plan import Plan
-from lbl._engine.settings import TunedSettings
-from lbl._fit.checkpoint import RunInfo
-from lbl._fit.summary import StreamFacts
-from lbl._model.state import State
+from lbl._fit.run import Run
+from lbl._fit.survey import StreamFacts
 
 T = TypeVar("T")
 
 
+class PreparedShare(NamedTuple):
+    """One member's share of the text, as a prepared corpus."""
+
+    corpus: TokenizedCorpus
+    cache: TokenCache  # where its ids lie
+    threads: int
+
+
 class Team:
-    """Its members each have a share of the text, and make the same calls in the same order. The
-    one that `leads` takes the steps that concern the whole corpus, and alone opens other files.
-    This is the team of one."""
+    """Its members each have a share of the text. The first is the leader, which takes the steps
+    that concern the whole corpus, and alone opens other files. This is the team of one."""
 
-    leads = True
+    # All members call these, in the same order.
 
-    def add_up(self, array: Any) -> Any:
-        """In place. Flags are true where any member's are."""
+    def threads(self, asked: int | None) -> int:
+        """Returns how many threads this member uses."""
+        return asked or usable_cpus()
+
+    def prepare(
+        self, text: Text, cache: TokenCache, threads: int, progress: bool | None, keep_ids: bool
+    ) -> PreparedShare:
+        """Reads this member's share of the text."""
+        return PreparedShare(read_corpus(text, cache, threads, progress, keep_ids), cache, threads)
+
+    def joined(self, facts: StreamFacts) -> StreamFacts:
+        """Takes the facts of this member's share, and returns those of the whole text."""
+        return facts
+
+    def add_up(self, array: NDArray[Number]) -> NDArray[Number]:
+        """Adds up the members' arrays in place. Flags are true where any member's are."""
         return array
 
     def maximum(self, number: int) -> int:
+        """Returns the largest of the members' numbers."""
         return number
 
     def from_leader(self, make: Callable[[], T]) -> T:
+        """Calls `make` on the leader alone, and returns its result to all."""
         return make()
 
-    def threads(self, asked: int | None) -> int:
-        """This member's."""
-        return asked or usable_cpus()
-
-    def read(
-        self, text: Text, cache: TokenCache, threads: int, progress: bool | None, keep_ids: bool
-    ) -> tuple[Tokenized, Tokenized | None]:
-        """This member's share, and for the leader the counts of the whole."""
-        return (corpus := read_corpus(text, cache, threads, progress, keep_ids)), corpus
-
-    def joined(self, facts: StreamFacts) -> StreamFacts:
-        return facts
-
-    def replicated(self, state: State | None, threads: int) -> State:
-        """The leader's, for each member."""
-        assert state is not None
-        return state
-
-    def loop(
-        self,
-        state: State,
-        info: RunInfo,
-        tokens: TokenStream,
-        plan: Callable[[TunedSettings], Plan],
-    ) -> EpochLoop:
-        """Its parameters have the documents of `tokens` alone."""
-        own = state.parameters.documents[info.first_document :]
-        parameters = dataclasses.replace(state.parameters, documents=own)
-        return EpochLoop(plan(state.settings), parameters, tokens, tokens.threads, info.place)
+    def epoch_loop(self, run: Run, tokens: TokenStream) -> EpochLoop:
+        """Returns what trains the run on this member's `tokens`, whose documents alone it has."""
+        own = run.parameters.documents[run.info.first_document :]
+        parameters = dataclasses.replace(run.parameters, documents=own)
+        plan = Plan(run.settings, run.recipe_in_force(), run.corpus.vocabulary.counts, len(tokens))
+        return EpochLoop(plan, parameters, tokens, tokens.threads, run.info.place)
 
     def collect_documents(self) -> None:
-        """Bring all members' document vectors to the leader."""
+        """Brings all members' document vectors into the leader's run."""
 
     def prepare_for_callbacks(self, has_any: bool) -> None:
-        """`has_any` is of this member."""
+        """Comes before each epoch's callbacks. `has_any` is of this member."""
+
+    # Only the leader calls these. `lbl._mpi.training` has what the others do meanwhile.
+
+    def announce(self, value: object) -> None:
+        """Sends a value to the other members."""
+
+    def whole_corpus(self, share: PreparedShare) -> TokenizedCorpus:
+        """Returns the counts and the documents of all shares together."""
+        return share.corpus
+
+    def hand_out(self, run: Run) -> None:
+        """Gives each other member a copy of a run that is about to begin."""

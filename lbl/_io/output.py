@@ -28,7 +28,7 @@ from lbl._io.locations import (
     transport_params,
     url_errors,
 )
-from lbl._io.precious import holds_a_model
+from lbl._io.protected import holds_a_model
 from lbl._io.sources import resolve, would_read
 
 _TEMPORARY = ".lbl-tmp"

@@ -1,1 +1,1 @@
-"""A trained model, its queries and its files."""
+"""`Model`, the public face of `lbl._trained`, and the queries that need a whole model."""

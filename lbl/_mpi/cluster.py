@@ -9,8 +9,8 @@ from mpi4py import MPI
 from lbl._base.errors import described
 from lbl._base.progress import tell
 from lbl._fit import training as one_machine
-from lbl._fit.fit import Result
 from lbl._fit.request import Request
+from lbl._fit.training import Result
 from lbl._mpi import cpus, training
 from lbl._mpi.wire import Wire
 

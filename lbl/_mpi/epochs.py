@@ -30,11 +30,11 @@ class SharedLoop(EpochLoop):
         plan: Plan,
         parameters: Parameters,
         tokens: TokenStream,
-        threads: int,
         at: Cursor,
         most_words: int,
         wire: Wire,
     ) -> None:
+        threads = tokens.threads
         super().__init__(plan, parameters, tokens, threads, Cursor(at.epoch, seconds=at.seconds))
         self._wire, self._merger = wire, Merger(plan, parameters, threads, wire)
         self._rounds = schedule.rounds_in_epoch(most_words, plan.epochs)

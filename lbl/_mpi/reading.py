@@ -7,7 +7,7 @@ import itertools
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,12 +16,12 @@ from lbl._base.errors import InputWarning
 from lbl._base.progress import Progress
 from lbl._corpus.cache import TokenCache
 from lbl._corpus.documents import Batch, DocumentIds
-from lbl._corpus.finding import Readers
-from lbl._corpus.reader import Reader, concluded
-from lbl._corpus.refining import refined
+from lbl._corpus.filtering import filtered
+from lbl._corpus.phrase_finding import Readers
+from lbl._corpus.reader import Reader
 from lbl._corpus.storing import Part
 from lbl._corpus.text import Text
-from lbl._corpus.tokenized import Tokenized, Totals
+from lbl._corpus.tokenized import TokenizedCorpus, Totals
 from lbl._mpi.shares import Share, refuse_unequal_iterables, share_out
 from lbl._mpi.wire import Wire
 from lbl._text.remarks import Remarks
@@ -85,7 +85,7 @@ def _all_ids(batches: dict[int, list[Batch]], wire: Wire) -> DocumentIds:
     return DocumentIds(batch for number in sorted(pieces) for batch in _in_turns(pieces[number]))
 
 
-def _warn_of_twins(pieces: Sequence[Share], own: Tokenized, wire: Wire) -> None:
+def _warn_of_twins(pieces: Sequence[Share], own: TokenizedCorpus, wire: Wire) -> None:
     """One text under two names, or shuffled in two ways, passes for two but for its counts."""
     mark = None
     if own.totals.words_read >= _LEAST_FOR_TWINS and all(piece.is_private for piece in pieces):
@@ -102,11 +102,21 @@ def _warn_of_twins(pieces: Sequence[Share], own: Tokenized, wire: Wire) -> None:
             return
 
 
+class RankShare(NamedTuple):
+    """What one rank has read."""
+
+    corpus: TokenizedCorpus
+    text: Text  # as it was asked for
+    remarks: Remarks  # of all ranks
+    # These two are empty unless the ids of documents are kept.
+    document_rows: Counts  # where this rank's documents stand among all
+    batches: dict[int, list[Batch]]  # their ids, by the number of their stretch of the corpus
+
+
 def read_share(
     text: Text, cache: TokenCache, threads: int, progress: bool | None, keep_ids: bool, wire: Wire
-) -> tuple[Tokenized, Tokenized | None, Counts]:
-    """This rank's share; on rank 0, the whole corpus without its extents; and, with `keep_ids`,
-    where this rank's documents stand among all."""
+) -> RankShare:
+    """Reads this rank's share of the text. All ranks call this, and then `gather_whole`."""
     whole_documents = keep_ids or text.options.rules.joins
     pieces, n_pieces = share_out(text, cache.folder, whole_documents, wire)
     reader = Reader(text.options, cache, keep_ids, threads)
@@ -121,18 +131,24 @@ def read_share(
     parts = {piece.number: [next(in_turn) for _ in piece.jobs] for piece in pieces}
     refuse_unequal_iterables(pieces, wire)
     _warn_of_twins(pieces, own, wire)
-    rows, ids = np.empty(0, np.int64), DocumentIds()
+    rows = np.empty(0, np.int64)
+    batches = {}
     if keep_ids:
         rows = _document_rows(pieces, parts, n_pieces, wire)
-        ids = _all_ids({n: [b for p in some for b in p.batches] for n, some in parts.items()}, wire)
+        batches = {n: [b for p in some for b in p.batches] for n, some in parts.items()}
     remarks = Remarks.sum(wire.exchange(Remarks.sum([part.remarks for part in read])))
     found = wire.exchange({p.name: p.corpus.options for part in read for p in part.prepared})
     prepared = {name: options for theirs in found for name, options in theirs.items()}
     own = replace(own, options=text.agreeing_with(prepared, remarks.has_text, True).options)
     if remarks.has_text:
-        own = refined(own, cache, threads, _Ranks(wire))
-    totals, counts = Totals.sum(wire.gather(own.totals)), _all_counts(own.counts, wire)
-    if wire.rank:
-        return own, None, rows
-    whole = Tokenized(own.options, counts, totals, [], {}, lambda: ids)
-    return own, concluded(whole, remarks, text, "the corpus"), rows
+        own = filtered(own, cache, threads, _Ranks(wire))
+    return RankShare(own, text, remarks, rows, batches)
+
+
+def gather_whole(share: RankShare, wire: Wire) -> TokenizedCorpus:
+    """Sends each rank's counts and ids to rank 0, which gets them as a corpus without any extents.
+    The other ranks get an empty one."""
+    ids = _all_ids(share.batches, wire)
+    totals = Totals.sum(wire.gather(share.corpus.totals))
+    counts = _all_counts(share.corpus.counts, wire)
+    return TokenizedCorpus(share.corpus.options, counts, totals, [], {}, lambda: ids)

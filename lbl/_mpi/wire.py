@@ -117,10 +117,14 @@ class Wire:
             self.maximum(len(data))
             self.spread(data, root)
             return value
+        received: T = self.receive(root)
+        return received
+
+    def receive(self, root: int = 0) -> Any:
+        """Returns the value that the root is broadcasting."""
         data = np.empty(self.maximum(0), np.uint8)
         self.spread(data, root)
-        received: T = pickle.loads(data.data)
-        return received
+        return pickle.loads(data.data)
 
     def gather(self, value: T) -> list[T]:
         """Rank 0 gets all ranks' values, and the others an empty list."""

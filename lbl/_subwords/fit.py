@@ -57,7 +57,7 @@ def _characters(words: TokenCounts) -> Counts:
     return np.diff(np.flatnonzero(first_bytes == ord("\n")), prepend=-1) - 1
 
 
-class Spelling:
+class SubwordFit:
     """What follows from the vocabulary alone, for any matrix of its words."""
 
     def __init__(

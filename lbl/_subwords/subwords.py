@@ -12,7 +12,7 @@ from lbl._base.arrays import Ids
 from lbl._base.errors import OutOfMemoryError
 from lbl._base.system import free_memory, size_text
 from lbl._subwords.fit import Fitted, bucket_count
-from lbl._subwords.speller import Speller, shortest_ngrams
+from lbl._subwords.ngram_table import NgramTable, shortest_ngrams
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +36,11 @@ class Subwords:
     def _known(self) -> Ids:
         return np.unique(shortest_ngrams(self.words, self.lengths).hashes)
 
-    def speller(self, kind: str) -> Speller:
+    def ngram_table(self, kind: str) -> NgramTable:
         kinds = ("context", "target") if kind == "both" else (kind,)
-        return Speller(self.lengths, lambda: self._known, [self.of(own).buckets for own in kinds])
+        return NgramTable(
+            self.lengths, lambda: self._known, [self.of(own).buckets for own in kinds]
+        )
 
 
 def refuse_too_large(n_words: int, dim: int, matrices: int) -> None:

@@ -24,9 +24,9 @@ def encoding_of(head: bytes, given: str | None) -> tuple[str, int]:
 
 def undecodable(place: str, encoding: str, errors: str | None) -> DataError:
     """`errors` is None for a file that no option applies to."""
-    mend = "name the encoding (--encoding, encoding=), or replace such bytes (--errors repair)"
+    advice = "name the encoding (--encoding, encoding=), or replace such bytes (--errors repair)"
     what = f"this is not {encoding.replace('utf', 'UTF')}"
-    return DataError(f"{place}: {what}; {mend if errors else 'save it as UTF-8'}")
+    return DataError(f"{place}: {what}; {advice if errors else 'save it as UTF-8'}")
 
 
 def decoded(

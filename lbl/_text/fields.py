@@ -46,8 +46,8 @@ def choose_columns(names: Sequence[str], options: CorpusOptions, owner: str) -> 
         taken = {"", "id", "unnamed: 0", "__index_level_0__", *map(plain_name, others)}
         text, *rivals = [name for name in names if plain_name(name) not in taken] or [""]
         if rivals or not 0 < len(text.split()) < 3:  # a longer name may be a text itself
-            mend = "say which field holds the text with text_field (--text-field)"
-            raise Unclear(f"{mend}; {listed(names)}")
+            advice = "say which field holds the text with text_field (--text-field)"
+            raise Unclear(f"{advice}; {listed(names)}")
     columns = []
     for wanted in (text, *others):
         if (found := find_field(wanted, names)) is None:

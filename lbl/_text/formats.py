@@ -64,8 +64,8 @@ def format_of(name: str, head: bytes, options: CorpusOptions) -> str:
     if (format := options.format.replace("tsv", "csv")) == "auto":
         format = _by_name_or_start(name, head, options)
         if not head.startswith(b"PAR1") and (what := lookalike(head, format, options)):
-            mend = f'. To read it as it is, set format="{format}" (--format)'
-            raise Damaged(f"this looks like {what}{'' if head.startswith(ARROW) else mend}")
+            advice = f'. To read it as it is, set format="{format}" (--format)'
+            raise Damaged(f"this looks like {what}{'' if head.startswith(ARROW) else advice}")
     for option, is_set, formats in (
         ("leading_id", options.leading_id, ("text",)),
         ("header=False", not options.header, ("csv", "text" if options.separator else "")),

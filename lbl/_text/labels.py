@@ -7,6 +7,7 @@ import os
 import re
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal
 
 import numpy as np
@@ -112,6 +113,13 @@ def is_label(value: object) -> bool:
     if isinstance(value, numbers.Number | uuid.UUID | np.bool_ | np.datetime64):
         return True
     return hasattr(value, "isoformat") or type(value).__name__ in _PANDAS_LABELS
+
+
+def key_text(key: object) -> object:
+    """Returns the token that a number or a date is in a corpus. Any other key stays as it is."""
+    with suppress(Broken):
+        return label(key) if is_label(key) else key
+    return key
 
 
 def as_written(cells: Sequence[object], what: str, has_types: bool) -> Sequence[object]:

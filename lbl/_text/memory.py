@@ -18,7 +18,7 @@ from lbl._text.options import CorpusOptions
 from lbl._text.records import Records, records
 from lbl._text.remarks import BARE, FIELDS, Remark
 
-_MENDS = {
+_ADVICE = {
     os.PathLike: "to read files, pass a list that holds nothing but Path objects",
     bytes | bytearray: "decode it, or pass the open file",
     Number: "a sequence of tokens is one document, so put it in a list",
@@ -75,10 +75,10 @@ def _rows(
                     has_warned = True
                     warn(f"{name}, item {number} has several tags; only the first is its id")
                 del others[1:]
-            for kind, mend in _MENDS.items():
+            for kind, advice in _ADVICE.items():
                 if isinstance(value, kind) and not is_missing(value) and not is_field:
                     what = f"{type(value).__name__}, not a string or a list of tokens"
-                    raise UsageTypeError(f"{name}, item {number} is {what}; {mend}")
+                    raise UsageTypeError(f"{name}, item {number} is {what}; {advice}")
         if len(row) == 2 and needs_fields and not isinstance(value, Broken):
             option = "by" if options._group_field else "events"
             raise UsageError(f"{option} cannot apply, as {name}, item {number} has no fields")

@@ -42,8 +42,8 @@ class ColumnWatch:
         if self._n_values < _LEAST_VALUES:
             return None
         if self._are_numbers:
-            mend = "name the field with the text in text_field (--text-field), or set events"
-            return f"holds nothing but numbers; {mend}; {AS_IT_IS}"
+            advice = "name the field with the text in text_field (--text-field), or set events"
+            return f"holds nothing but numbers; {advice}; {AS_IT_IS}"
         if self._are_lists and self._has_commas:
             return f'holds lists without quotes; set separator="," (--separator); {AS_IT_IS}'
         return None

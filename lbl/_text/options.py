@@ -24,7 +24,7 @@ from lbl._base.options import (
     string,
     switch,
 )
-from lbl._tokens.outside import Outside
+from lbl._tokens.external import ExternalTokenizer
 from lbl._tokens.phrases import Phrases
 from lbl._tokens.rules import Rules
 from lbl._tokens.tokenizer import CONTROL, GAP, TOKENIZERS
@@ -66,9 +66,9 @@ def _separator(name: str, value: Any) -> str:
 def _tokenizer(name: str, value: Any) -> str:
     """Nothing is imported here, since stored options come this way too."""
     if callable(value):
-        return Outside.of(value)
+        return ExternalTokenizer.of(value)
     if isinstance(value, str) and ":" in value:
-        return value if isinstance(value, Outside) else Outside(value)
+        return value if isinstance(value, ExternalTokenizer) else ExternalTokenizer(value)
     return str(one_of(*TOKENIZERS)(name, value))
 
 
@@ -243,7 +243,9 @@ def stored_rules(stored: Mapping[str, Any]) -> Rules:
     distinct_spaces = switch("distinct_spaces", values.pop("distinct_spaces", True))
     fingerprint = optional(string, "its fingerprint", values.pop("tokenizer_fingerprint", None))
     if fingerprint:
-        values["tokenizer"] = Outside.stored(string("tokenizer", values["tokenizer"]), fingerprint)
+        values["tokenizer"] = ExternalTokenizer.stored(
+            string("tokenizer", values["tokenizer"]), fingerprint
+        )
     rules = checked(CorpusOptions, values).rules
     rules = replace(rules, found_phrases=found, dotted_i=dotted_i, distinct_spaces=distinct_spaces)
     runs = [run for phrases in found for run in phrases.runs]

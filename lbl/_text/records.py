@@ -51,8 +51,8 @@ def _encoded(texts: Sequence[str], repairs: bool) -> list[bytes]:
         return list(map(str.encode, texts))
     except UnicodeError:
         if not repairs:
-            mend = 'errors="repair" (--errors repair) replaces it'
-            raise Broken(f"a lone surrogate is no character; {mend}") from None
+            advice = 'errors="repair" (--errors repair) replaces it'
+            raise Broken(f"a lone surrogate is no character; {advice}") from None
         return [re.sub("[\ud800-\udfff]", "\ufffd", text).encode() for text in texts]
 
 
@@ -143,7 +143,7 @@ class _Converter:
             ids, texts = self._with_leading_ids(texts)
         if options.events:
             texts = self._items(texts)
-        elif options.rules.outside or not are_plain_texts(texts):
+        elif options.rules.external or not are_plain_texts(texts):
             spelled = (text_of(text, options.rules, self._origin) for text in texts)
             texts, splits = zip(*spelled, strict=True)
         repairs = options.errors != "strict" or self._origin is Origin.QUERY
@@ -152,7 +152,7 @@ class _Converter:
     def _are_own_texts(self, texts: Sequence[Any]) -> bool:
         """Whether a packed column can go to the scanner as it is."""
         options = self._options
-        if not isinstance(texts, Packed) or options.events or options.rules.outside:
+        if not isinstance(texts, Packed) or options.events or options.rules.external:
             return False
         doubtful = (texts[number].decode() for number in texts.beginning_with(BEGINNINGS))
         return all(text_of(text, options.rules, self._origin) == (text, False) for text in doubtful)

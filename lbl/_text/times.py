@@ -41,7 +41,7 @@ _CLEAR_DATE = re.compile(
     r"(?i)\d{4}([-/.]\d|\d{4}T)"
     r"|(?=.*(?<![\d:+.])\d{4}\b).*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 )
-_MEND = "say how dates are written with time_format (--time-format), such as '%d/%m/%Y %H:%M'"
+_ADVICE = "say how dates are written with time_format (--time-format), such as '%d/%m/%Y %H:%M'"
 
 
 def _zone(name: str | None, offset: int | None) -> dt.tzinfo | None:
@@ -160,7 +160,7 @@ class Clock:
                 raise ValueError  # such as 1,234
             return self._date(text), 0
         except (ValueError, OverflowError):
-            unclear = f"no clear number or date; {_MEND}"
+            unclear = f"no clear number or date; {_ADVICE}"
             what = f"not written as {self._format!r}" if self._format else unclear
             raise Broken(f"the time {quoted(text)} is {what}") from None
 
@@ -217,4 +217,4 @@ class Clock:
             doubt = f"{orders['year']} is ambiguous: the year may be first or last"
         else:
             return "day" in orders
-        raise DataError(f"the date {doubt}; {_MEND}")
+        raise DataError(f"the date {doubt}; {_ADVICE}")

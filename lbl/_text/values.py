@@ -64,8 +64,8 @@ def _of_string(text: str, rules: Rules, origin: Origin) -> Spelled:
         except Broken:
             if origin is not Origin.QUERY:
                 raise
-    if rules.outside:
-        return Spelled(rules.outside.cut(text), True)
+    if rules.external:
+        return Spelled(rules.external.cut(text), True)
     return Spelled(text, False)
 
 
@@ -97,9 +97,9 @@ def _of_list(values: Sequence[object], rules: Rules, origin: Origin) -> Spelled:
         _refuse_padding(values, origin)
     if origin is Origin.FILE and not rules.keeps_spaces:
         return Spelled(" ".join(tokens), False)
-    if origin is Origin.FILE and rules.outside and rules.outside.function:
-        return Spelled(GAP.join(map(rules.outside.cut, tokens)), True)
-    if not rules.outside and (" " in together or not together.isprintable()):
+    if origin is Origin.FILE and rules.external and rules.external.function:
+        return Spelled(GAP.join(map(rules.external.cut, tokens)), True)
+    if not rules.external and (" " in together or not together.isprintable()):
         tokens = [token for token in tokens if token.strip()]
         _refuse_separators(tokens, rules)
     return Spelled(GAP.join(tokens), True)

@@ -41,14 +41,14 @@ def _entries(name: str, given: Any, several_a_line: bool, options: CorpusOptions
     try:
         lines = {place: line.strip() for place, line in read_lines(file, options)}
     except MissingFileError as error:
-        mend = f"{name} is a file or a list, and lbl brings none of its own"
-        raise MissingFileError(error.errno, f"{error}; {mend}") from None
+        advice = f"{name} is a file or a list, and lbl brings none of its own"
+        raise MissingFileError(error.errno, f"{error}; {advice}") from None
     lines = {place: line for place, line in lines.items() if line and not re.match(r"#\s+\S", line)}
     if not lines:
         raise DataError(f"{name} is {quoted(file)}, which is empty")
     for place, what in _misfits(file, lines):
-        mend = f"{name} needs an entry on each line, or a list"
-        raise DataError(f"{place}: this looks like {what}; {mend}")
+        advice = f"{name} needs an entry on each line, or a list"
+        raise DataError(f"{place}: this looks like {what}; {advice}")
     cut = r"""(?<=[\w'"])[,;]+\s*|\s+""" if several_a_line else "\n"
     entries = (entry for line in lines.values() for entry in re.split(cut, line) if entry)
     return [re.sub(r"""^(["'])(.+)\1$""", r"\2", entry) for entry in entries]

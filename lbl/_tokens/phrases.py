@@ -37,7 +37,7 @@ class Phrases:
         return frozenset(self.runs), max(map(len, self.runs), default=0)
 
     def join(self, tokens: Sequence[str]) -> list[str]:
-        """For one short text. A corpus is joined on its ids, in `lbl._corpus.joining`."""
+        """For one short text. A corpus is joined on its ids, in `lbl._corpus.phrase_joining`."""
         (known, longest), joined, at = self.known, [], 0
         while at < len(tokens):
             sizes = range(min(longest, len(tokens) - at), 1, -1)

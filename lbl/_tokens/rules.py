@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from lbl._base.errors import UsageError, UsageTypeError, warn
 from lbl._base.labels import escape
 from lbl._tokens import tokenizer as characters
-from lbl._tokens.outside import Function, Outside
+from lbl._tokens.external import ExternalTokenizer, Function
 from lbl._tokens.phrases import JOINT, Phrases
 from lbl._tokens.tokenizer import GAP, LONGEST_TOKEN, alphabet, is_punctuation, with_gaps
 
@@ -41,32 +41,36 @@ class Rules:
     def stored(self) -> dict[str, Any]:
         """For JSON."""
         values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
-        if self.outside:
-            values["tokenizer_fingerprint"] = self.outside.fingerprint
+        if self.external:
+            values["tokenizer_fingerprint"] = self.external.fingerprint
         return values | {"found_phrases": [found.runs for found in self.found_phrases]}
 
     @functools.cached_property
-    def outside(self) -> Outside | None:
-        return self.tokenizer if isinstance(self.tokenizer, Outside) else None
+    def external(self) -> ExternalTokenizer | None:
+        return self.tokenizer if isinstance(self.tokenizer, ExternalTokenizer) else None
+
+    def tokenizer_for_pickle(self) -> str | Function | None:
+        """Returns what brings an external tokenizer back, if there is one and that can be."""
+        return self.external.for_pickle() if self.external else None
 
     def with_function(self, function: Function | None) -> Rules:
         """Stored rules, with the outside tokenizer that they name."""
         if function is None:
             return self
-        if not self.outside:
+        if not self.external:
             raise UsageError(f"tokenizer cannot apply, as {self.tokenizer!r} split the text")
-        if function == self.outside.function:
+        if function == self.external.function:
             return self
-        given = Outside.of(function)
-        if given.splits_unlike(self.outside):
+        given = ExternalTokenizer.of(function)
+        if given.splits_unlike(self.external):
             raise UsageError(
-                f"the tokenizer {given} splits a sample otherwise than {self.outside} did, which "
+                f"the tokenizer {given} splits a sample otherwise than {self.external} did, which "
                 "split the text; give that one, or lists of tokens"
             )
-        is_unchecked = not (self.outside.fingerprint and given.fingerprint) and given.is_anonymous
-        if is_unchecked or not given.resembles(self.outside):
-            warn(f"{self.outside} split the text, and {given} must split it in just that way")
-        return dataclasses.replace(self, tokenizer=Outside.of(function, self.outside))
+        is_unchecked = not (self.external.fingerprint and given.fingerprint) and given.is_anonymous
+        if is_unchecked or not given.resembles(self.external):
+            warn(f"{self.external} split the text, and {given} must split it in just that way")
+        return dataclasses.replace(self, tokenizer=ExternalTokenizer.of(function, self.external))
 
     def with_phrases_of(self, words: Container[str]) -> Rules:
         """Without the found phrases that neither lead to one of these words nor consist of them."""
@@ -85,7 +89,7 @@ class Rules:
 
     @property
     def keeps_spaces(self) -> bool:
-        return self.tokenizer == "none" or bool(self.outside)
+        return self.tokenizer == "none" or bool(self.external)
 
     @property
     def joins(self) -> bool:
@@ -97,13 +101,13 @@ class Rules:
 
     def exported(self, words: Iterable[str]) -> Iterable[str]:
         """As files spell them."""
-        if self.outside:
+        if self.external:
             return (escape(word) if word.split() != [word] else word for word in words)
         return map(escape, words) if self.keeps_spaces else words
 
     def imported(self, key: str) -> str:
         """The normal form of a key in such a file."""
-        is_escaped = "%20" in key if self.outside else self.keeps_spaces
+        is_escaped = "%20" in key if self.external else self.keeps_spaces
         return self.normalize(unquote(key) if is_escaped else key)
 
     def normalize(self, token: str) -> str:
@@ -164,7 +168,7 @@ class Rules:
 
     def _run(self, entry: str) -> tuple[str, ...]:
         """An outside tokenizer needs context, so its entries have spaces between their tokens."""
-        return tuple(self._scanned(entry, "whitespace" if self.outside else self.tokenizer, False))
+        return tuple(self._scanned(entry, "whitespace" if self.external else self.tokenizer, False))
 
     def _scanned(self, text: str, tokenizer: str, is_split: bool) -> list[str]:
         data = text.encode(errors="replace")
@@ -178,7 +182,7 @@ class Rules:
         """One short text's tokens in normal form, exactly as training would read them."""
         if not isinstance(text, str):
             raise UsageTypeError(f"expected one string, not {type(text).__name__}")
-        return self.tokens(self.outside.cut(text) if self.outside else text, bool(self.outside))
+        return self.tokens(self.external.cut(text) if self.external else text, bool(self.external))
 
     def tokens(self, text: str, is_split: bool) -> list[str]:
         """`is_split` says that it has a GAP between tokens that stay as they are."""

@@ -1,1 +1,1 @@
-"""What a trained model gives out, and the queries on it."""
+"""`Vectors`, the public face of `lbl._serving`."""

@@ -1,53 +1,61 @@
-"""The small, read-only object that answers queries."""
+"""The small, read-only object that answers queries.
+
+A server should start quickly. So the methods that need the engine or the readers of text import
+them when they are first called.
+"""
 
 from __future__ import annotations
 
 import dataclasses
 import functools
-import os
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from lbl._base import options
 from lbl._base.arrays import Counts, Floats, read_only
-from lbl._base.errors import UnknownKeyError, UsageError, UsageTypeError, quoted, warn
+from lbl._base.errors import UnknownKeyError, UsageError, UsageTypeError, warn
 from lbl._base.labels import escape
-from lbl._base.pool import POOL
+from lbl._base.options import PathLike
 from lbl._base.system import usable_cpus
 from lbl._base.threads import slices
-from lbl._corpus.documents import Batch, DocumentIds
-from lbl._corpus.vocabulary import key_text
-from lbl._corpus.vocabulary_file import write_counts
 from lbl._io import output
 from lbl._io.locations import Transport, transport
-from lbl._text.options import decoding, imported_tokenizer
-from lbl._tokens.outside import Outside
-from lbl._tokens.rules import Rules
-from lbl._tokens.tokenizer import LONGEST_TOKEN
-from lbl._vectors import word2vec
-from lbl._vectors.alignment import aligned
-from lbl._vectors.contents import Contents, parsed, serialized
-from lbl._vectors.coverage import Find
-from lbl._vectors.lookup import Lookup
-from lbl._vectors.neighbours import Neighbours, lengths, normalized, widened
-from lbl._vectors.new_text import Reading, check_documents, few_tokens, warn_of_gaps
-from lbl._vectors.queries import (
+from lbl._serving import word2vec
+from lbl._serving.alignment import aligned
+from lbl._serving.contents import Contents, parsed, serialized
+from lbl._serving.coverage import Find, warn_of_gaps
+from lbl._serving.lookup import Lookup
+from lbl._serving.neighbours import Neighbours, lengths, normalized, widened
+from lbl._serving.queries import (
     collection,
     is_word,
-    nearest_spellings,
     one_vector,
     signed_terms,
     unlearned,
 )
+from lbl._serving.short_texts import check_documents, few_tokens
+from lbl._text.labels import key_text
+from lbl._text.options import decoding, imported_tokenizer
+from lbl._tokens.external import ExternalTokenizer
+from lbl._tokens.rules import Rules
+from lbl._tokens.tokenizer import LONGEST_TOKEN
+from lbl._vectors.files import read_any
 
 if TYPE_CHECKING:
     from lbl._compare.comparison import Comparison
+    from lbl._corpus.documents import DocumentIds
 
-PathLike = str | os.PathLike[str]
-_QUERIES = 1 << 10  # at once
+T = TypeVar("T")
+_QUERIES_AT_ONCE = 1 << 10
 _MOST_PADDED = 10_000  # a topn beyond this and the vocabulary means all words
+
+
+def refuse_kind(kind: str | None) -> None:
+    """For vectors that come without a model."""
+    if kind is not None:
+        raise UsageError("only a saved model has kinds of vectors to choose from")
 
 
 class Vectors:
@@ -68,7 +76,7 @@ class Vectors:
         cls,
         path: PathLike,
         *,
-        tokenizer: Any = None,
+        tokenizer: object = None,
         kind: str | None = None,
         encoding: str | None = None,
         errors: str = "strict",
@@ -76,28 +84,30 @@ class Vectors:
     ) -> Vectors:
         """Map a vectors file, or read a model, or a word2vec or GloVe file in this `encoding`.
 
-        No code in the file is ever run, so if an outside function split the model's text,
+        No code in the file is ever run, so if an external function split the model's text,
         `tokenizer` hands it back. `kind` chooses among a model's vectors.
         """
-        from lbl._model.opening import opened, vectors_of
-
         with transport(transport_params):
-            return vectors_of(
-                opened(options.path("path", path), decoding(encoding, errors), tokenizer), kind
-            )
+            found = read_any(options.path("path", path), decoding(encoding, errors), None)
+        if isinstance(found, Contents):
+            refuse_kind(kind)
+        else:
+            found = found.with_subwords().contents(kind)
+        return Vectors(found)._with_tokenizer(tokenizer)
 
     def __repr__(self) -> str:
         return f"<lbl.Vectors: {len(self):,} words, dim {self._contents.vectors.shape[1]}>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[Callable[[bytes, object], Vectors], tuple[bytes, object]]:
         """A pickle holds the file's bytes."""
         data = b"".join(serialized(self._contents, self._contents.vectors.dtype.name))
-        return _unpickled, (data, self._rules.outside and self._rules.outside.for_pickle())
+        return _unpickled, (data, self._rules.tokenizer_for_pickle())
 
-    def _with_tokenizer(self, tokenizer: Any) -> Vectors:
+    def _with_tokenizer(self, tokenizer: object) -> Vectors:
         if (function := imported_tokenizer(tokenizer)) is None:
             return self
-        rules = (self._contents.rules() or Rules(Outside.of(function))).with_function(function)
+        stored = self._contents.rules() or Rules(ExternalTokenizer.of(function))
+        rules = stored.with_function(function)
         return Vectors(dataclasses.replace(self._contents, rules=lambda: rules))
 
     def __copy__(self, memo: object = None) -> Vectors:
@@ -111,7 +121,7 @@ class Vectors:
         return self._contents.words.all
 
     @property
-    def counts(self) -> Any:
+    def counts(self) -> Counts | None:
         """How often each of `words` was seen, or None for a file that does not say."""
         return None if self._contents.counts is None else read_only(self._contents.counts)
 
@@ -136,38 +146,29 @@ class Vectors:
     def _find_token(self) -> Find:
         return self._lookup.for_text(self._rules)
 
-    def _absent(self, word: Any, why: str = "") -> UnknownKeyError:
-        if not isinstance(text := key_text(word), str):
-            return UnknownKeyError(f"expected one word, not {type(word).__name__}")
-        absent = f"{quoted(word)} is not in the vocabulary"
-        if self._rules.key(text) in self._rules.stopped:
-            return UnknownKeyError(f"{absent}, as it is one of the model's stop words")
-        words = map(self._contents.words.__getitem__, range(len(self)))
-        return UnknownKeyError(
-            absent + why, functools.cache(lambda: nearest_spellings(text, words))
-        )
-
-    def index(self, word: Any) -> int:
+    def index(self, word: object) -> int:
         """A word's row."""
-        if (row := self._lookup.row(word)) is None:
-            raise self._absent(word)
-        return row
+        return self._lookup.index(word)
 
-    def _vector(self, word: Any) -> Floats:
+    def _vector(self, word: object) -> Floats:
         if (row := self._lookup.row(word)) is not None:
             return np.array(self._contents.vectors[row], np.float32)
-        speller, text = self._contents.speller, key_text(word)
-        if not (speller and isinstance(text, str)) or self._rules.key(text) in self._rules.stopped:
-            raise self._absent(word)
+        ngram_table = self._contents.ngram_table
+        text = key_text(word)
+        if (
+            not (ngram_table and isinstance(text, str))
+            or self._rules.key(text) in self._rules.stopped
+        ):
+            raise self._lookup.absent(word)
         if not (token := self._rules.token(text)):
-            raise self._absent(
+            raise self._lookup.absent(
                 word, f", and is not one word of 1 to {LONGEST_TOKEN:,} bytes without spaces"
             )
-        if not speller.can_spell([token])[0]:
-            raise self._absent(word, ", and no word there has any of its n-grams")
-        return speller.spell([token]).ravel()
+        if not ngram_table.can_build([token])[0]:
+            raise self._lookup.absent(word, ", and no word there has any of its n-grams")
+        return ngram_table.build([token]).ravel()
 
-    def __getitem__(self, words: Any) -> Floats:
+    def __getitem__(self, words: object) -> Floats:
         """A word's vector, or for a list of words a matrix. Subwords build unknown ones."""
         if isinstance(words, str | bytes) or not isinstance(words, Iterable):
             return self._vector(words)
@@ -183,13 +184,13 @@ class Vectors:
         rows = zip(tokens, map(self._find_token, tokens), strict=True)
         return [token if row is None else self._contents.words[row] for token, row in rows]
 
-    def _direction(self, given: Any) -> Floats:
+    def _direction(self, given: object) -> Floats:
         """A word counts with unit length, and a vector as it is."""
-        if is_word(given := key_text(given)):
-            return normalized(self._vector(given)[None]).ravel()
+        if is_word(key_text(given)):
+            return normalized(self._vector(key_text(given))[None]).ravel()
         return one_vector(given, self._contents.vectors.shape[1], "a word")
 
-    def _warn_of_zeros(self, terms: Iterable[Any], directions: Floats) -> None:
+    def _warn_of_zeros(self, terms: Iterable[object], directions: Floats) -> None:
         for term, length in zip(terms, lengths(directions), strict=True):
             if not length and is_word(key_text(term)):
                 warn(unlearned(term))
@@ -197,10 +198,10 @@ class Vectors:
 
     def most_similar(
         self,
-        word: Any = None,
+        word: object = None,
         *,
-        positive: Any = (),
-        negative: Any = (),
+        positive: object = (),
+        negative: object = (),
         topn: int = 10,
         restrict: int | None = None,
     ) -> list[tuple[str, float]]:
@@ -220,7 +221,7 @@ class Vectors:
         return list(zip(map(self._contents.words.__getitem__, rows), cosines, strict=True))
 
     def nearest(
-        self, queries: Any, *, topn: int = 10, exclude: Any = None, among: Any = None
+        self, queries: object, *, topn: int = 10, exclude: object = None, among: object = None
     ) -> tuple[Counts, Floats]:
         """For words or a matrix of vectors, two arrays with a row for each: rows of the vocabulary
         and cosines, best first. Where there are no more answers, they have -1 and NaN.
@@ -228,49 +229,62 @@ class Vectors:
         A word is not its own answer. `exclude` has a collection of further words to leave out for
         each query, and `among` limits all answers to some words. Unknown ones there do no harm.
         """
-        count = options.integer(0)("topn", topn)
-        if count > max(len(self), _MOST_PADDED):
-            count = len(self)
-        queries = self._query_list(queries)
-        others = None if exclude is None else collection("exclude", exclude)
-        if others is not None and len(others) != len(queries):
-            raise UsageError(f"exclude has {len(others):,} entries, and needs one for each query")
-        allowed: Counts | slice = slice(None)
-        if among is not None:
-            allowed = np.unique(np.array(self._lookup.known("among", among), np.int64))
-        rows = np.empty((len(queries), count), np.int64)
-        cosines = np.empty((len(queries), count), np.float32)
-        for some in slices(len(queries), _QUERIES):
-            but = [self._lookup.rows([query]) for query in queries[some]]
-            for own, words in zip(but, others[some] if others else (), strict=False):
+        count = self._answer_count(topn)
+        asked = self._query_list(queries)
+        excluded = [] if exclude is None else collection("exclude", exclude)
+        if exclude is not None and len(excluded) != len(asked):
+            raise UsageError(f"exclude has {len(excluded):,} entries, and needs one for each query")
+        allowed = self._allowed_rows(among)
+        rows = np.empty((len(asked), count), np.int64)
+        cosines = np.empty((len(asked), count), np.float32)
+        for some in slices(len(asked), _QUERIES_AT_ONCE):
+            left_out = [self._lookup.rows([query]) for query in asked[some]]
+            for own, words in zip(left_out, excluded[some], strict=False):
                 own += self._lookup.known("each entry of exclude", words)
-            block = np.array([self._direction(query) for query in queries[some]])
-            self._warn_of_zeros(queries[some], block)
-            rows[some], cosines[some] = self._neighbours.nearest(block, count, but, allowed)
+            directions = np.array([self._direction(query) for query in asked[some]])
+            self._warn_of_zeros(asked[some], directions)
+            rows[some], cosines[some] = self._neighbours.nearest(
+                directions, count, left_out, allowed
+            )
         return rows, cosines
 
-    def _query_list(self, queries: Any) -> Any:
+    def _answer_count(self, topn: object) -> int:
+        count: int = options.integer(0)("topn", topn)
+        return len(self) if count > max(len(self), _MOST_PADDED) else count
+
+    def _allowed_rows(self, among: object) -> Counts | slice:
+        if among is None:
+            return slice(None)
+        return np.unique(np.array(self._lookup.known("among", among), np.int64))
+
+    def _query_list(self, queries: object) -> Floats | Sequence[object]:
         """Returns a matrix of vectors, or a list of words and vectors."""
         if getattr(queries, "ndim", 0) == 2:
             return np.asarray(queries)
-        is_array = isinstance(queries, np.ndarray)
-        if is_array and queries.dtype.kind == "f" and queries.shape == self.vectors().shape[1:]:
-            return queries[None]
+        one_row = self.vectors().shape[1:]
+        if (
+            isinstance(queries, np.ndarray)
+            and queries.dtype.kind == "f"
+            and queries.shape == one_row
+        ):
+            return np.asarray(queries)[None]
         listed = collection("nearest", queries)
-        if is_array or isinstance(queries, range):
+        if isinstance(queries, np.ndarray | range):
             self._lookup.refuse_rows("nearest", listed)
         return listed
 
-    def similarity(self, a: Any, b: Any) -> float:
+    def similarity(self, a: object, b: object) -> float:
         """The cosine between two words or vectors."""
         directions = np.array([self._direction(a), self._direction(b)])
         self._warn_of_zeros([a, b], directions)
         first, second = normalized(directions)
         return float(np.clip(first @ second, -1, 1))
 
-    def doesnt_match(self, words: Iterable[Any]) -> Any:
+    def doesnt_match(self, words: Iterable[T]) -> T:
         """The word that is furthest from their mean. Unknown ones are left out, with a warning."""
-        known, units, errors = [], [], []
+        known: list[T] = []
+        units = []
+        errors = []
         for word in collection("doesnt_match", words):
             try:
                 unit = self._direction(word)
@@ -281,16 +295,15 @@ class Vectors:
             except UnknownKeyError as error:
                 errors.append(error)
         if not known:
-            raise UsageError(
-                "none of the words has a vector" + "".join(f": {e}" for e in errors[:1])
-            )
+            why = f": {errors[0]}" if errors else ""
+            raise UsageError(f"none of the words has a vector{why}")
         if errors:
             warn(f"doesnt_match leaves out {len(errors):,} word(s): {errors[0]}")
         return known[int(np.argmin(np.array(units) @ np.mean(units, axis=0)))]
 
     def embed(
         self,
-        data: Any,
+        data: object,
         *,
         threads: int | None = None,
         work_dir: PathLike | None = None,
@@ -303,31 +316,29 @@ class Vectors:
         """
         check_documents(data, self._rules)
         if (documents := few_tokens(data, self._rules)) is None:
-            return self._embed_corpus(data, threads, work_dir, progress)[1]
+            _, features = self._embed_corpus(data, threads, work_dir, progress)
+            return features
         if threads is not None:
             options.thread_count("threads", threads)
         features, doubt = self._contents.embedder().of_tokens(documents, self._find_token)
         if doubt is not None:
-            warn_of_gaps(features, DocumentIds([Batch("", len(features))]), doubt)
+            warn_of_gaps(features, str, doubt)
         return features
 
-    @POOL.run()
     def _embed_corpus(
-        self, data: Any, threads: Any, work_dir: Any, progress: Any
+        self, data: object, threads: int | None, work_dir: PathLike | None, progress: bool | None
     ) -> tuple[DocumentIds, Floats]:
-        text = Reading(threads, work_dir, progress).read(data, self._contents.rules())
-        find = self._lookup.for_text(text.corpus.options.rules)
-        features, doubt = self._contents.embedder().of_corpus(text, find)
-        ids = text.corpus.read_ids()
-        warn_of_gaps(features, ids, doubt)
-        return ids, features
+        from lbl._new_text.features import embed
+        from lbl._new_text.reading import Reading
+
+        return embed(self._contents, self._lookup, data, Reading(threads, work_dir, progress))
 
     def compare(
         self,
-        groups: Any,
+        groups: object,
         *,
         by: str | None = None,
-        only: Any = None,
+        only: object = None,
         min_count: int = 20,
         threads: int | None = None,
         work_dir: PathLike | None = None,
@@ -339,25 +350,29 @@ class Vectors:
         such as a table, whose field `by` names each one's group; `only` then lists those to take.
         """
         from lbl._compare.comparison import compare
+        from lbl._compare.groups import Groups
+        from lbl._new_text.reading import Reading
 
-        return compare(self, groups, by, only, min_count, Reading(threads, work_dir, progress))
+        reading = Reading(threads, work_dir, progress)
+        return compare(self._lookup, Groups.checked(groups, by, only), min_count, reading)
 
-    def aligned_to(self, other: Any) -> Vectors:
+    def aligned_to(self, other: object) -> Vectors:
         """These vectors, rotated into the space of other `Vectors` or a `Model` by shared words."""
-        if not isinstance(other := getattr(other, "_served", other), Vectors):
+        theirs = getattr(other, "_served", other)  # a model's
+        if not isinstance(theirs, Vectors):
             raise UsageTypeError(f"expected Vectors or a Model, not {type(other).__name__}")
-        return Vectors(aligned(self._contents, other._contents))
+        return Vectors(aligned(self._contents, theirs._contents))
 
     def save_vectors(
-        self, path: PathLike, *, dtype: Any = "float32", transport_params: Transport = None
+        self, path: PathLike, *, dtype: object = "float32", transport_params: Transport = None
     ) -> None:
         """Write the file that `Vectors.load` maps. It replaces an old one only once it is whole."""
-        dtype = options.one_of("float32", "float16")(
-            "dtype", getattr(dtype, "__name__", str(dtype))
-        )
-        output.check_outputs({"path": (name := options.path("path", path))})
+        type_name = getattr(dtype, "__name__", str(dtype))
+        type_name = options.one_of("float32", "float16")("dtype", type_name)
+        name = options.path("path", path)
+        output.check_outputs({"path": name})
         with transport(transport_params), output.write(name) as file:
-            file.writelines(serialized(self._contents, dtype))
+            file.writelines(serialized(self._contents, type_name))
 
     def save_word2vec_format(
         self,
@@ -377,11 +392,12 @@ class Vectors:
     def _write_word2vec(
         self, path: PathLike, binary: bool | None, vocab_path: PathLike | None, threads: int
     ) -> None:
-        name, matrix = options.path("path", path), self._contents.vectors
-        counts = options.optional(options.path, "vocab_path", vocab_path)
-        if counts and self.counts is None:
+        name = options.path("path", path)
+        counts_name = options.optional(options.path, "vocab_path", vocab_path)
+        matrix = self._contents.vectors
+        if counts_name and self.counts is None:
             raise UsageError("these vectors came without counts, so vocab_path cannot apply")
-        output.check_outputs({"path": name, "vocab_path": counts})
+        output.check_outputs({"path": name, "vocab_path": counts_name})
         words = self._rules.exported(self.words)
         if not self._contents.rules():  # whose keys may hold spaces
             words = (escape(word) if " " in word or "\t" in word else word for word in words)
@@ -389,8 +405,8 @@ class Vectors:
             word2vec.write_vectors(
                 name, words, len(self), lambda some: widened(matrix[some]), binary, threads
             )
-            if counts:
-                write_counts(counts, self.words, self.counts, self._rules)
+            if counts_name and self.counts is not None:
+                word2vec.write_counts(counts_name, self.words, self.counts, self._rules)
 
 
 def _unpickled(data: bytes, tokenizer: object) -> Vectors:

@@ -112,7 +112,7 @@ def test_no_phrase_crosses_punctuation_or_a_record():
 
 
 def test_pruning_is_announced_and_keeps_the_frequent_pairs(monkeypatch):
-    monkeypatch.setattr("lbl._corpus.finding.MEMORY", 2000)
+    monkeypatch.setattr("lbl._corpus.phrase_finding.MEMORY", 2000)
     with pytest.warns(InputWarning, match="had to prune: no pair that occurs fewer than"):
         assert "new_york" in Corpus(news(1000), **RULES).prepare().counts
 

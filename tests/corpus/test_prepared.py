@@ -29,13 +29,13 @@ def text():
 
 
 def assert_same(one, other):
-    assert (one.words, one.tally, one._state.rules) == (
+    assert (one.words, one.tally, one._trained.corpus.rules) == (
         other.words,
         other.tally,
-        other._state.rules,
+        other._trained.corpus.rules,
     )
-    assert list(one._state.document_ids) == list(other._state.document_ids)
-    for a, b in zip(*(m._state.parameters.matrices() for m in (one, other)), strict=True):
+    assert list(one._trained.corpus.document_ids) == list(other._trained.corpus.document_ids)
+    for a, b in zip(*(m._trained.parameters.matrices() for m in (one, other)), strict=True):
         assert a.tobytes() == b.tobytes()
 
 

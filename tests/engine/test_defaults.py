@@ -86,7 +86,7 @@ def test_walks_in_tiny_components_do_not_diverge(model, parts, size):
 
 def test_training_takes_subnormal_numbers_for_zero_and_its_caller_does_not():
     model = Trainer("vlbl", threads=1, min_count=1).train(["a b"] * 9)
-    for matrix in model._state.parameters.word_matrices():
+    for matrix in model._trained.parameters.word_matrices():
         matrix[:, :100] = 1e-39
     assert not Trainer(threads=1, lr=0.1).train(["a b"] * 99, continue_from=model).vectors().any()
     assert np.float32(1e-39) * np.float32(0.5) > 0

@@ -62,7 +62,7 @@ def test_scores_become_probabilities_without_normalising(model, optimizer, share
     settings = {"window": window, "optimizer": optimizer, "share_noise": share_noise}
     trained = trainer(model, epochs=5, **settings).train([walk])
 
-    bias = trained._state.parameters.biases(trained.settings, trained.counts)
+    bias = trained._trained.parameters.biases(trained.settings, trained.counts)
     learned = np.exp(trained.vectors("context") @ trained.vectors("target").T + bias)
     order = [int(word) for word in trained.words]
     np.testing.assert_allclose(learned, chain[np.ix_(order, order)], atol=0.03)

@@ -11,7 +11,7 @@ from lbl._engine._kernels import BIAS_SUM, OFFSET, PACE, VECTOR_SUM
 from lbl._engine._worker import Worker
 from lbl._engine.plan import Plan
 from tests import reference
-from tests.helpers import started_state, trainer
+from tests.helpers import started_run, trainer
 
 # Few words, so that most blocks have one that is context, target and noise at once. Documents are
 # shorter and longer than the window, and than a tile.
@@ -36,16 +36,16 @@ VARIANTS = [
 
 class Case:
     def __init__(self, model, **settings):
-        state, tokens = started_state(trainer(model, epochs=1, **settings), DOCUMENTS)
+        state, tokens = started_run(trainer(model, epochs=1, **settings), DOCUMENTS)
         self.settings, self.parameters = state.settings, state.parameters
-        self.words = [state.vocabulary.index[word] for words in DOCUMENTS for word in words]
-        noise = state.vocabulary.counts**self.settings.noise_power
+        self.words = [state.corpus.vocabulary.index[word] for words in DOCUMENTS for word in words]
+        noise = state.corpus.vocabulary.counts**self.settings.noise_power
         self.nce = self.settings.noise, np.log(self.settings.noise * noise / noise.sum())
 
         # One chunk of three strips, whose margins take in the whole corpus.
         shape = {"lanes": 3, "lane_strips": 1, "strip_size": 17, "position_sampling": 2}
         recipe = dataclasses.replace(state.recipe, **shape)
-        self.plan = Plan(self.settings, recipe, state.vocabulary.counts, len(tokens))
+        self.plan = Plan(self.settings, recipe, state.corpus.vocabulary.counts, len(tokens))
         self.plan.margin, self.plan.private_rows = len(tokens), 3
         self.plan.lanes, self.plan.run, self.plan.block = 2, 11, 22
         assert self.plan.n_chunks == 1

@@ -129,7 +129,7 @@ def test_a_completions_score_adds_up_log_probabilities(name):
     model = trainer(name, window=(2, 0), window_weights="flat").train(topic_sentences())
     rows = [model.words.index(word) for word in ("cat", "cow", "dog")]
     r, q = model.vectors("context")[rows], model.vectors("target")[rows]
-    b = model._state.parameters.biases(model.settings, model.counts)[rows]
+    b = model._trained.parameters.biases(model.settings, model.counts)[rows]
     expected = {"vlbl": r[0] @ q[1] + b[1] + r[1] / 2 @ q[2], "ivlbl": r[1] @ q[0] + b[0]}[name]
     assert model.complete("cat _____ dog", ["cow"])[0][1] == pytest.approx(expected, abs=1e-4)
 
@@ -138,7 +138,7 @@ def test_a_completions_score_adds_up_log_probabilities(name):
 def test_a_completions_score_is_the_expectation_over_subsampling(name):
     model = trainer(name, window=(1, 2), sample=0.01).train(topic_sentences())
     whole = Model(
-        dataclasses.replace(model._state, settings=dataclasses.replace(model.settings, sample=0))
+        dataclasses.replace(model._trained, settings=dataclasses.replace(model.settings, sample=0))
     )
     words = ["cat", "über", "dog", "goat", "北京"]
     keep = keep_probabilities(model.counts, 0.01)[[model.words.index(word) for word in words]]

@@ -17,16 +17,16 @@ NEW = [sentence.replace("goat", "zebra") for sentence in topic_sentences(300, se
 @pytest.mark.parametrize("name", MODELS)
 def test_new_words_find_their_place_and_absent_words_stay(name, optimizer):
     old = trainer(name, optimizer=optimizer, epochs=5).train(OLD)
-    before = [matrix.copy() for matrix in old._state.parameters.matrices()]
+    before = [matrix.copy() for matrix in old._trained.parameters.matrices()]
     model = Trainer(epochs=5, threads=1).train(NEW, continue_from=old)
     assert {word for word, _ in model.most_similar("zebra", topn=3)} <= set(TOPICS[0])
     assert {word for word, _ in model.most_similar("cat", topn=3)} <= {*TOPICS[0], "zebra"}
     for word in ("goat", *TOPICS[1]):
         np.testing.assert_allclose(model[word], old[word], rtol=0, atol=1e-9)
     assert not np.allclose(model["cat"], old["cat"], atol=1e-3)
-    assert 1e-4 < model._state.parameters.target[:, VECTOR_SUM].min() < 1e9
-    assert model._state.parameters.target[:, VECTOR_SUM].max() < 1e9
-    assert all(map(np.array_equal, before, old._state.parameters.matrices()))
+    assert 1e-4 < model._trained.parameters.target[:, VECTOR_SUM].min() < 1e9
+    assert model._trained.parameters.target[:, VECTOR_SUM].max() < 1e9
+    assert all(map(np.array_equal, before, old._trained.parameters.matrices()))
     assert (model.settings.model, model.settings.dim) == (name, 12)
     assert [report.epoch for report in model.history] == list(range(1, 11))
 

@@ -22,7 +22,9 @@ def test_validation_follows_training_and_does_not_touch_it(name):
     model = trainer(name, epochs=4).train(TEXT, validation=HELD_OUT)
     assert model.history[-1].validation_loss == pytest.approx(model.history[-1].loss, rel=0.05)
     alone = trainer(name, epochs=4).train(TEXT)
-    pairs = zip(model._state.parameters.matrices(), alone._state.parameters.matrices(), strict=True)
+    pairs = zip(
+        model._trained.parameters.matrices(), alone._trained.parameters.matrices(), strict=True
+    )
     assert all(np.array_equal(*pair) for pair in pairs)
     shuffled = np.random.default_rng(0).permutation(" ".join(HELD_OUT).split()).reshape(-1, 12)
     nonsense = trainer(name, epochs=4).train(TEXT, validation=shuffled.tolist())

@@ -87,7 +87,7 @@ def test_every_setting_takes_effect_or_is_refused(name, way):
 def test_the_sums_of_billions_of_words_do_not_overflow(dim, instruction_set, monkeypatch):
     monkeypatch.setenv("LBL_SIMD", instruction_set)
     old = trainer(dim=dim).train(OLD)
-    old._state.parameters.context[:, VECTOR_SUM:OFFSET] *= 1e10
+    old._trained.parameters.context[:, VECTOR_SUM:OFFSET] *= 1e10
     model = trainer(dim=dim).train(NEW, continue_from=old)
     assert np.array_equal(model["café"], old["café"]) and np.isfinite(model.vectors()).all()
 

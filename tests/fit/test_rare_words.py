@@ -59,7 +59,7 @@ def model():
 
 
 def test_the_text_is_large_enough_for_the_usual_recipe(model):
-    recipe = model._state.recipe
+    recipe = model._trained.recipe
     assert recipe.position_contrast > 0.06 and recipe.vector_start < Recipe.vector_start / 3
 
 
@@ -78,15 +78,15 @@ def test_the_axis_keeps_rare_words_out_of_frequent_words_lists(model):
         rows, _ = subject.nearest(model.words[:1000])
         return (model.counts[rows] < 30).mean()
 
-    vectors, axis = model._state.refined
-    level = model._state.refined._replace(vectors=vectors - np.outer(vectors @ axis, axis))
-    without = Model(dataclasses.replace(model._state, refined=level))
+    vectors, axis, _ = model._trained.refined
+    level = model._trained.refined._replace(vectors=vectors - np.outer(vectors @ axis, axis))
+    without = Model(dataclasses.replace(model._trained, refined=level))
     assert rare_neighbours(model) < 0.7 * rare_neighbours(without)
 
 
 def test_subwords_keep_each_words_height(model):
     def heights(vectors):
-        return vectors @ model._state.refined.axis / np.linalg.norm(vectors, axis=1)
+        return vectors @ model._trained.refined.axis / np.linalg.norm(vectors, axis=1)
 
     before, after = heights(model.vectors()), heights(model.with_subwords().vectors())
     assert np.abs(after - before).mean() < 0.005 < before.std()
@@ -95,29 +95,37 @@ def test_subwords_keep_each_words_height(model):
 @pytest.fixture
 def with_rarity_axis(model):
     """The model as format version 3 would hold it."""
-    vectors, axis = model._state.refined
+    vectors, axis, _ = model._trained.refined
     vectors = vectors - np.outer(vectors @ axis, axis)
     heights = np.linalg.norm(vectors, axis=1) / (1 + (model.counts / 20) ** 2)
-    refined = model._state.refined._replace(vectors=vectors + np.outer(heights, axis).astype("f4"))
-    Model(dataclasses.replace(model._state, refined=refined, has_rarity_axis=True)).save("old")
+    refined = model._trained.refined._replace(
+        vectors=vectors + np.outer(heights, axis).astype("f4")
+    )
+    Model(
+        dataclasses.replace(model._trained, refined=refined._replace(raises_rare_words=True))
+    ).save("old")
     return Model.load("old")
 
 
 def test_continuing_mends_a_model_that_set_rare_words_apart(with_rarity_axis):
     more = Trainer(epochs=1).train(prepared(language(500, 2)), continue_from=with_rarity_axis)
     assert share_of_twins_found(with_rarity_axis) < 0.3
-    assert share_of_twins_found(more) > 0.6 and not more._state.has_rarity_axis
+    assert share_of_twins_found(more) > 0.6 and not more._trained.refined.raises_rare_words
 
 
 def test_freezing_keeps_such_a_model_as_it_is(with_rarity_axis):
     text = prepared(language(500, 2))
     more = Trainer(epochs=1).train(text, continue_from=with_rarity_axis, freeze=True)
     assert np.array_equal(more.vectors()[: len(with_rarity_axis)], with_rarity_axis.vectors())
-    assert more._state.has_rarity_axis
+    assert more._trained.refined.raises_rare_words
 
 
 def test_a_file_of_version_3_is_known_to_have_that_axis():
     shutil.copy(Path(__file__).parents[1] / "models" / "v3-refined.lbl", "old")
     Model.load("old").save("again")
-    assert Model.load("again")._state.has_rarity_axis
-    assert not trainer(dim=4).train([[1, 2, 3]] * 9, continue_from="again")._state.has_rarity_axis
+    assert Model.load("again")._trained.refined.raises_rare_words
+    assert (
+        not trainer(dim=4)
+        .train([[1, 2, 3]] * 9, continue_from="again")
+        ._trained.refined.raises_rare_words
+    )

@@ -10,7 +10,7 @@ from lbl import Corpus, LBLError, Model, Trainer, evaluate
 from lbl._engine import contexts
 from lbl._tokens._sentinels import END_RECORD
 from tests.from_gensim import datapath
-from tests.helpers import MODELS, started_state, topic_sentences, trainer
+from tests.helpers import MODELS, started_run, topic_sentences, trainer
 
 STORED = Path(__file__).parents[1] / "models"
 
@@ -29,7 +29,7 @@ def quick(**settings):
 def test_the_sums_are_the_stated_ones(dim):
     rng = np.random.default_rng(0)
     documents = [rng.integers(9, size=n).tolist() for n in (1, 2, 0, 12, 13, 24, 61, 5)]
-    state, tokens = started_state(trainer(), documents)
+    state, tokens = started_run(trainer(), documents)
     vectors, slots = rng.normal(size=(9, dim)).astype("f4"), np.arange(9)[::-1]
     counts = np.array([10**5] + [100] * (10**4 + 8))  # the first is too frequent to count
     padded = np.vstack([vectors, np.zeros((10**4, dim), "f4")])
@@ -48,7 +48,7 @@ def test_the_sums_are_the_stated_ones(dim):
             windows[slots[word]] += rows[around[(around != word) & counted[around]]].sum(0)
             beside = [record[near] for near in (at - 1, at + 1) if 0 <= near < len(record)]
             neighbours[slots[word]] += rows[beside].sum(0)
-    assert len(state.vocabulary) == 9
+    assert len(state.corpus.vocabulary) == 9
     for got, wanted in zip(sums, (windows[:8], neighbours[:4]), strict=True):
         assert got[:, -1].tolist() == wanted[:, -1].tolist()
         np.testing.assert_allclose(
@@ -57,8 +57,8 @@ def test_the_sums_are_the_stated_ones(dim):
 
 
 def test_pieces_count_each_occurrence_once():
-    state, tokens = started_state(trainer(), [np.random.default_rng(0).integers(50, size=999)])
-    counts = state.vocabulary.counts
+    state, tokens = started_run(trainer(), [np.random.default_rng(0).integers(50, size=999)])
+    counts = state.corpus.vocabulary.counts
     adder = contexts.ContextPass(np.ones((50, 2), "f4"), counts, np.arange(50), np.ones(50), 1)
     sums = adder.zeros(50, 50)
     for start in range(0, len(tokens), 77):
@@ -74,7 +74,7 @@ def test_neighbours_get_steadier_and_training_is_the_same(name, articles):
     )
     before, after = (evaluate.steadiness(*runs)["bands"][1]["shared"] for runs in (plain, refined))
     assert after > before + 0.1
-    assert np.array_equal(refined[0]._state.default_matrix(), plain[0]._state.default_matrix())
+    assert np.array_equal(refined[0]._trained.default_matrix(), plain[0]._trained.default_matrix())
     lengths = (np.linalg.norm(runs[0].vectors(), axis=1) for runs in (plain, refined))
     np.testing.assert_allclose(*lengths, rtol=1e-4)
 
@@ -179,5 +179,5 @@ def test_walks_are_told_from_language_and_their_nodes_follow_their_neighbours(ar
 
     refined, plain = (quick(refine=r).train(np.stack(steps, axis=1)) for r in (True, False))
     assert share_on_own_side(refined) > share_on_own_side(plain) + 0.02
-    assert refined._state.recipe.neighbour_share == 1
-    assert quick(min_count=50).train(articles)._state.recipe.neighbour_share == 0
+    assert refined._trained.recipe.neighbour_share == 1
+    assert quick(min_count=50).train(articles)._trained.recipe.neighbour_share == 0

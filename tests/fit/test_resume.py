@@ -25,7 +25,7 @@ class Crash(Exception):
 
 
 def same(a, b):
-    pairs = zip(a._state.parameters.matrices(), b._state.parameters.matrices(), strict=True)
+    pairs = zip(a._trained.parameters.matrices(), b._trained.parameters.matrices(), strict=True)
     figures = [[{**report, "seconds": 0} for report in model.history] for model in (a, b)]
     return figures[0] == figures[1] and all(x.tobytes() == y.tobytes() for x, y in pairs)
 
@@ -89,8 +89,8 @@ def test_a_checkpoint_outranks_the_model_that_it_continues(name, pauses):
     assert same(resumed, learner.train(new, continue_from="old"))
     os.remove("old")
     again = learner.train(new, continue_from="old", checkpoint="c", resume=True)
-    assert same(again, resumed) and list(again._state.document_ids) == list(
-        resumed._state.document_ids
+    assert same(again, resumed) and list(again._trained.corpus.document_ids) == list(
+        resumed._trained.corpus.document_ids
     )
 
 
@@ -245,7 +245,7 @@ def test_divergence_keeps_the_last_good_checkpoint(size):
             advance = EpochLoop.advance
 
             def advance_wrecked(run, watch):
-                model._state.parameters.context[:, :12] = size
+                model._trained.parameters.context[:, :12] = size
                 return advance(run, watch)
 
             patch.setattr(EpochLoop, "advance", advance_wrecked)

@@ -10,7 +10,7 @@ from lbl import Corpus, InputWarning, LBLError, Model, Trainer
 from lbl._engine import epochs
 from lbl._engine._worker import Total, Worker
 from lbl._engine.plan import Plan
-from tests.helpers import MODELS, QUICK, TOPICS, run, started_state, topic_sentences, trainer
+from tests.helpers import MODELS, QUICK, TOPICS, run, started_run, topic_sentences, trainer
 
 
 @pytest.mark.parametrize("optimizer", ["sgd", "adagrad"])
@@ -42,8 +42,8 @@ def test_every_token_is_visited_once_an_epoch(threads, length):
 
 def test_chunks_cover_each_place_once_in_a_new_order_each_epoch():
     documents = np.split(np.arange(5000), [1, 1, 700, 703, 4000])
-    state, tokens = started_state(trainer(), documents)
-    plan = Plan(state.settings, state.recipe, state.vocabulary.counts, len(tokens))
+    state, tokens = started_run(trainer(), documents)
+    plan = Plan(state.settings, state.recipe, state.corpus.vocabulary.counts, len(tokens))
     worker, orders = Worker(plan, state.parameters, tokens, np.zeros(4)), [[], []]
     for epoch, visited in enumerate(orders):
         for number in range(plan.n_chunks):
@@ -104,7 +104,7 @@ def test_callbacks_see_each_epoch_and_can_stop_the_run(corpus):
 
     model = trainer(epochs=4, lr=0.02).train(corpus, callbacks=[callback])
     assert [entry[:2] for entry in seen] == [(1, True), (2, True)]
-    assert model.most_similar("cat") == Model(model._state).most_similar("cat")
+    assert model.most_similar("cat") == Model(model._trained).most_similar("cat")
     assert not np.array_equal(seen[0][2], seen[1][2])
     assert [report.lr for report in model.history] == pytest.approx([0.015, 0.01], rel=0.05)
 

@@ -16,7 +16,7 @@ import pytest
 
 from lbl import InputWarning, LBLError
 from lbl._text import parts
-from tests.helpers import put, read, started_state, texts, topic_sentences, trainer
+from tests.helpers import put, read, started_run, texts, topic_sentences, trainer
 
 try:
     from compression import zstd
@@ -233,6 +233,6 @@ def test_the_result_does_not_depend_on_the_reading_threads():
         put(f"in/{number}", "\n".join(topic_sentences(20, seed=number)))
     results = []
     for threads in (1, 7):
-        state, tokens = started_state(trainer(threads=threads), "in")
-        results.append((state.vocabulary.words, tokens.read(0, len(tokens)).tolist()))
+        state, tokens = started_run(trainer(threads=threads), "in")
+        results.append((state.corpus.vocabulary.words, tokens.read(0, len(tokens)).tolist()))
     assert results[0] == results[1]

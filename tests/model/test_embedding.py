@@ -5,8 +5,8 @@ import pytest
 
 from lbl import Corpus, InputWarning, Model
 from lbl._commands.infer import main
+from lbl._serving import _bags, topics
 from lbl._tokens._sentinels import END_DOCUMENT, END_RECORD
-from lbl._vectors import _bags, topics
 from tests.from_gensim import KeyedVectors
 from tests.helpers import MODELS, put, topic_sentences, trainer
 
@@ -33,12 +33,12 @@ def share_of_right_neighbours(queries, documents):
 @pytest.fixture(scope="module", params=[30, 300], ids=["few documents", "many"])
 def model(request):
     with pytest.MonkeyPatch.context() as patch:  # so that some words have no row of their own
-        patch.setattr("lbl._fit.documents.MOST_WORDS", 10), patch.setattr(topics, "MOST_WORDS", 10)
+        patch.setattr("lbl._fit.topics.MOST_WORDS", 10), patch.setattr(topics, "MOST_WORDS", 10)
         model = trainer(subwords=True).train(
             Corpus(topic_sentences(request.param, 50), subjects(request.param, 0), lowercase=True)
         )
         model.embed(["cat"])
-    assert bool(model._state.topics) == (request.param == 300)
+    assert bool(model._trained.topics) == (request.param == 300)
     return model
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from lbl import Corpus, LBLError
 from lbl._io import output
-from lbl._vectors._rows import format_rows
+from lbl._serving._rows import format_rows
 from tests.from_gensim import KeyedVectors
 from tests.helpers import put, topic_sentences, trainer
 

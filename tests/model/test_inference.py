@@ -26,11 +26,11 @@ def test_a_new_document_lands_among_its_topic(model):
 
 
 def test_a_text_gets_the_same_bits_in_any_company_and_the_model_stays(model):
-    before = [matrix.tobytes() for matrix in model._state.parameters.matrices()]
+    before = [matrix.tobytes() for matrix in model._trained.parameters.matrices()]
     together = model.infer(TEXTS, threads=1)
     assert np.array_equal(together, np.vstack([model.infer([text]) for text in TEXTS]))
     assert np.array_equal(together[::-1], model.infer(TEXTS[::-1], threads=5))
-    assert before == [matrix.tobytes() for matrix in model._state.parameters.matrices()]
+    assert before == [matrix.tobytes() for matrix in model._trained.parameters.matrices()]
 
 
 def test_the_models_rules_apply_and_unknown_words_are_dropped(model):

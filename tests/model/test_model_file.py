@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 
 from lbl import Corpus, LBLError, Model
-from lbl._model import model_file
 from tests.helpers import MODELS, put, topic_sentences, trainer
 
 STORED = Path(__file__).parents[1] / "models"
@@ -30,12 +29,13 @@ def test_a_model_comes_back_whole(name, optimizer):
     model = tiny(name, optimizer=optimizer)
     model.save("m.lbl")
     loaded = Model.load("m.lbl")
-    before, after = model._state, loaded._state
-    for field in ("settings", "recipe", "rules", "tally", "history"):
+    before, after = model._trained, loaded._trained
+    for field in ("settings", "recipe", "history"):
         assert getattr(after, field) == getattr(before, field)
+    assert (after.corpus.rules, after.corpus.tally) == (before.corpus.rules, before.corpus.tally)
     assert (loaded.words, loaded.counts.tolist()) == (model.words, model.counts.tolist())
-    assert list(after.document_ids) == list(before.document_ids)
-    assert not len(after.rare_tokens)
+    assert list(after.corpus.document_ids) == list(before.corpus.document_ids)
+    assert not len(after.corpus.rare_tokens)
     assert np.array_equal(loaded["CAT"], model["cat"])
     assert loaded.complete("cat _____", model.words) == model.complete("cat _____", model.words)
     for old, new in zip(before.parameters.matrices(), after.parameters.matrices(), strict=True):
@@ -103,7 +103,7 @@ def test_foreign_and_newer_files_say_so(monkeypatch):
         with pytest.raises(ValueError, match="not an lbl model"):
             Model.load(name)
     with monkeypatch.context() as patch:
-        patch.setattr(model_file, "FORMAT_VERSION", 99)
+        patch.setattr("lbl._trained.members.FORMAT_VERSION", 99)
         tiny("vlbl", subwords=True).save("m.lbl")
     with pytest.raises(ValueError, match="version 99, which is newer"):
         Model.load("m.lbl")

@@ -42,7 +42,7 @@ def test_version_3_opens_with_its_refined_vectors_and_resumes():
     assert (
         model["7"].tolist()
         == expected["7"]
-        != model._state.default_matrix()[model.words.index("7"), :4].tolist()
+        != model._trained.default_matrix()[model.words.index("7"), :4].tolist()
     )
     assert model.position_weights.tolist() == expected["position_weights"]
     shutil.copy(STORED / "v3-checkpoint.lbl", "c")

@@ -29,7 +29,7 @@ def test_an_unknown_word_lands_beside_its_relatives(name):
     assert model.settings.subwords == (3, 6) and "horses" not in model
     for word, topic in (("horses", 0), ("smørrebrøds", 1), ("москвы", 2)):
         assert model.most_similar(word, topn=1)[0][0] in TOPICS[topic]
-    for a, b in zip(*(m._state.parameters.word_matrices() for m in (plain, model)), strict=True):
+    for a, b in zip(*(m._trained.parameters.word_matrices() for m in (plain, model)), strict=True):
         assert np.array_equal(a, b)
     assert not np.array_equal(plain.vectors(), model.vectors())
     scores = dict(model.complete("horses goats _____ sheeps", ["horsey", "москвы", "qqq"]))
@@ -165,7 +165,7 @@ def test_subwords_can_be_added_to_a_trained_model():
 
 
 @pytest.mark.parametrize(
-    "where", ["lbl._subwords.fit._columns", "lbl._vectors.word2vec.format_rows"]
+    "where", ["lbl._subwords.fit._columns", "lbl._serving.word2vec.format_rows"]
 )
 def test_a_signal_after_training_does_not_cost_the_model(where, corpus, monkeypatch, capsys):
     def interrupt(*_):

@@ -23,13 +23,13 @@ from tests.mpi.ranks import on_ranks, outcome, train
 
 
 def facts(model):
-    state = model._state
-    rare = bytes(state.rare_tokens.lines).split(), state.rare_tokens.counts.tolist()
+    state = model._trained
+    rare = bytes(state.corpus.rare_tokens.lines).split(), state.corpus.rare_tokens.counts.tolist()
     return {
         "counts": list(zip(model.words, model.counts.tolist(), strict=True)),
         "rare": sorted(zip(*rare, strict=True)),
         "tally": dict(model.tally),
-        "ids": list(state.document_ids),
+        "ids": list(state.corpus.document_ids),
         "trained": [report.words for report in model.history],
     }
 
@@ -257,7 +257,7 @@ def features_and_events(comm):
     events = Corpus([{"user": n % 2, "item": n} for n in range(9)], events=True, id_field="user")
     refusal = str(outcome(lambda: trainer(comm=comm).train(events)))
     words = trainer(comm=comm).train(events.prepare()).words
-    return bool(model._state.topics), model.embed(["cat dog"]).tolist(), refusal, len(words)
+    return bool(model._trained.topics), model.embed(["cat dog"]).tolist(), refusal, len(words)
 
 
 def test_all_ranks_embed_alike_and_events_must_be_prepared():

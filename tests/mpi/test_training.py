@@ -12,7 +12,7 @@ from tests.mpi.ranks import finished, launched, on_ranks, outcome, python, train
 
 
 def numbers(model):
-    dim, matrices = model.settings.dim, model._state.parameters.matrices()
+    dim, matrices = model.settings.dim, model._trained.parameters.matrices()
     return b"".join(matrix[:, :dim].tobytes() for matrix in matrices)
 
 

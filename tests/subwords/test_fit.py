@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lbl._serving.neighbours import normalized
 from lbl._subwords import _sweeps, families
-from lbl._subwords.fit import Spelling
+from lbl._subwords.fit import SubwordFit
 from lbl._subwords.ngrams import Ngrams
 from lbl._tokens.counts import TokenCounts
-from lbl._vectors.neighbours import normalized
 from tests.from_gensim import compute_ngrams_bytes, ft_hash_bytes
 
 WORDS = st.text(st.characters(exclude_categories=["Cs", "Cc"]), min_size=1, max_size=9)
@@ -62,7 +62,7 @@ def test_families_are_found_by_spelling_and_judged_by_meaning(letters, monkeypat
     links = families.link(proposed, noisy, 1 / np.linalg.norm(noisy, axis=1), counts, 1)
     assert np.diff(links.starts).reshape(-1, 4).mean(0) == pytest.approx([2, 2, 2, 0], abs=0.05)
 
-    fitted = Spelling(TokenCounts.of(words, counts), (3, 6)).fit(noisy, None, 1, False)
+    fitted = SubwordFit(TokenCounts.of(words, counts), (3, 6)).fit(noisy, None, 1, False)
     before, after = (
         (normalized(rows) * normalized(true)).sum(1).reshape(-1, 4).mean(0)
         for rows in (noisy, fitted.words)
@@ -73,7 +73,7 @@ def test_families_are_found_by_spelling_and_judged_by_meaning(letters, monkeypat
 
 def test_the_result_does_not_depend_on_the_threads():
     words, _, noisy = language("abcdefghijklmnsxz")
-    spelling = Spelling(TokenCounts.of(words, np.arange(len(words), 0, -1)), (3, 6))
+    spelling = SubwordFit(TokenCounts.of(words, np.arange(len(words), 0, -1)), (3, 6))
     one, three = (spelling.fit(noisy, None, threads, False) for threads in (1, 3))
     assert all(a.tobytes() == b.tobytes() for a, b in zip(one, three, strict=True))
 
@@ -82,7 +82,7 @@ def test_the_result_does_not_depend_on_the_threads():
 def test_any_vocabulary_gets_finite_vectors(words, shortest, dim):
     vectors = np.random.default_rng(0).normal(size=(len(words), dim)).astype(np.float32)
     vectors[0] = 0
-    fitted = Spelling(TokenCounts.of(words, np.ones(len(words), np.int64)), (shortest, 12)).fit(
+    fitted = SubwordFit(TokenCounts.of(words, np.ones(len(words), np.int64)), (shortest, 12)).fit(
         vectors, None, 2, False
     )
     assert np.isfinite(fitted.words).all() and np.isfinite(fitted.buckets).all()

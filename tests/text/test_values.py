@@ -178,7 +178,9 @@ def test_one_thing_spelled_two_ways_is_one():
 
 
 def test_a_stored_model_keeps_its_two_kinds_of_space():
-    assert Model.load(CASES.parent / "models" / "v3-refined.lbl")._state.rules.distinct_spaces
+    assert Model.load(
+        CASES.parent / "models" / "v3-refined.lbl"
+    )._trained.corpus.rules.distinct_spaces
     trainer().train(Corpus([["a\xa0b", "c"]], tokenizer="none")).save("new")
     assert Model.load("new").tokenize("a\u202fb") == ["a b"] == Model.load("new").words[:1]
 

@@ -1,6 +1,8 @@
 import inspect
 import json
 import pickle
+import re
+import subprocess
 import sys
 import threading
 from contextlib import suppress
@@ -14,7 +16,7 @@ from hypothesis import strategies as st
 
 from lbl import Corpus, LBLError, Model, Trainer, Vectors
 from lbl._commands import infer, prepare, query, train
-from lbl._vectors.contents import parsed, serialized
+from lbl._serving.contents import parsed, serialized
 from lbl.sklearn import TextEmbedder
 from tests.helpers import QUICK, put, topic_sentences, trainer
 
@@ -54,7 +56,7 @@ def test_the_file_answers_as_the_model_does(model, kind):
 
 @pytest.mark.parametrize("dtype", ["float32", "float16"])
 def test_one_text_has_the_bits_of_a_batch(model, dtype, monkeypatch):
-    monkeypatch.setattr("lbl._vectors.topics.MOST_WORDS", 5)
+    monkeypatch.setattr("lbl._serving.topics.MOST_WORDS", 5)
     for source in (model, trainer().train(topic_sentences(20))):
         vectors = saved(source, dtype=dtype)
         texts = [[*text.split(), "cat"] if isinstance(text, str) else text for text in TEXTS]
@@ -65,7 +67,7 @@ def test_one_text_has_the_bits_of_a_batch(model, dtype, monkeypatch):
 
 
 def test_a_short_text_opens_no_file_and_starts_no_thread(model, monkeypatch):
-    vectors, fresh, opened = saved(model), Model(model._state), []
+    vectors, fresh, opened = saved(model), Model(model._trained), []
     monkeypatch.setattr(threading.Thread, "start", None)
     sys.addaudithook(
         lambda event, what: event == "open" and opened is not None and opened.append(what)
@@ -238,3 +240,17 @@ def test_exported_items_are_aligned():
     model.save_word2vec_format("w")
     for one, other in ((model, Vectors.load("w")), (Vectors.load("w"), model)):
         assert one.aligned_to(other).vectors() == pytest.approx(model.vectors(), abs=1e-4)
+
+
+def test_serving_imports_nothing_of_training_or_of_the_readers():
+    trainer().train(topic_sentences()).save_vectors("served")
+    program = (
+        "import lbl, sys; vectors = lbl.Vectors.load('served'); vectors.nearest(['cat']); "
+        "vectors.embed(['cat dog']); print(*sys.modules)"
+    )
+    modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    unwanted = (
+        r"lbl\._(engine|fit|corpus|trained|model|compare|text\.(tables|json_records|parquet))"
+    )
+    assert "lbl._serving.neighbours" in modules
+    assert not [name for name in modules if re.match(unwanted, name)]

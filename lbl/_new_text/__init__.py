@@ -1,0 +1,1 @@
+"""Reading text that trained vectors are asked about, and its documents' features."""

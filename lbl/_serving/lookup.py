@@ -1,0 +1,114 @@
+"""From what a user calls a word, or from a text's token, to its row."""
+
+from __future__ import annotations
+
+import functools
+import numbers
+from collections.abc import Iterable
+
+import numpy as np
+
+from lbl._base.errors import UnknownKeyError, UsageTypeError, quoted
+from lbl._base.labels import escape
+from lbl._serving.contents import Contents
+from lbl._serving.coverage import Find, leniently
+from lbl._serving.queries import collection, is_word, nearest_spellings
+from lbl._text.labels import is_missing, key_text
+from lbl._tokens.rules import Rules
+
+_SAMPLE = 100  # words that show whether the vocabulary is one of numbers
+_LEAST_NUMBERS = 1 / 3
+
+
+class Lookup:
+    def __init__(self, contents: Contents) -> None:
+        self.contents = contents
+        self._is_foreign = contents.counts is None
+
+    @functools.cached_property
+    def rules(self) -> Rules:
+        """The model's, or the defaults for other people's vectors."""
+        return self.contents.rules() or Rules()
+
+    @functools.cached_property
+    def find(self) -> Find:
+        """Finds a token as it stands. Other people's files cannot hold an item's spaces."""
+        find = self.contents.words.find
+        if not self._is_foreign:
+            return find
+
+        def find_escaped(token: str) -> int | None:
+            row = find(token)
+            return find(escape(token)) if row is None and " " in token else row
+
+        return find_escaped
+
+    def for_text(self, rules: Rules) -> Find:
+        """Finds the tokens of a text that was split by these rules. Nobody knows how the text
+        behind other people's vectors was split, so there a token may also be found in a plainer
+        form."""
+        return leniently(self.find) if self._is_foreign and not rules.keeps_spaces else self.find
+
+    def row(self, key: object) -> int | None:
+        """Looks a key up as given, or else in normal form, as a phrase, or as files spell one."""
+        word = key if type(key) is str else key_text(key)
+        if not isinstance(word, str):
+            return None
+        find = self.contents.words.find
+        if (row := find(word)) is not None:
+            return row
+        forms = self.rules.other_forms(word)
+        if forms and self._is_foreign:
+            forms += ["_".join(word.split()), escape(word)]
+        return next((row for row in map(find, forms) if row is not None), None)
+
+    def index(self, key: object) -> int:
+        """As `row`, but an unknown key is an error."""
+        if (row := self.row(key)) is None:
+            raise self.absent(key)
+        return row
+
+    def absent(self, key: object, why: str = "") -> UnknownKeyError:
+        """Returns the error for a key that has no row. `why` is added to its message."""
+        text = key_text(key)
+        if not isinstance(text, str):
+            return UnknownKeyError(f"expected one word, not {type(key).__name__}")
+        message = f"{quoted(key)} is not in the vocabulary"
+        if self.rules.key(text) in self.rules.stopped:
+            return UnknownKeyError(f"{message}, as it is one of the model's stop words")
+        words = map(self.contents.words.__getitem__, range(len(self.contents.vectors)))
+        hint = functools.cache(lambda: nearest_spellings(text, words))
+        return UnknownKeyError(message + why, hint)
+
+    def rows(self, keys: Iterable[object]) -> list[int]:
+        """Returns the rows of those keys that have one."""
+        return [row for row in map(self.row, keys) if row is not None]
+
+    @functools.cached_property
+    def _has_numbers_for_words(self) -> bool:
+        last = len(self.contents.vectors) - 1
+        rows = np.unique(np.linspace(0, last, _SAMPLE).astype(int)).tolist()
+        words = [self.contents.words[row] for row in rows]
+        return sum(w.removeprefix("-").isdecimal() for w in words) >= _LEAST_NUMBERS * len(words)
+
+    def refuse_rows(self, name: str, keys: Iterable[object]) -> None:
+        """An integer stands for its digits. Where few words are numbers, rows must be meant."""
+        if self._has_numbers_for_words:
+            return
+        for key in keys:
+            if isinstance(key, numbers.Integral):
+                raise UsageTypeError(
+                    f"{name} takes words, and not rows or lists: {key}; give words[row] for a row, "
+                    f"or {str(key)!r} for that word"
+                )
+
+    def known(self, name: str, given: object) -> list[int]:
+        """Returns the rows of the known words in the argument of this name."""
+        words = collection(name, given)
+        rows = self.rows(words)
+        are_words = all(is_word(key_text(word)) or is_missing(word) for word in words)
+        is_array_of_integers = isinstance(given, np.ndarray) and given.dtype.kind == "i"
+        if not are_words or (is_array_of_integers and words and not rows):
+            raise UsageTypeError(f"{name} takes words, and not rows or lists: {quoted(given)}")
+        self.refuse_rows(name, words)
+        return rows

@@ -1,0 +1,1 @@
+"""What training has made, and the file that holds it."""
