@@ -20,13 +20,15 @@ MISSING_MARKS = frozenset(
     ("NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "\\N", "None", "nan", "NaN", "NaT")
 )
 AS_IT_IS = 'to take it as it is, name the format (--format), which for a DataFrame is "csv"'
-_WHOLE_FLOAT = r"(?:0|[1-9]\d*)\.0"
-_WITH_EXPONENT = r"\d(?:[.,]\d+)?[eE]\+\d\d"
+_WHOLE_FLOAT = r"(?:0|[1-9]\d*)\.0"  # 17.0
+_WITH_EXPONENT = r"\d(?:[.,]\d+)?[eE]\+\d\d"  # 5.90123E+12 or 1e+05
+# A line with a whole number that a program has written as a float.
 _WRITTEN_FLOAT = re.compile(rf"(?m)^-?(?:{_WHOLE_FLOAT}|{_WITH_EXPONENT})$")
 _EXACT_IN_DOUBLE = 2**53
-_MOST_PLAIN_DIGITS = 40
+_MOST_PLAIN_DIGITS = 40  # a longer number keeps its exponent
 # R writes 100000 as 1e+05. Between these two, only a number that it would write so is exact.
-_ALWAYS_EXACT, _NEVER_EXACT = 10**6, 10**10
+_ALWAYS_EXACT = 10**6
+_NEVER_EXACT = 10**10
 _PANDAS_LABELS = ("Interval", "Period")
 
 
@@ -37,13 +39,14 @@ class RankedLabel(str):
 
     @classmethod
     def of(cls, text: str, rank: int) -> RankedLabel:
+        """Returns `text` as the label at the place `rank`."""
         ranked = cls(text)
         ranked.rank = rank
         return ranked
 
 
 def is_missing(value: object) -> bool:
-    """Whether this is None, NaN, or numpy's or pandas' mark for a missing value."""
+    """Returns whether a value is None, NaN, or numpy's or pandas' mark for a missing one."""
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return True
     return isinstance(value, numbers.Real | Decimal | np.datetime64) and bool(value != value)
@@ -53,7 +56,8 @@ def refuse_lost_digits(number: object, what: str) -> None:
     """Raises `Broken` for a float that is too large to hold a whole number, and for a number that
     was written with fewer digits than it had."""
     if isinstance(number, np.floating):
-        has_lost = abs(float(number)) > 2.0 ** (np.finfo(number).nmant + 1)
+        precision = np.finfo(number).nmant + 1  # in bits
+        has_lost = abs(float(number)) > 2.0**precision
     elif isinstance(number, float):
         has_lost = abs(number) >= _EXACT_IN_DOUBLE
     elif isinstance(number, Decimal) and number.is_finite():
@@ -65,18 +69,21 @@ def refuse_lost_digits(number: object, what: str) -> None:
 
 
 def _was_rounded(number: Decimal) -> bool:
+    """Returns whether the way a number is written shows that it has lost digits."""
     _, digits, exponent = number.as_tuple()
     assert isinstance(exponent, int)
     if exponent <= 0:
         was_float = exponent < 0 and not any(digits[exponent:])
         return was_float and number.copy_abs() >= _EXACT_IN_DOUBLE
     # An exponent is only used for an exact number where that is shorter than its zeros.
-    is_shorter = exponent > len("e+00") + (len(digits) > 1)
-    return number.copy_abs() > (_NEVER_EXACT if is_shorter else _ALWAYS_EXACT)
+    notation = ".e+00" if len(digits) > 1 else "e+00"
+    largest_exact = _NEVER_EXACT if exponent > len(notation) else _ALWAYS_EXACT
+    return number.copy_abs() > largest_exact
 
 
 def _number_text(number: numbers.Real | Decimal, what: str) -> str:
-    """17.0 is 17, as pandas makes floats of a column that lacks a number."""
+    """Returns a number's digits. 17.0 gives 17, as pandas makes floats of the integers in a column
+    with a missing value."""
     refuse_lost_digits(number, what)
     if isinstance(number, Decimal) and abs(number.adjusted()) < _MOST_PLAIN_DIGITS:
         text = format(number, "f")
@@ -88,7 +95,8 @@ def _number_text(number: numbers.Real | Decimal, what: str) -> str:
 
 
 def label(value: object, what: str = "the id") -> str:
-    """Returns the string that a value stands for. `what` names it in the message of a `Broken`."""
+    """Returns the string that a value stands for, or raises `Broken`. `what` names the value in the
+    message."""
     if isinstance(value, Broken):
         raise value
     if isinstance(value, str | int | np.bool_):
@@ -109,7 +117,7 @@ def label(value: object, what: str = "the id") -> str:
 
 
 def is_label(value: object) -> bool:
-    """Whether this is a number, a date or the like, which stands for the way it is printed."""
+    """Returns whether a value is a number, a date or the like, and stands for its printed form."""
     if isinstance(value, numbers.Number | uuid.UUID | np.bool_ | np.datetime64):
         return True
     return hasattr(value, "isoformat") or type(value).__name__ in _PANDAS_LABELS
@@ -117,14 +125,17 @@ def is_label(value: object) -> bool:
 
 def key_text(key: object) -> object:
     """Returns the token that a number or a date is in a corpus. Any other key stays as it is."""
-    with suppress(Broken):
-        return label(key) if is_label(key) else key
+    if is_label(key):
+        with suppress(Broken):
+            return label(key)
     return key
 
 
 def as_written(cells: Sequence[object], what: str, has_types: bool) -> Sequence[object]:
-    """Returns a field's values, with a `Broken` for each string such as `NULL` or `5.90123E+12`.
-    In a format without types, a string such as `17.0` is the float that a program wrote so."""
+    """Returns a field's values, with a `Broken` for each string such as `NULL`. A string such as
+    `5.90123E+12` becomes a `Decimal`, which `label` refuses for its lost digits. So that it can be
+    read as 17, `17.0` becomes one too, unless the format `has_types`. If there is no such string,
+    the result is `cells` itself."""
     strings = [cell.strip() for cell in cells if isinstance(cell, str)]
     if MISSING_MARKS.isdisjoint(strings) and not _WRITTEN_FLOAT.search("\n".join(strings)):
         return cells
@@ -140,14 +151,18 @@ def _as_written(cell: object, what: str, has_types: bool) -> object:
     if not _WRITTEN_FLOAT.fullmatch(text):
         return cell
     number = Decimal(text.replace(",", "."))
-    return cell if has_types and not _was_rounded(number) else number
+    if has_types and not _was_rounded(number):
+        return cell
+    return number
 
 
 def refuse_void_items(items: Sequence[str]) -> None:
     """Raises `Broken` if one of these distinct items is such as `NULL` or `5.90123E+12`."""
     values = as_written(items, "the item", has_types=True)
-    for value in values if values is not items else ():
-        label(value, "the item")
+    if values is items:
+        return
+    for value in values:
+        label(value, "the item")  # for its refusal alone
 
 
 def normal_labels(values: Sequence[object], what: str) -> Sequence[str]:

@@ -1,4 +1,4 @@
-"""Columns in which each value may be a text, while all of them together cannot be."""
+"""Recognises columns in which each value may be a text, while all of them together cannot be."""
 
 from __future__ import annotations
 
@@ -8,15 +8,17 @@ from collections.abc import Sequence
 from lbl._base.threads import slices
 from lbl._text.labels import AS_IT_IS, MISSING_MARKS
 
-_NUMBER = re.compile(rb"\s*[-+]?\d[\d.,]*(?:[eE][-+]?\d+)?\s*")
-_BARE_LIST = re.compile(rb"\[[^][]*\]|\{[^{}]*\}")  # as DuckDB and PostgreSQL write one
+_NUMBER = re.compile(rb"\s*[-+]?\d[\d.,]*(?:[eE][-+]?\d+)?\s*")  # -17, 1,234.5 or 2e-3
+# [milk, eggs] or {milk,eggs}, as DuckDB and PostgreSQL write a list.
+_BARE_LIST = re.compile(rb"\[[^][]*\]|\{[^{}]*\}")
 _BLANKS = {b"", *map(str.encode, MISSING_MARKS)}
 _LEAST_VALUES = 2
 _TEXTS_AT_ONCE = 1000
 
 
 class ColumnWatch:
-    """Sees all the texts of one source. The first ordinary one ends its work."""
+    """Watches whether the texts of one source are all numbers, or all lists without quotes. The
+    first ordinary text ends its work."""
 
     def __init__(self) -> None:
         self._n_values = 0
@@ -25,6 +27,7 @@ class ColumnWatch:
         self._has_commas = False
 
     def see(self, texts: Sequence[bytes]) -> None:
+        """Takes the source's next texts, as UTF-8."""
         for some in slices(len(texts), _TEXTS_AT_ONCE):
             if not (self._are_numbers or self._are_lists):
                 return

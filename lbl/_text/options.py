@@ -1,4 +1,4 @@
-"""The options of a `Corpus`."""
+"""Declares and checks the options of a `Corpus`."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import functools
 import numbers
 import pkgutil
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
@@ -29,17 +29,21 @@ from lbl._tokens.phrases import Phrases
 from lbl._tokens.rules import Rules
 from lbl._tokens.tokenizer import CONTROL, GAP, TOKENIZERS
 
+# Hints for the names that other libraries use.
 _ALIASES = {
     "threshold": "here it is called 'phrase_threshold'",
     "min_count": "it is a setting of Trainer",
     "sep": "a table's is called 'delimiter', and that of baskets 'separator'",
 }
+_LONGEST_SEPARATOR = 100  # characters
+_MOST_PHRASE_PASSES = 8
+_ENDS_IN_COUNT = re.compile(r"\S\t+\d[\d.,]*\s*$")  # New York<tab>1,204
 
 
-def _encoding(name: str, value: Any) -> str:
+def _encoding(name: str, value: object) -> str:
     text = string(name, value)
     try:
-        "a".encode(text)
+        "a".encode(text)  # fails for a codec that is not for text, such as hex
         return codecs.lookup(text).name
     except (LookupError, ValueError):
         raise UsageError(
@@ -48,14 +52,15 @@ def _encoding(name: str, value: Any) -> str:
         ) from None
 
 
-def _field(name: str, value: Any) -> str:
-    is_number = isinstance(value, numbers.Integral) and not isinstance(value, bool)
-    return str(value) if is_number else string(name, value)
+def _field(name: str, value: object) -> str:
+    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+        return str(value)
+    return string(name, value)
 
 
-def _separator(name: str, value: Any) -> str:
+def _separator(name: str, value: object) -> str:
     text = string(name, value).replace("\\t", "\t")  # as a shell hands it over
-    if CONTROL.search(text.replace(GAP, "")) or '"' in text or len(text) > 100:
+    if CONTROL.search(text.replace(GAP, "")) or '"' in text or len(text) > _LONGEST_SEPARATOR:
         raise UsageError(
             f"{name} cannot be {quoted(value)}; for an item on each line, set "
             'tokenizer="none" and documents="paragraph"'
@@ -63,8 +68,9 @@ def _separator(name: str, value: Any) -> str:
     return text
 
 
-def _tokenizer(name: str, value: Any) -> str:
-    """Nothing is imported here, since stored options come this way too."""
+def _tokenizer(name: str, value: object) -> str:
+    """Returns the name of a built-in tokenizer, or an `ExternalTokenizer`. Nothing is imported
+    here, since the options in a stored file come this way too."""
     if callable(value):
         return ExternalTokenizer.of(value)
     if isinstance(value, str) and ":" in value:
@@ -72,17 +78,22 @@ def _tokenizer(name: str, value: Any) -> str:
     return str(one_of(*TOKENIZERS)(name, value))
 
 
-def imported_tokenizer(value: Any) -> Any:
-    """The function that a user names as `module:function`. Any other value stays."""
+def imported_tokenizer(value: object) -> Any:
+    """Imports and returns the function that a user names as `module:function`. Any other value is
+    returned as it is, still unchecked."""
+    if type(value) is not str or ":" not in value:
+        return value
     try:
-        return pkgutil.resolve_name(value) if type(value) is str and ":" in value else value
+        return pkgutil.resolve_name(value)
     except (ImportError, AttributeError, ValueError) as error:
         raise UsageError(f"cannot import the tokenizer {quoted(value)}: {error}") from error
 
 
-def _time_format(name: str, value: Any) -> str:
+def _time_format(name: str, value: object) -> str:
     try:
-        datetime.strptime(datetime.now(UTC).strftime(text := string(name, value)), text)
+        text = string(name, value)
+        sample = datetime.now(UTC).strftime(text)
+        datetime.strptime(sample, text)
     except (ValueError, re.error):
         raise UsageError(
             f"{name} must be in strptime's codes, each used once, such as '%d/%m/%Y %H:%M', not "
@@ -91,8 +102,9 @@ def _time_format(name: str, value: Any) -> str:
     return text
 
 
-def _entries(name: str, value: Any) -> tuple[str, ...]:
-    """A file has been read by now. An entry of several tokens may be a list of them."""
+def _entries(name: str, value: object) -> tuple[str, ...]:
+    """Returns the distinct entries of `stop_words` or `phrase_list`, sorted. A file has been read
+    by now. An entry may be a list of tokens, which get a GAP between."""
     if isinstance(value, str | bytes) or not isinstance(value, Iterable):
         raise UsageTypeError(f"{name} must be a file or a list of strings, not {quoted(value)}")
     entries = set()
@@ -100,7 +112,7 @@ def _entries(name: str, value: Any) -> tuple[str, ...]:
         tokens = entry if isinstance(entry, list | tuple) else [entry]
         if not all(isinstance(token, str | numbers.Integral) for token in tokens):
             raise UsageTypeError(f"each entry of {name} must be a string, not {quoted(entry)}")
-        if isinstance(entry, str) and re.search(r"\S\t+\d[\d.,]*\s*$", entry):
+        if isinstance(entry, str) and _ENDS_IN_COUNT.search(entry):
             raise UsageError(f"{quoted(entry)} in {name} has a count after a tab; leave those out")
         entries.add(GAP.join(map(str, tokens)))
     return tuple(sorted(entries))
@@ -115,6 +127,8 @@ RULES = frozenset(
 
 @dataclass(frozen=True)
 class CorpusOptions(Record):
+    """How a corpus is read. Users set the options, and lbl the fields with an underscore."""
+
     format: str = option("auto", one_of(*_FORMATS), ", ".join(_FORMATS))
     documents: str = option(
         "line",
@@ -153,21 +167,26 @@ class CorpusOptions(Record):
         None, _time_format, "how dates are written, in strptime's codes"
     )
     stop_words: tuple[str, ...] = option((), _entries, "a file of tokens to drop")
-    phrases: int = option(0, integer(0, 8), "passes that join frequent pairs with _", int)
+    phrases: int = option(
+        0, integer(0, _MOST_PHRASE_PASSES), "passes that join frequent pairs with _", int
+    )
     phrase_threshold: float = option(
         100, real(0), "word2phrase's score that a pair must exceed", float
     )
     phrase_list: tuple[str, ...] = option((), _entries, "a file of phrases to join, one a line")
-    # A model's or a finished corpus's, which know more than the options say.
+    # The rules of a model or a finished corpus, which know more than the options say.
     _rules: Rules | None = field(default=None, repr=False, compare=False)
     _is_query: bool = False  # a trained model is asked about the text, row by row
-    _group_field: str | None = None  # has each record's group
-    _groups_are_optional: bool = False  # a record may have none
+    _group_field: str | None = None  # the field with each record's group
+    _groups_are_optional: bool = False  # whether a record may lack a group
     _id_root: str = ""  # the start of files' paths that their documents' ids leave out
 
     @functools.cached_property
     def rules(self) -> Rules:
-        return self._rules or Rules(separator=self.separator, **{n: self[n] for n in RULES})
+        """The rules that turn this corpus's text into tokens."""
+        if self._rules:
+            return self._rules
+        return Rules(separator=self.separator, **{name: self[name] for name in RULES})
 
     @property
     def has_items(self) -> bool:
@@ -176,80 +195,95 @@ class CorpusOptions(Record):
 
     @property
     def has_fields(self) -> bool:
+        """Whether the user has named any field, so that the records must have fields."""
         return bool(self.text_field or self.other_fields)
 
     @property
     def other_fields(self) -> list[str]:
-        """Those that are wanted after the text: the id's, and the time's or the group's."""
+        """The fields that are wanted after the text: the id's, and the time's or the group's."""
         return [name for name in (self.id_field, self.time_field, self._group_field) if name]
 
     def with_rules(self, rules: Rules) -> CorpusOptions:
-        """How items are cut apart is the text's own affair, if it says."""
+        """Returns these options with a model's or a finished corpus's rules in place of their own.
+        If these options say how items are cut apart, that stays."""
         separator = self.separator if self.has_items else rules.separator
         kept = {name: getattr(rules, name) for name in RULES}
         return replace(self, separator=separator, _rules=rules, **kept)
 
 
-def check_options(given: Mapping[str, Any]) -> CorpusOptions:
-    """Each by itself, and then that each can take effect beside the others."""
-    given = {n: imported_tokenizer(v) if n == "tokenizer" else v for n, v in given.items()}
-    options = checked(CorpusOptions, given, _ALIASES)
-    cutting = "events" if options.events else "separator"
-    names = [name for name in (options.text_field, options.id_field, options.time_field) if name]
-    conflicts = {
-        f'{cutting} takes tokens as they stand, so leave out tokenizer="{options.tokenizer}"': (
-            options.has_items and "tokenizer" in given and options.tokenizer != "none"
-        ),
-        "an event is one token, so leave out separator; a table's is called delimiter": (
-            options.events and options.separator
-        ),
-        "events needs id_field (--id-field), to tell whose each event is": (
-            options.events and not options.id_field
-        ),
-        "time_field orders events, so it needs events=True (--events)": (
-            options.time_field and not options.events
-        ),
-        "time_format needs time_field (--time-field)": (
-            options.time_format and not options.time_field
-        ),
-        "text_field, id_field and time_field must be three different fields of an event": (
-            options.events and len(set(names)) < len(names)
-        ),
-        'leading_id is for lines of plain text, so leave out id_field and documents="..."': (
-            options.leading_id and (options.id_field or options.documents != "line")
-        ),
-        "with header=False, a field is a column's number, from 1": (
-            not options.header and not all(n.isdecimal() and n.strip("0") for n in names)
-        ),
-        "phrase_threshold needs phrases=1 (--phrases 1) or more": (
-            options.phrase_threshold != CorpusOptions.phrase_threshold and not options.phrases
-        ),
-    }
-    if message := next(filter(conflicts.get, conflicts), None):
-        raise UsageError(message)
-    return replace(options, tokenizer="none") if options.has_items else options
+def _conflicts(options: CorpusOptions, is_tokenizer_given: bool) -> Iterator[str]:
+    """Yields a message for each option that cannot take effect beside the others."""
+    if options.has_items and is_tokenizer_given and options.tokenizer != "none":
+        cause = "events" if options.events else "separator"
+        yield f'{cause} takes tokens as they stand, so leave out tokenizer="{options.tokenizer}"'
+    fields = [name for name in (options.text_field, options.id_field, options.time_field) if name]
+    yield from _conflicts_of_events(options, fields)
+    if options.leading_id and (options.id_field or options.documents != "line"):
+        yield 'leading_id is for lines of plain text, so leave out id_field and documents="..."'
+    if not options.header and not all(map(_is_column_number, fields)):
+        yield "with header=False, a field is a column's number, from 1"
+    if options.phrase_threshold != CorpusOptions.phrase_threshold and not options.phrases:
+        yield "phrase_threshold needs phrases=1 (--phrases 1) or more"
 
 
-def decoding(encoding: str | None, errors: str) -> CorpusOptions:
-    """The two options that apply to any file."""
+def _conflicts_of_events(options: CorpusOptions, fields: list[str]) -> Iterator[str]:
+    if options.events and options.separator:
+        yield "an event is one token, so leave out separator; a table's is called delimiter"
+    if options.events and not options.id_field:
+        yield "events needs id_field (--id-field), to tell whose each event is"
+    if options.time_field and not options.events:
+        yield "time_field orders events, so it needs events=True (--events)"
+    if options.time_format and not options.time_field:
+        yield "time_format needs time_field (--time-field)"
+    if options.events and len(set(fields)) < len(fields):
+        yield "text_field, id_field and time_field must be three different fields of an event"
+
+
+def _is_column_number(name: str) -> bool:
+    return name.isdecimal() and name.strip("0") != ""
+
+
+def check_options(given: Mapping[str, object]) -> CorpusOptions:
+    """Returns a user's keywords as options. Raises `UsageError` for one that is wrong by itself, or
+    that cannot take effect beside the others."""
+    values = dict(given)
+    if "tokenizer" in given:
+        values["tokenizer"] = imported_tokenizer(given["tokenizer"])
+    options = checked(CorpusOptions, values, _ALIASES)
+    if conflict := next(_conflicts(options, "tokenizer" in given), None):
+        raise UsageError(conflict)
+    if options.has_items:
+        return replace(options, tokenizer="none")
+    return options
+
+
+def decoding(encoding: object, errors: object) -> CorpusOptions:
+    """Checks the two options that apply to any file, and returns options with only those set."""
     return checked(CorpusOptions, {"encoding": encoding, "errors": errors})
 
 
+def _are_pairs_of_tokens(passes: Iterable[Phrases]) -> bool:
+    runs = [run for phrases in passes for run in phrases.runs]
+    if any(len(run) != 2 for run in runs):
+        return False
+    tokens = [token for run in runs for token in run]
+    return not CONTROL.search("".join(tokens))
+
+
 def stored_rules(stored: Mapping[str, Any]) -> Rules:
-    """What `Rules.stored` gave, from a file."""
+    """Returns the rules that `Rules.stored` described. Since `stored` comes from a file, it is
+    checked as a user's options are."""
     values = dict(stored)
-    found = tuple(Phrases(tuple(map(tuple, runs))) for runs in values.pop("found_phrases", ()))
+    passes = values.pop("found_phrases", ())
+    found = tuple(Phrases(tuple(map(tuple, runs))) for runs in passes)
+    # A file that lacks one of these two is from before that rule changed.
     dotted_i = switch("dotted_i", values.pop("dotted_i", values.get("lowercase", False)))
     distinct_spaces = switch("distinct_spaces", values.pop("distinct_spaces", True))
     fingerprint = optional(string, "its fingerprint", values.pop("tokenizer_fingerprint", None))
     if fingerprint:
-        values["tokenizer"] = ExternalTokenizer.stored(
-            string("tokenizer", values["tokenizer"]), fingerprint
-        )
+        name = string("tokenizer", values["tokenizer"])
+        values["tokenizer"] = ExternalTokenizer.stored(name, fingerprint)
     rules = checked(CorpusOptions, values).rules
-    rules = replace(rules, found_phrases=found, dotted_i=dotted_i, distinct_spaces=distinct_spaces)
-    runs = [run for phrases in found for run in phrases.runs]
-    tokens = [token for run in runs for token in run]
-    if len(found) != rules.phrases or set(map(len, runs)) - {2} or CONTROL.search("".join(tokens)):
+    if len(found) != rules.phrases or not _are_pairs_of_tokens(found):
         raise UsageError("its phrases do not match its rules")
-    return rules
+    return replace(rules, found_phrases=found, dotted_i=dotted_i, distinct_spaces=distinct_spaces)

@@ -18,32 +18,45 @@ UNSEGMENTED = (
     "word segmenter as the tokenizer (--tokenizer)"
 )
 _WARNINGS = (BROKEN_RECORD, BROKEN_FILE, EMPTY_FIELD, LINK, REPLACED, UNSEGMENTED)
-PLAIN, FIELDS, BARE = "plain text", "records with fields", "texts without fields"  # what was read
+
+# These kinds give no warning. They say what was read.
+PLAIN = "plain text"
+FIELDS = "records with fields"
+BARE = "texts without fields"
+
+_MOST_LISTED = 25  # subjects in a message's {all}
+_MOST_FIRST = 3  # subjects in a message's {first}
 
 
 class Remark(NamedTuple):
-    kind: str
-    subject: str
-    how: str = ""  # the subject is read, for the log
+    """One thing that a reader has noticed."""
+
+    kind: str  # one of this module's constants
+    subject: str  # such as a file's name, or a record's place and fault
+    how: str = ""  # how the subject is read, for the log
 
     def is_fatal(self, errors: str) -> bool:
+        """Returns whether this remark ends the reading, given the option `errors`."""
         return self.kind in (BROKEN_RECORD, BROKEN_FILE) and errors != "skip"
 
 
 @dataclass
 class Remarks:
-    """How many there are of each kind, and the first subjects."""
+    """A tally of remarks: how many there are of each kind, and their first distinct subjects."""
 
     counts: Counter[str] = field(default_factory=Counter)
     subjects: dict[str, list[str]] = field(default_factory=dict)
 
     def add(self, kind: str, *subjects: str, count: int = 1) -> None:
+        """Counts `count` remarks of one kind, about these subjects."""
         self.counts[kind] += count
-        if len(known := self.subjects.get(kind, [])) <= 25:
+        known = self.subjects.get(kind, [])
+        if len(known) <= _MOST_LISTED:  # one more than is listed shows that there are more
             self.subjects[kind] = list(dict.fromkeys([*known, *subjects]))
 
     @classmethod
     def sum(cls, parts: list[Remarks]) -> Remarks:
+        """Returns one tally of all the remarks in `parts`."""
         total = cls()
         for part in parts:
             for kind, count in part.counts.items():
@@ -52,14 +65,20 @@ class Remarks:
 
     @property
     def has_text(self) -> bool:
-        """As against prepared corpora alone."""
+        """Whether any text was read, and not only prepared corpora."""
         return any(self.counts[kind] for kind in (PLAIN, FIELDS, BARE))
 
     def message(self, kind: str) -> str:
+        """Returns the warning for all remarks of one kind."""
         subjects = self.subjects[kind]
-        names = ", ".join(subjects[:25]) + " and more" * (len(subjects) > 25)
-        return kind.format(count=self.counts[kind], first=" | ".join(subjects[:3]), all=names)
+        listed = ", ".join(subjects[:_MOST_LISTED])
+        if len(subjects) > _MOST_LISTED:
+            listed += " and more"
+        first = " | ".join(subjects[:_MOST_FIRST])
+        return kind.format(count=self.counts[kind], first=first, all=listed)
 
     def warn(self) -> None:
-        for kind in filter(self.counts.get, _WARNINGS):
-            warn(self.message(kind))
+        """Gives one warning for each kind of trouble that was met."""
+        for kind in _WARNINGS:
+            if self.counts[kind]:
+                warn(self.message(kind))

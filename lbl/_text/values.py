@@ -19,23 +19,28 @@ from lbl._text.written_values import BEGINNINGS, written_bytes, written_list
 from lbl._tokens.rules import Rules
 from lbl._tokens.tokenizer import CONTROL, GAP, SEPARATOR
 
-_TOKENS = str | uuid.UUID | numbers.Real | Decimal
-_PADDING = -1
+_TOKEN_TYPES = str | uuid.UUID | numbers.Real | Decimal
+_PADDING = -1  # with which programs bring lists of ids to one length
 
 
 class Origin(enum.Enum):
-    FILE = enum.auto()  # its lists are split again, unless tokens may hold spaces
-    PROGRAM = enum.auto()  # its lists hold tokens
-    QUERY = enum.auto()  # likewise; it comes from a program's own users, so no string is refused
+    """Where a value comes from, which settles what a list in it means."""
+
+    FILE = enum.auto()  # the entries of a list are split again, unless tokens may hold spaces
+    PROGRAM = enum.auto()  # the entries of a list are tokens
+    QUERY = enum.auto()  # as PROGRAM, but from a program's own users, so no string is refused
 
 
 class Spelled(NamedTuple):
+    """One record's text, as the scanner is to read it."""
+
     text: str
-    is_split: bool  # into tokens, with a GAP between
+    is_split: bool  # whether the text is already tokens, with a GAP between
 
 
 def are_plain_texts(values: Sequence[object]) -> bool:
-    """Whether all are strings that no program can have written, and so are their own text."""
+    """Returns whether all values are strings that are their own text, as none begins like a list or
+    like bytes that a program has printed."""
     if set(map(type, values)) != {str}:
         return False
     return not any(map(str.startswith, values, repeat(BEGINNINGS)))  # type: ignore[arg-type]
@@ -52,7 +57,8 @@ def text_of(value: object, rules: Rules, origin: Origin) -> Spelled:
     if isinstance(value, bytes | bytearray | Mapping) or not isinstance(value, Iterable):
         kind = type(value).__name__
         raise WrongType(f"the text is {kind}, not text or tokens; name another field")
-    return _of_list(value if isinstance(value, list | tuple) else list(value), rules, origin)
+    entries = value if isinstance(value, list | tuple) else list(value)
+    return _of_list(entries, rules, origin)
 
 
 def _of_string(text: str, rules: Rules, origin: Origin) -> Spelled:
@@ -72,15 +78,17 @@ def _of_string(text: str, rules: Rules, origin: Origin) -> Spelled:
 def _token(value: object) -> str:
     if isinstance(value, str):
         return value
-    is_fraction = isinstance(value, float | np.floating) and value % 1
-    if not isinstance(value, _TOKENS) or isinstance(value, bool) or is_fraction:
+    is_fraction = isinstance(value, float | np.floating) and value % 1 != 0
+    if not isinstance(value, _TOKEN_TYPES) or isinstance(value, bool) or is_fraction:
         raise WrongType(f"a token must be a string or an integer, not {type(value).__name__}")
     return label(value, "an item")
 
 
 def _refuse_padding(values: Sequence[object], origin: Origin) -> None:
-    """A file's integers come as their digits."""
-    padding = str(_PADDING) if origin is Origin.FILE and isinstance(values[0], str) else _PADDING
+    """Raises `Broken` for a list that begins or ends with two paddings."""
+    padding: int | str = _PADDING
+    if origin is Origin.FILE and isinstance(values[0], str):
+        padding = str(_PADDING)  # a file's integers come as their digits
     for end in (values[:2], values[-2:]):
         if all(isinstance(value, str | numbers.Real) and value == padding for value in end):
             raise Broken(f"this list seems to be padded with {_PADDING}; cut that off")
@@ -88,12 +96,14 @@ def _refuse_padding(values: Sequence[object], origin: Origin) -> None:
 
 def _of_list(values: Sequence[object], rules: Rules, origin: Origin) -> Spelled:
     tokens: Sequence[str] = values  # type: ignore[assignment]
+    are_strings = True
     try:
-        together = "".join(tokens)
+        together = "".join(tokens)  # also the quickest test that all are strings
     except TypeError:
+        are_strings = False
         tokens = [_token(value) for value in values if not is_missing(value)]
         together = "".join(tokens)
-    if len(values) > 1 and (origin is Origin.FILE or tokens is not values):
+    if len(values) > 1 and (origin is Origin.FILE or not are_strings):
         _refuse_padding(values, origin)
     if origin is Origin.FILE and not rules.keeps_spaces:
         return Spelled(" ".join(tokens), False)
@@ -106,10 +116,13 @@ def _of_list(values: Sequence[object], rules: Rules, origin: Origin) -> Spelled:
 
 
 def _refuse_separators(tokens: Sequence[str], rules: Rules) -> None:
+    """Raises `Broken` if the scanner would split one of these tokens."""
     forbidden = CONTROL if rules.keeps_spaces else SEPARATOR
     if not forbidden.search("".join(tokens)):
         return
-    what = "a line break or a control character"
-    if not rules.keeps_spaces:
+    if rules.keeps_spaces:
+        what = "a line break or a control character"
+    else:
         what = 'whitespace or a control character; replace it, or set tokenizer="none"'
-    raise Broken(f"the token {quoted(next(filter(forbidden.search, tokens)))} holds {what}")
+    culprit = next(filter(forbidden.search, tokens))
+    raise Broken(f"the token {quoted(culprit)} holds {what}")

@@ -1,3 +1,5 @@
+"""Compiled work on lists of tokens in UTF-8, where a line feed ends each token."""
+
 from lbl._base.arrays import Bytes, Counts
 
 def rank(lines: Bytes, counts: Counts) -> tuple[Bytes, Counts]: ...

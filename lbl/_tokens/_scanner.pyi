@@ -1,3 +1,5 @@
+"""Splits UTF-8 into tokens, counts them, and writes their ids. `_scanner.pyx` has the details."""
+
 from collections.abc import Callable
 from enum import IntEnum
 

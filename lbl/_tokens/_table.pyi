@@ -1,3 +1,5 @@
+"""The hash table in which all threads count tokens. `_table.pyx` has the details."""
+
 from lbl._base.arrays import Bytes, Counts, Ids
 from lbl._tokens.rules import Rules
 

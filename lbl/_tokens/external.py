@@ -10,7 +10,6 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
-from typing import Any
 
 from lbl._base.errors import UsageError, UsageTypeError, quoted
 from lbl._tokens.tokenizer import GAP
@@ -23,6 +22,8 @@ _PROBE = (
     'see https://example.org | #tag @me: "Stop!" Straße, café, l\u2019été, Москвы. '
     "数学是一门学科。東京に行きます。한국어를 배웁니다 ภาษาไทย والكتاب 🙂"
 )
+_PROBINGS = 3  # to notice a function that splits at random
+_FINGERPRINT_LENGTH = 16  # hexadecimal digits
 
 
 def _is_ordered_collection(tokens: object) -> bool:
@@ -32,7 +33,8 @@ def _is_ordered_collection(tokens: object) -> bool:
     return is_sequence or isinstance(tokens, Iterator)
 
 
-def _outcome(function: Function) -> str | None:
+def _split_probe(function: Function) -> str | None:
+    """Returns the function's tokens for `_PROBE` as one string, or None if the function fails."""
     try:
         tokens = function(_PROBE)
         return ascii([str(token) for token in tokens if str(token).strip()])
@@ -40,41 +42,62 @@ def _outcome(function: Function) -> str | None:
         return None
 
 
-class ExternalTokenizer(str):
-    """Its name, as `module:function`. A file keeps only that, and the `fingerprint`."""
+def _name_of(function: object) -> str:
+    """Returns `module:function`, or `module:Class.method` for what the module does not hold."""
+    module = getattr(function, "__module__", None) or type(function).__module__
+    name = getattr(function, "__name__", type(function).__name__)
+    if getattr(sys.modules.get(module), name, None) != function:
+        name = getattr(function, "__qualname__", name)
+    return f"{module}:{name}"
 
-    function: Function | None = None
+
+def _last_name(name: str) -> str:
+    """Returns the `cut` of `jieba:Tokenizer.cut`."""
+    return re.split("[:.]", name)[-1]
+
+
+class ExternalTokenizer(str):
+    """A user's tokenizer. As a string it is the name `module:function`, so it can stand where the
+    name of a built-in tokenizer does. A file keeps only that name and the `fingerprint`."""
+
+    function: Function | None = None  # None after loading, until the user hands it back
 
     @classmethod
-    def of(cls, function: Any, name: str = "") -> ExternalTokenizer:
+    def of(cls, function: object, name: str = "") -> ExternalTokenizer:
+        """Returns a user's function as a tokenizer, under `name` or else under its own name."""
         if not callable(function):
             raise UsageTypeError(f"tokenizer must be a function, not {quoted(function)}")
-        module = getattr(function, "__module__", None) or type(function).__module__
-        own = getattr(function, "__name__", type(function).__name__)
-        if getattr(sys.modules.get(module), own, None) != function:
-            own = getattr(function, "__qualname__", own)
-        external = cls(name or f"{module}:{own}")
+        external = cls(name or _name_of(function))
         external.function = function
         return external
 
     @classmethod
-    def stored(cls, name: str, fingerprint: str | None, function: Any = None) -> ExternalTokenizer:
-        """As a file or a pickle has it. `function` may be one, or the name to import it by."""
+    def stored(
+        cls, name: str, fingerprint: str | None, function: str | Function | None = None
+    ) -> ExternalTokenizer:
+        """Returns the tokenizer that a file or a pickle describes. `function` is what `for_pickle`
+        returned."""
         external = cls(name)
         external.fingerprint = fingerprint
-        external.function = pkgutil.resolve_name(function) if type(function) is str else function
+        if isinstance(function, str):
+            external.function = pkgutil.resolve_name(function)
+        else:
+            external.function = function
         return external
 
     @functools.cached_property
     def fingerprint(self) -> str | None:
-        """None if the function splits at random or refuses the text, and in older files."""
+        """A hash of how the function splits a fixed text. It is None if the function splits at
+        random or refuses that text, and in older files."""
         if self.function is None:
             return None
-        outcomes = {_outcome(self.function) for _ in range(3)}
-        outcome = outcomes.pop()
-        if outcome is None or outcomes:
+        outcomes = {_split_probe(self.function) for _ in range(_PROBINGS)}
+        if len(outcomes) > 1:
             return None
-        return hashlib.sha256(outcome.encode()).hexdigest()[:16]
+        (outcome,) = outcomes
+        if outcome is None:
+            return None
+        return hashlib.sha256(outcome.encode()).hexdigest()[:_FINGERPRINT_LENGTH]
 
     @property
     def is_anonymous(self) -> bool:
@@ -82,47 +105,53 @@ class ExternalTokenizer(str):
         return self.import_name() is None
 
     def splits_unlike(self, other: ExternalTokenizer) -> bool:
-        """Whether the two are known to differ."""
-        known = self.fingerprint and other.fingerprint
-        return bool(known) and self.fingerprint != other.fingerprint
+        """Returns whether the two tokenizers are known to differ."""
+        if self.fingerprint and other.fingerprint:
+            return self.fingerprint != other.fingerprint
+        return False
 
     def resembles(self, other: ExternalTokenizer) -> bool:
-        """Whether the two split alike. Without fingerprints, that goes by the function's own name,
-        since a script is `__main__` only while it runs."""
+        """Returns whether the two tokenizers seem to split alike. Without fingerprints, that goes
+        by the function's name without its module, since a script is `__main__` only while it
+        runs."""
         if self.fingerprint and other.fingerprint:
             return self.fingerprint == other.fingerprint
-        return re.split("[:.]", self)[-1] == re.split("[:.]", other)[-1]
+        return _last_name(self) == _last_name(other)
 
     def import_name(self) -> str | None:
         """Returns the name under which the function can be imported, if there is one."""
+        if not self.function:
+            return None
         with suppress(ImportError, AttributeError, ValueError):
-            name = self.function and str(ExternalTokenizer.of(self.function))
-            return name if name and pkgutil.resolve_name(name) == self.function else None
+            name = _name_of(self.function)
+            if pkgutil.resolve_name(name) == self.function:
+                return name
         return None
 
     def for_pickle(self) -> str | Function | None:
         """Returns the function's import name, or else the function, if a pickle can hold it."""
         if name := self.import_name():
-            return name  # a segmenter's method holds a lock
+            return name  # is tried first, since a segmenter's method may hold a lock
         with suppress(pickle.PicklingError, TypeError, AttributeError):
             pickle.dumps(self.function)
             return self.function
         return None
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return ExternalTokenizer.stored, (str(self), self.fingerprint, self.for_pickle())
 
-    def __deepcopy__(self, memo: Any) -> ExternalTokenizer:
+    def __deepcopy__(self, memo: object) -> ExternalTokenizer:
         return self
 
     def cut(self, text: str) -> str:
-        """Returns the tokens with a GAP between. The scanner drops those that are white space."""
+        """Returns the function's tokens for a text, with a GAP between. The scanner drops those
+        that are white space."""
         if self.function is None:
             raise UsageError(
                 f"the text was split by {self}, which a file cannot hold; hand that function back "
                 "with load(path, tokenizer=...) or --tokenizer, or give lists of tokens"
             )
-        tokens: Any = self.function(text) if text.strip() else ()
+        tokens = self.function(text) if text.strip() else ()
         if _is_ordered_collection(tokens):
             tokens = list(tokens)
             with suppress(TypeError):

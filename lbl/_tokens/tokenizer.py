@@ -1,4 +1,4 @@
-"""What each character is to each tokenizer."""
+"""Says what each character is to each built-in tokenizer: a letter, a space, a mark and so on."""
 
 from __future__ import annotations
 
@@ -16,12 +16,29 @@ SEPARATOR = re.compile("[\\s\x00-\x1f\x7f-\x9f\ufeff]")
 CONTROL = re.compile("[\x00-\x08\n-\x1f\x7f-\x9f\ufeff]")
 GAP = "\x1f"  # ends a token under every tokenizer
 
-SOFT_HYPHEN, CURLY_APOSTROPHE, GERESH = "\xad", "\u2019", "\u05f3"
-JOINERS, TATWEEL = "\u200c\u200d\u2060", "\u0640"  # they shape a word, and spell nothing
-_MARKS = re.compile("[\xad\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")  # skin tones, flags' tags
+SOFT_HYPHEN = "\xad"
+CURLY_APOSTROPHE = "\u2019"
+GERESH = "\u05f3"  # punctuation to Unicode, but a part of Hebrew words
+# These shape a word, and spell nothing.
+JOINERS = "\u200c\u200d\u2060"
+TATWEEL = "\u0640"
+# The soft hyphen, skin tones and flags' tags, which belong to the character before.
+_MARKS = re.compile("[\xad\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")
+_FLAG_HALVES = re.compile("[\U0001f1e6-\U0001f1ff]")
 _PICTURES = re.compile("[\u2194\u2195\U0001f000-\U0001faff]")  # besides those that are symbols
 _OTHER_SPACES = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
-_LETTER = re.compile(r"[^\W_]")
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+
+# Parts of patterns for baskets. Besides line breaks, the bytes 0xFE and 0xFF end a record.
+_RECORD_ENDS = rb"\r\n\xfe\xff"
+_AT_RECORD_START = rb"(?<![^%s])" % _RECORD_ENDS
+_AT_RECORD_END = rb"(?![^%s])" % _RECORD_ENDS
+_NO_BRACKETS = rb"[^][{}%s]*" % _RECORD_ENDS
+_NO_QUOTES = rb'[^"%s]*' % _RECORD_ENDS
+# A whole record such as [milk,eggs] or {milk,eggs}. One of the two groups has the inside.
+_BRACKETED_BASKET = re.compile(
+    rb"%s(?:\[(%s)\]|\{(%s)\})%s" % (_AT_RECORD_START, _NO_BRACKETS, _NO_BRACKETS, _AT_RECORD_END)
+)
 
 
 def _kind_by_whitespace(character: str) -> Kind:
@@ -41,7 +58,7 @@ def _kind_by_words(character: str) -> Kind:
     if category == "Cf":  # zero-width spaces and direction marks
         return Kind.SPACE
     if category == "So" or _PICTURES.match(character):
-        return Kind.FLAG if "\U0001f1e6" <= character <= "\U0001f1ff" else Kind.PICTURE
+        return Kind.FLAG if _FLAG_HALVES.match(character) else Kind.PICTURE
     return Kind.APOSTROPHE if character in "'" + CURLY_APOSTROPHE else Kind.OTHER
 
 
@@ -52,7 +69,9 @@ def _kind_by_terms(character: str) -> Kind:
 
 def _kind_by_none(character: str) -> Kind:
     kind = _kind_by_whitespace(character)
-    return Kind.INNER_SPACE if kind == Kind.SPACE and not CONTROL.match(character) else kind
+    if kind == Kind.SPACE and not CONTROL.match(character):
+        return Kind.INNER_SPACE
+    return kind
 
 
 _KINDS = {
@@ -62,39 +81,51 @@ _KINDS = {
     "none": _kind_by_none,
 }
 TOKENIZERS = tuple(_KINDS)
-OF_PROSE = TOKENIZERS[:3]  # whose tokens hold no space
+OF_PROSE = ("whitespace", "words", "terms")  # the tokenizers whose tokens hold no space
 
 
 @functools.cache
 def alphabet(tokenizer: str) -> Alphabet:
-    return Alphabet(_KINDS.get(tokenizer, _kind_by_none))  # an outside one has split the text
+    """Returns the scanner's table of characters for a tokenizer. An external tokenizer has already
+    split the text, and so gets the table of "none"."""
+    return Alphabet(_KINDS.get(tokenizer, _kind_by_none))
 
 
 def plain_spelling(text: str) -> str:
-    """In Unicode's NFC, and with a plain space for a no-break one and its like."""
+    """Returns the text in Unicode's NFC, with a plain space for a no-break space and its like."""
     return unicodedata.normalize("NFC", _OTHER_SPACES.sub(" ", text))
 
 
 def is_punctuation(token: str) -> bool:
-    """Whether it has no letter and no digit."""
-    return not _LETTER.search(token)
+    """Returns whether a token has no letter and no digit."""
+    return not _LETTER_OR_DIGIT.search(token)
+
+
+@functools.lru_cache
+def _quoted_item(separator: bytes) -> re.Pattern[bytes]:
+    """Returns the pattern of a whole item in quotes, such as the second in `milk, "eggs, large"`.
+    Its one group has the inside, where a quotation mark is doubled."""
+    escaped = re.escape(separator)
+    at_item_start = rb"(?:%s|(?<=%s))" % (_AT_RECORD_START, escaped)
+    spaces = b" *" if separator.strip(b" ") else b""
+    in_quotes = rb'"(%s(?:""%s)*)"' % (_NO_QUOTES, _NO_QUOTES)
+    up_to_item_end = rb" *?(?=%s|[%s]|\Z)" % (escaped, _RECORD_ENDS)
+    return re.compile(at_item_start + spaces + in_quotes + up_to_item_end)
 
 
 def with_gaps(text: bytes, separator: str) -> bytes:
-    """A GAP in each separator's place. An item may be in quotes, as a spreadsheet writes one that
-    holds the separator, and a basket in brackets. The bytes 0xFE and 0xFF end records."""
-    mark, gap, start = separator.encode(), GAP.encode(), rb"(?<![^\r\n\xfe\xff])"
+    """Returns baskets of items, one a record, with a GAP in place of each separator.
+
+    A basket may be in brackets. An item may be in quotes, as a spreadsheet writes one that holds
+    the separator. Such brackets and quotes are taken off.
+    """
+    mark = separator.encode()
+    gap = GAP.encode()
     if b"[" in text or b"{" in text:
-        inside = rb"([^][{}\r\n\xfe\xff]*)"
-        text = re.sub(
-            rb"%s(?:\[%s\]|\{%s\})(?![^\r\n\xfe\xff])" % (start, inside, inside), rb"\1\2", text
-        )
+        text = _BRACKETED_BASKET.sub(rb"\1\2", text)
     if b'"' not in text:
         return text.replace(mark, gap)
-    either, spaces = re.escape(mark), b" *" if mark.strip(b" ") else b""
-    plain = rb'[^"\r\n\xfe\xff]*'
-    quoted = rb'%s"(%s(?:""%s)*)" *?(?=%s|[\r\n\xfe\xff]|\Z)' % (spaces, plain, plain, either)
-    parts = re.split(rb"(?:%s|(?<=%s))%s" % (start, either, quoted), text)
-    parts[::2] = [between.replace(mark, gap) for between in parts[::2]]
+    parts = _quoted_item(mark).split(text)  # every second part is the inside of quotes
+    parts[::2] = [unquoted.replace(mark, gap) for unquoted in parts[::2]]
     parts[1::2] = [item.replace(b'""', b'"') for item in parts[1::2]]
     return b"".join(parts)
