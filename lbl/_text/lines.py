@@ -1,4 +1,4 @@
-"""Lines of bounded length, for all that is read otherwise than as running text."""
+"""Cuts bytes into lines of bounded length, for every format but running text."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ TOO_LONG = "the record is over 256 MiB (plain text has no such limit)"
 
 
 class LongLine(Exception):
-    """Whoever counts the lines reports it."""
+    """A line is over `LONGEST_RECORD`. Whoever counts the lines reports it."""
 
 
 def blocks_of_lines(blocks: Blocks) -> Iterator[bytes]:
     """Yields the same bytes, cut at the ends of lines. Raises `LongLine` for one over the limit."""
-    held: list[bytes | memoryview] = []
+    held: list[bytes | memoryview] = []  # the start of a line that has not ended
     size = 0
     for block in blocks:
         end = block.rfind(b"\n") + 1
@@ -39,7 +39,7 @@ def blocks_of_lines(blocks: Blocks) -> Iterator[bytes]:
 
 @contextmanager
 def long_line_at(line: Callable[[], int]) -> Iterator[None]:
-    """Gives a `LongLine` its number."""
+    """Turns a `LongLine` into a `Damaged`, at the line whose number `line` returns by then."""
     try:
         yield
     except LongLine:
@@ -47,22 +47,27 @@ def long_line_at(line: Callable[[], int]) -> Iterator[None]:
 
 
 def whole_lines(blocks: Blocks) -> Iterator[tuple[range, bytes]]:
-    """Yields many lines at a time, after their numbers."""
+    """Yields many lines at a time: the range of their numbers, from 1, and their bytes."""
     number = 1
     steps = (block[at : at + _STEP] for block in blocks for at in range(0, len(block), _STEP))
     with long_line_at(lambda: number):
         for text in blocks_of_lines(steps):
-            count = count_line_ends(text) + (not text.endswith((b"\n", b"\r")))
+            count = count_line_ends(text)
+            if not text.endswith((b"\n", b"\r")):  # the file's last line
+                count += 1
             yield range(number, number + count), text
             number += count
 
 
 def split_lines(text: bytes, count: int) -> Iterator[str]:
-    """With their ends. `readlines` is several times as quick, but knows no lone CR."""
-    lines = io.BytesIO(text).readlines()
-    return map(bytes.decode, lines if len(lines) == count else text.splitlines(keepends=True))
+    """Yields the `count` lines of a text in UTF-8, each with its end."""
+    lines = io.BytesIO(text).readlines()  # several times as quick as `splitlines`
+    if len(lines) != count:  # some end in a lone CR, which `readlines` does not know
+        lines = text.splitlines(keepends=True)
+    return map(bytes.decode, lines)
 
 
 def numbered_lines(blocks: Blocks) -> Iterator[tuple[int, str]]:
+    """Takes UTF-8. Yields each line's number, from 1, and the line with its end."""
     for numbers, text in whole_lines(blocks):
         yield from zip(numbers, split_lines(text, len(numbers)), strict=True)

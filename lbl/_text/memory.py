@@ -1,4 +1,4 @@
-"""Documents that a program hands over: strings, token lists, records, mappings and tables."""
+"""Reads the documents that a program hands over: strings, token lists, records and tables."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from numbers import Number
-from typing import Any
+from typing import Protocol, TypeGuard
 
 from lbl._base.errors import UsageError, UsageTypeError, warn
 from lbl._text import frames
-from lbl._text.columns import Row, batched
+from lbl._text.columns import Layout, Row, batched
 from lbl._text.faults import Broken
 from lbl._text.fields import Objects, Unclear
 from lbl._text.labels import is_missing
@@ -18,6 +18,7 @@ from lbl._text.options import CorpusOptions
 from lbl._text.records import Records, records
 from lbl._text.remarks import BARE, FIELDS, Remark
 
+# For the types that are often given as a document by mistake.
 _ADVICE = {
     os.PathLike: "to read files, pass a list that holds nothing but Path objects",
     bytes | bytearray: "decode it, or pass the open file",
@@ -25,8 +26,20 @@ _ADVICE = {
 }
 
 
-def _held(value: Any) -> Any:
-    """Tokens as they are now: a generator may use one list again and again."""
+class _Tagged(Protocol):
+    """A document like gensim's `TaggedDocument`."""
+
+    words: object
+    tags: object
+
+
+def _is_tagged(value: object) -> TypeGuard[_Tagged]:
+    return hasattr(value, "words") and hasattr(value, "tags")
+
+
+def _snapshot(value: object) -> object:
+    """Returns a tuple for any collection of tokens, since a generator may fill one list again and
+    again. Any other value stays."""
     if type(value) is list:
         return tuple(value)
     if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
@@ -34,66 +47,98 @@ def _held(value: Any) -> Any:
     return tuple(frames.values_of(value))
 
 
-def _is_tagged(value: Any) -> bool:
-    """Whether it is like gensim's `TaggedDocument`."""
-    return hasattr(value, "words") and hasattr(value, "tags")
+class _Reader:
+    """Makes a row of each item of one source. The items take their numbers from `numbers`."""
 
+    def __init__(self, name: str, options: CorpusOptions, numbers: Iterator[int]) -> None:
+        self._name = name
+        self._options = options
+        self._numbers = numbers
+        self._has_warned_of_tags = False
 
-def _rows(
-    name: str, source: Any, options: CorpusOptions, numbers: Iterator[int]
-) -> Iterator[Row | Remark]:
-    columns = frames.columns_of(source, options)
-    if len(columns) == 1 and _is_tagged(next(frames.cells(columns[0]), None)):
-        source = columns[0]
-    elif columns:
+    def rows(self, source: object) -> Iterator[Row | Remark]:
+        columns = frames.columns_of(source, self._options)
+        if not columns:
+            yield from self._item_rows(source)
+        elif len(columns) == 1 and _is_tagged(next(frames.cells(columns[0]), None)):
+            yield from self._item_rows(columns[0])
+        else:
+            yield from self._table_rows(columns)
+
+    def _table_rows(self, columns: list[frames.Foreign]) -> Iterator[Row | Remark]:
         yield Remark(FIELDS, "")
         texts, *others = map(frames.cells, columns)
-        if options._group_field:
+        if self._options._group_field:
             others[-1] = frames.group_cells(columns[-1])
-        yield from ((next(numbers), *row) for row in zip(map(_held, texts), *others, strict=True))
-        return
-    needs_fields = options.events or options._group_field
-    keys = iter(source) if isinstance(source, Mapping) else None
-    values, has_warned = frames.cells(source.values() if keys else source), False
-    objects = Objects(options)
-    for row in objects.rows((next(numbers), value) for value in values):
-        if isinstance(row, Remark):
-            yield row
-            continue
-        number, value, *others = row
-        key = [next(keys)] if keys else []
-        others = others or key
-        is_field = len(row) > 2 or (bool(objects.fields) and isinstance(value, Number))
-        if type(value) is not str and type(value) is not list:
-            if frames.is_table(value):  # as the chunks of a large one come
-                yield from _rows(name, value, options, numbers := itertools.count(number))
+        for values in zip(map(_snapshot, texts), *others, strict=True):
+            yield next(self._numbers), *values
+
+    def _item_rows(self, source: object) -> Iterator[Row | Remark]:
+        """A mapping's values are the items, and its keys are their ids unless they have some."""
+        keys = iter(source) if isinstance(source, Mapping) else None
+        items = frames.cells(source.values() if isinstance(source, Mapping) else source)
+        needs_fields = self._options.events or self._options._group_field
+        objects = Objects(self._options)
+        for row in objects.rows((next(self._numbers), item) for item in items):
+            if isinstance(row, Remark):
+                yield row
                 continue
-            if _is_tagged(value):
-                value, tags = value.words, _held(value.tags)
-                others = list(tags) if isinstance(tags, tuple) else [tags]
-                if others[1:] and not has_warned:
-                    has_warned = True
-                    warn(f"{name}, item {number} has several tags; only the first is its id")
-                del others[1:]
-            for kind, advice in _ADVICE.items():
-                if isinstance(value, kind) and not is_missing(value) and not is_field:
-                    what = f"{type(value).__name__}, not a string or a list of tokens"
-                    raise UsageTypeError(f"{name}, item {number} is {what}; {advice}")
-        if len(row) == 2 and needs_fields and not isinstance(value, Broken):
-            option = "by" if options._group_field else "events"
-            raise UsageError(f"{option} cannot apply, as {name}, item {number} has no fields")
-        yield number, _held(value), *others
+            number, text, *others = row
+            has_other_fields = bool(others)
+            if keys is not None:
+                key = next(keys)
+                others = others or [key]
+            if type(text) is not str and type(text) is not list:
+                if frames.is_table(text):
+                    yield from self._chunk_rows(text, number)
+                    continue
+                is_field = has_other_fields or (bool(objects.fields) and isinstance(text, Number))
+                if _is_tagged(text):
+                    others = self._first_tag(text, number)
+                    text = text.words
+                if not is_field:
+                    self._refuse_mistaken_type(text, number)
+            if needs_fields and not has_other_fields and not isinstance(text, Broken):
+                option = "by" if self._options._group_field else "events"
+                raise UsageError(f"{option} cannot apply, as {self._place(number)} has no fields")
+            yield number, _snapshot(text), *others
+
+    def _chunk_rows(self, table: object, number: int) -> Iterator[Row | Remark]:
+        """An item that is a table is a chunk of a large one. Its rows count as the items."""
+        self._numbers = itertools.count(number)
+        return _Reader(self._name, self._options, self._numbers).rows(table)
+
+    def _first_tag(self, document: _Tagged, number: int) -> list[object]:
+        """Returns a list of the document's first tag, which is empty if it has no tags."""
+        tags = _snapshot(document.tags)
+        if not isinstance(tags, tuple):
+            return [tags]
+        if len(tags) > 1 and not self._has_warned_of_tags:
+            self._has_warned_of_tags = True
+            warn(f"{self._place(number)} has several tags; only the first is its id")
+        return list(tags[:1])
+
+    def _refuse_mistaken_type(self, text: object, number: int) -> None:
+        for kind, advice in _ADVICE.items():
+            if isinstance(text, kind) and not is_missing(text):
+                what = f"{type(text).__name__}, not a string or a list of tokens"
+                raise UsageTypeError(f"{self._place(number)} is {what}; {advice}")
+
+    def _place(self, number: int) -> str:
+        return f"{self._name}, item {number}"
 
 
-def read_memory(name: str, source: Any, options: CorpusOptions) -> Iterator[Records | Remark]:
+def read_memory(name: str, source: object, options: CorpusOptions) -> Iterator[Records | Remark]:
+    """Yields the records of a table, a mapping or any iterable of documents, and remarks on them.
+    Messages call the source `name`."""
     if options.delimiter or not options.header:
         option = "delimiter" if options.delimiter else "header=False"
         raise UsageError(f"{option} cannot apply to {name}, which is no file")
     yield Remark(BARE, name)
-    rows = _rows(name, source, options, itertools.count())
+    rows = _Reader(name, options, itertools.count()).rows(source)
     try:
-        yield from records(name, "item", batched(rows), options)
+        yield from records(name, "item", batched(rows, Layout.of(options)), options)
     except (Unclear, Broken) as fault:
-        hint = '; id_field="index" takes a pandas index' * bool(options.id_field)
         item = f", item {fault.line}" if isinstance(fault, Unclear) and fault.line else ""
+        hint = '; id_field="index" takes a pandas index' if options.id_field else ""
         raise UsageError(f"{name}{item}: {fault}{hint}") from None

@@ -1,4 +1,4 @@
-"""CSV and TSV, as programs and spreadsheets write them."""
+"""Reads CSV and TSV, as programs and spreadsheets write them."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ from typing import Any
 
 from lbl._io.blocks import Blocks, Damaged, peek
 from lbl._io.locations import suffix
-from lbl._text.columns import Columns, Parsed, Row, batched
+from lbl._text.columns import Columns, Layout, Parsed, Row, batched
 from lbl._text.decoding import HEAD
 from lbl._text.faults import Broken
 from lbl._text.fields import Unclear, choose_columns, chosen, listed, plain_name
-from lbl._text.headers import Header, find_header
+from lbl._text.headers import DELIMITERS, Header, find_header
 from lbl._text.options import CorpusOptions
 from lbl._text.rows import OddRow, rows_of
 
@@ -25,7 +25,8 @@ _OTHER_HEADER = (
 def _spellings(name: str) -> set[str]:
     """Returns the ways in which a second header may write a column's name."""
     spellings = {spell(name.strip()) for spell in (str, str.lower, str.upper, str.title)}
-    return {mark + own for own in spellings if own for mark in ("", "\ufeff")}
+    spellings.discard("")
+    return spellings | {"\ufeff" + spelling for spelling in spellings}
 
 
 class _Table:
@@ -38,58 +39,72 @@ class _Table:
         self.has_header = options.header and len(names) > 1
 
     def _keeps_blank(self, cells: list[str]) -> bool:
+        """Whether a blank row is a record with an empty text."""
         if self._options.id_field:
             return False
-        is_empty_text = len(cells) == len(self._names) == 1  # as one column spells one
-        lines_up = self._options._is_query and not self._options._group_field  # with its results
-        return is_empty_text or lines_up
+        if len(cells) == len(self._names) == 1:  # as a table of one column spells an empty text
+            return True
+        # The rows of a query must line up with its results.
+        return self._options._is_query and not self._options._group_field
 
     def _repeats_header(self, cells: list[str], line: int) -> bool:
-        """As where files were joined. Another table's header is an error."""
-        own = list(map(plain_name, cells))
+        """Whether the row is the header again, as where files were joined. Another table's header
+        is an error."""
+        plain_cells = list(map(plain_name, cells))
         names = list(map(plain_name, self._names))
-        if own[: len(names)] == names and not any(own[len(names) :]):
+        if plain_cells[: len(names)] == names and not any(plain_cells[len(names) :]):
             return True
-        distinct = set(own) - {""}
-        is_mostly_names = len(distinct.intersection(names)) > max(len(distinct) / 2, 1)
-        if names[self._columns[0]] in distinct and is_mostly_names:
+        distinct = set(plain_cells) - {""}
+        n_names = len(distinct.intersection(names))
+        is_mostly_names = n_names > 1 and n_names > len(distinct) / 2
+        text_name = names[self._columns[0]]
+        if text_name in distinct and is_mostly_names:
             raise Unclear(_OTHER_HEADER, line)
         return False
 
     def _fault(self, cells: list[str]) -> Broken | None:
         width = len(self._names)
-        if len(cells) <= max(self._columns):
-            return Broken(f"the record has no field {self._names[max(self._columns)]!r}")
+        last_wanted = max(self._columns)
+        if len(cells) <= last_wanted:
+            return Broken(f"the record has no field {self._names[last_wanted]!r}")
         if any(map(str.strip, cells[width:])):
             return Broken(
                 f"the record has {len(cells)} fields and the table {width}; quote the text"
             )
         return None
 
-    def batches(self, rows: Iterable[Any]) -> Iterator[Any]:
-        """Yields `Columns`: those among the rows as they are, and others of the odd rows."""
-        for kind, alike in itertools.groupby(rows, type):
+    def batches(self, rows: Iterable[Columns | OddRow], layout: Layout) -> Parsed:
+        """Yields the batches among `rows` as they are, and makes batches of the odd rows."""
+        # mypy cannot see that the rows of each stretch are of one kind.
+        stretches: Iterator[tuple[type, Iterator[Any]]] = itertools.groupby(rows, type)
+        for kind, alike in stretches:
             if kind is OddRow:
-                yield from batched(self._records(alike))
+                yield from batched(self._records(alike), layout)
             else:
                 yield from alike
 
     def _records(self, rows: Iterable[OddRow]) -> Iterator[Row]:
+        """Yields the line and the wanted cells of each odd row that is a record."""
+        n_wanted = len(self._columns)
         for line, cells in rows:
             if isinstance(cells, Broken):
-                yield line, *[cells] * len(self._columns)
+                yield line, *[cells] * n_wanted
             elif not any(map(str.strip, cells)):
                 if self._keeps_blank(cells):
-                    yield line, *[""] * len(self._columns)
-            elif not (self.has_header and self._repeats_header(cells, line)):
-                fault = self._fault(cells)
-                yield line, *(fault or cells[column] for column in self._columns)
+                    yield line, *[""] * n_wanted
+            elif self.has_header and self._repeats_header(cells, line):
+                continue
+            elif fault := self._fault(cells):
+                yield line, *[fault] * n_wanted
+            else:
+                yield line, *[cells[column] for column in self._columns]
 
 
 def _header(name: str, head: bytes, options: CorpusOptions) -> Header | None:
-    needs_no_delimiter = not options.header and options.text_field == "1" and not options.id_field
-    is_tsv = options.format == "tsv" or (needs_no_delimiter and suffix(name) in (".tsv", ".tab"))
-    header = find_header(head, options, "\t" if is_tsv else ",\t;|")
+    """Returns the table's header, or None if `head` has no row. Raises if two rows may be it."""
+    wants_only_first = not options.header and options.text_field == "1" and not options.id_field
+    is_tsv = options.format == "tsv" or (wants_only_first and suffix(name) in (".tsv", ".tab"))
+    header = find_header(head, options, "\t" if is_tsv else DELIMITERS)
     if header and header.rival:
         raise Unclear(
             f"this row may be the header, and so may line {header.line}; here "
@@ -101,19 +116,19 @@ def _header(name: str, head: bytes, options: CorpusOptions) -> Header | None:
 
 
 def _wanted_columns(header: Header, options: CorpusOptions) -> list[int]:
+    owner = "the header" if options.header else "the table"
     try:
-        owner = "the header" if options.header else "the table"
         return choose_columns(header.names, options, owner)
     except (Unclear, Broken) as fault:
-        hint = (
-            "; a table without a header needs header=False (--no-header)" if options.header else ""
-        )
+        message = str(fault)
+        if options.header:
+            message += "; a table without a header needs header=False (--no-header)"
         kind = Unclear if isinstance(fault, Unclear) else Damaged
-        raise kind(f"{fault}{hint}", max(header.line, 1)) from None
+        raise kind(message, max(header.line, 1)) from None
 
 
 def read_table(name: str, blocks: Blocks, options: CorpusOptions) -> Parsed:
-    """Yields a remark on how the table is read, and then its records."""
+    """Takes a table in UTF-8. Yields a remark on how it is read, and then batches of records."""
     head, blocks = peek(blocks, HEAD)
     header = _header(name, head, options)
     if header is None:
@@ -122,11 +137,16 @@ def read_table(name: str, blocks: Blocks, options: CorpusOptions) -> Parsed:
         return
     names = header.names
     columns = _wanted_columns(header, options)
+    text_name = names[columns[0]]
     where = f"the header on line {header.line}" if options.header else "no header"
     how = f"{header.separator!r} between fields, {where}, and the text"
-    yield chosen(names[columns[0]], names, f"a table with {how}")
+    yield chosen(text_name, names, f"a table with {how}")
+
     table = _Table(names, columns, options)
-    text_names = _spellings(names[columns[0]]) if table.has_header else ()
-    rows = rows_of(blocks, header, columns, text_names)
-    for batch in table.batches(rows):
-        yield Columns(batch.lines, *map(header.restored, batch[1:]))
+    layout = Layout.of(options)
+    signs_of_header = _spellings(text_name) if table.has_header else ()
+    rows = rows_of(blocks, header, columns, signs_of_header, layout)
+    for batch in table.batches(rows, layout):
+        assert isinstance(batch, Columns)  # rows bring no remarks
+        _, *values = batch
+        yield Columns(batch.lines, *map(header.restored, values))
