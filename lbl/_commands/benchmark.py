@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from lbl._base.arrays import Bytes
+from lbl._base.arrays import Bytes, Int32s
 from lbl._base.errors import file_errors
 from lbl._base.system import cpu_name, default_work_dir, usable_cpus
 from lbl._corpus.corpus import Corpus, text_of
@@ -27,18 +27,35 @@ _DISTINCT = 300_000  # words, of which about two thirds pass min_count
 _TAIL_POWER = 1.6  # above 1, the rare words are rarer than by Zipf's law, as in real text
 _DOCUMENT = 500  # words
 _TOPICAL_FROM = 100  # the rank from which a document prefers some words to their like
+_TOPICS = 16
 _DOCUMENTS_AT_ONCE = 2000
+_SHORTEST_WORD = 2  # letters
+_SPREAD_OF_LENGTHS = 4  # letters, among words of one frequency
 _LONGEST_WORD = 11  # letters
+_CELL_WIDTH = 10  # characters
 _PHASES = ("reading", "starting", "training", "last steps", "writing")
 
 
 def _spellings(rng: np.random.Generator) -> Bytes:
     """Returns a row for each word: its letters, zeros, and a space. Frequent words are short."""
     letters = rng.integers(ord("a"), ord("z") + 1, (_DISTINCT, _LONGEST_WORD + 1), np.uint8)
-    lengths = 2 + np.log10(np.arange(1, _DISTINCT + 1)) + 4 * rng.random(_DISTINCT)
+    ranks = np.arange(1, _DISTINCT + 1)
+    lengths = _SHORTEST_WORD + np.log10(ranks) + _SPREAD_OF_LENGTHS * rng.random(_DISTINCT)
     letters[np.arange(_LONGEST_WORD + 1) >= lengths.astype(int)[:, None]] = 0
     letters[:, -1] = ord(" ")
     return letters
+
+
+def _drawn_ranks(rng: np.random.Generator, n_documents: int) -> Int32s:
+    """Returns a row for each document, with the ranks of its words by frequency."""
+    uniform = rng.random((n_documents, _DOCUMENT), np.float32)
+    quantiles = 1 - (1 - uniform) ** (1 / _TAIL_POWER)
+    ranks = np.minimum(_DISTINCT**quantiles, _DISTINCT - 1).astype(np.int32) - 1
+    # Of every `_TOPICS` words in a row, a document uses the one that belongs to its topic.
+    topics = rng.integers(_TOPICS, size=(n_documents, 1), dtype=np.int32)
+    topical_ranks = ranks // _TOPICS * _TOPICS + topics
+    drawn: Int32s = np.where(ranks < _TOPICAL_FROM, ranks, topical_ranks)
+    return drawn
 
 
 def write_text(path: str, n_words: int) -> None:
@@ -48,11 +65,7 @@ def write_text(path: str, n_words: int) -> None:
     n_documents = n_words // _DOCUMENT
     with file_errors(f"cannot write {path}", "set --work-dir"), open(path, "wb") as file:
         for first in range(0, n_documents, _DOCUMENTS_AT_ONCE):
-            shape = min(_DOCUMENTS_AT_ONCE, n_documents - first), _DOCUMENT
-            quantiles = 1 - (1 - rng.random(shape, np.float32)) ** (1 / _TAIL_POWER)
-            ranks = np.minimum(_DISTINCT**quantiles, _DISTINCT - 1).astype(np.int32) - 1
-            topics = rng.integers(16, size=(shape[0], 1), dtype=np.int32)
-            ranks = np.where(ranks < _TOPICAL_FROM, ranks, ranks // 16 * 16 + topics)
+            ranks = _drawn_ranks(rng, min(_DOCUMENTS_AT_ONCE, n_documents - first))
             text = spellings[ranks]
             text[:, -1, -1] = ord("\n")
             file.write(text[text != 0].data)
@@ -73,15 +86,15 @@ def _timed_run(text: str, threads: int, folder: str) -> tuple[list[float], int]:
     began = time.perf_counter()
     prepared = Corpus(text).prepare(threads=threads, work_dir=folder, progress=False)
     was_read = time.perf_counter()
-    model = training.train(
-        Request(settings=settings, text=text_of(prepared), step_guard=timing_step)
-    ).model
+    request = Request(settings=settings, text=text_of(prepared), step_guard=timing_step)
+    model = training.train(request).model
     was_trained = time.perf_counter()
     model.save_word2vec_format(os.path.join(folder, "vectors.bin"))
     writing = time.perf_counter() - was_trained
+    reading = was_read - began
     epochs = sum(report.seconds for report in model.history)
     starting = was_trained - was_read - epochs - last_steps
-    return [was_read - began, starting, epochs, last_steps, writing], len(model)
+    return [reading, starting, epochs, last_steps, writing], len(model)
 
 
 def thread_counts(most: int) -> list[int]:
@@ -90,7 +103,8 @@ def thread_counts(most: int) -> list[int]:
 
 
 def _row(cells: list[str]) -> str:
-    return f"| {' | '.join(f'{cell:>10}' for cell in cells)} |"
+    padded = " | ".join(cell.rjust(_CELL_WIDTH) for cell in cells)
+    return f"| {padded} |"
 
 
 def report(most_threads: int | None, work_dir: str | None) -> Iterator[str]:
@@ -100,19 +114,20 @@ def report(most_threads: int | None, work_dir: str | None) -> Iterator[str]:
     yield ""
     header = ["threads", *_PHASES, "all", "speed-up"]
     yield _row(header)
-    yield _row(["-" * 9 + ":"] * len(header))
+    yield _row([":".rjust(_CELL_WIDTH, "-")] * len(header))
     with file_errors("cannot make a folder for the text", "set --work-dir"):
         scratch = tempfile.TemporaryDirectory(dir=work_dir or default_work_dir())
     with scratch as folder:
         text = os.path.join(folder, "text.txt")
         write_text(text, WORDS)
-        alone = 0.0
+        total_on_one_thread = 0.0
         for threads in thread_counts(most_threads or usable_cpus()):
             phases, n_distinct = _timed_run(text, threads, folder)
             total = sum(phases)
-            alone = alone or total
+            if threads == 1:
+                total_on_one_thread = total
             speeds = [f"{WORDS / seconds / 1e6:,.1f}" for seconds in (*phases, total)]
-            yield _row([str(threads), *speeds, f"{alone / total:.2f}"])
+            yield _row([str(threads), *speeds, f"{total_on_one_thread / total:.2f}"])
     yield ""
     yield (
         f"Million words of text a second, for cbow-lbl and {_EPOCHS} epochs on {WORDS:,} made-up "

@@ -1,28 +1,30 @@
-"""lbl-compare"""
+"""lbl-compare: shows the words that groups of texts use most differently."""
 
 from __future__ import annotations
 
 import argparse
 import json
-import math
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from lbl._base.errors import UsageError, printable, quoted
 from lbl._base.options import integer
-from lbl._commands import shell
-from lbl._commands.plot import Picture, draw_courses
+from lbl._commands import flags, shell
+from lbl._commands.compare_report import lines_of, report_of
+from lbl._commands.outputs import check_files
+from lbl._commands.plot import Picture
+from lbl._commands.plot_courses import draw_courses
 from lbl._compare.comparison import Comparison
 from lbl._corpus.corpus import Corpus
 from lbl._io.locations import transport
 from lbl._model.opening import opened
 from lbl._text.options import CorpusOptions
 
-_NEAREST, _MOST_GROUPS_SHOWN = 6, 12
+_ALL_INPUTS = ""  # the name of the one corpus that --by divides
+_CANDIDATES_TO_DRAW = 3  # neighbours in each group
 
 
-def _parser() -> shell.Parser:
-    parser = shell.Parser(
+def _parser() -> flags.Parser:
+    parser = flags.Parser(
         "lbl-compare",
         usage="lbl-compare MODEL_OR_VECTORS NAME=INPUT NAME=INPUT... [options]\n"
         "       lbl-compare MODEL_OR_VECTORS INPUT... --by FIELD [options]",
@@ -35,13 +37,13 @@ def _parser() -> shell.Parser:
     add(
         "--by",
         metavar="FIELD",
-        action=shell.Once,
+        action=flags.Once,
         help="the field or column with each record's group",
     )
     add(
         "--only",
         metavar="A,B",
-        action=shell.Once,
+        action=flags.Once,
         help="with --by, just these groups, in this order",
     )
     add("--top", type=int, default=20, metavar="N", help="how many words (default: 20)")
@@ -55,130 +57,86 @@ def _parser() -> shell.Parser:
     return parser
 
 
-def _groups(args: argparse.Namespace) -> dict[str, Corpus]:
+def _name_and_source(argument: str, has_field: bool) -> tuple[str, str]:
+    if has_field and argument:
+        return _ALL_INPUTS, argument
+    name, _, source = argument.partition("=")
+    if not (name and source):
+        raise UsageError(f"expected NAME=INPUT, not {quoted(argument)}; or name a field with --by")
+    return name, source
+
+
+def _corpora(args: argparse.Namespace) -> dict[str, Corpus]:
+    """Returns each group's corpus under its name. With --by there is only one corpus."""
     sources: dict[str, list[str]] = {}
-    for given in args.inputs:
-        name, _, source = ("", "", given) if args.by else given.partition("=")
-        if not (source and (name or args.by)):
-            raise UsageError(f"expected NAME=INPUT, not {quoted(given)}; or name a field with --by")
+    for argument in args.inputs:
+        name, source = _name_and_source(argument, has_field=bool(args.by))
         sources.setdefault(name, []).append(source)
-    return {name: Corpus(*own, **shell.given(args, CorpusOptions)) for name, own in sources.items()}
+    options = flags.given(args, CorpusOptions)
+    return {name: Corpus(*inputs, **options) for name, inputs in sources.items()}
 
 
-def _number(value: float) -> float | None:
-    return None if math.isnan(value) else float(value)
+def _split_at_commas(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",")]
 
 
-def _report(result: Comparison, words: list[str], pairs: list[tuple[str, str]]) -> dict[str, Any]:
-    def entry(word: str) -> dict[str, Any]:
-        nearest = {
-            g: [w for w, _ in result.neighbours(word, g, topn=_NEAREST)] for g in result.groups
-        }
-        counts = result._counts[number := result._number(word)].tolist()
-        found = {
-            "word": word,
-            "counts": dict(zip(result.groups, counts, strict=True)),
-            "neighbours": nearest,
-        }
-        if (place := places.get(result._word(number))) is None:
-            return found
-        figures = result.scores, result.p_values, result.q_values, result.distances
-        named = zip(("score", "p_value", "q_value", "distance"), figures, strict=True)
-        return found | {name: _number(own[place]) for name, own in named}
-
-    def cosines(a: str, b: str) -> dict[Any, Any]:
-        found = result.similarity(a, b).items()
-        return {g: {name: _number(x) for name, x in own._asdict().items()} for g, own in found}
-
-    places = {word: place for place, word in enumerate(result.words)}
-    return {
-        "groups": result.groups,
-        "compared": len(result.words),
-        "significant": None
-        if math.isnan(result.q_values[0])
-        else int((result.q_values <= 0.05).sum()),
-        "words": list(map(entry, words)),
-        "similarities": [{"words": pair, "groups": cosines(*pair)} for pair in pairs],
-    }
-
-
-def _lines(report: dict[str, Any]) -> Iterator[str]:
-    def figure(value: float | None, form: str = ".2f") -> str:
-        return "-" if value is None else format(value, form)
-
-    groups, found = report["groups"], report["significant"]
-    width, last = max(map(len, groups)), len(groups) - 1
-    some = dict.fromkeys(
-        groups[n * last // (_MOST_GROUPS_SHOWN - 1)] for n in range(_MOST_GROUPS_SHOWN)
-    )
-    yield (
-        f"{report['compared']:,} words in {len(groups)} groups; "
-        + ("no test is possible" if found is None else f"{found:,} differ at q <= 0.05")
-        + f"; {len(some)} groups are shown, and --json has all" * (len(some) < len(groups))
-    )
-    for entry in report["words"]:
-        yield ""
-        if "score" in entry:
-            q_value = figure(entry["q_value"], ".1g")
-            yield "{word}: score {score:.1f}, q {q}, distance {distance:.2f}".format(
-                **entry, q=q_value
-            )
-        else:
-            yield f"{entry['word']}: too rare in some group to be tested"
-        for group in some:
-            count = f"{entry['counts'][group]:,}"
-            yield f"  {group:{width}} {count:>7}  {', '.join(entry['neighbours'][group])}"
-    for pair in report["similarities"]:
-        yield from ("", f"{' and '.join(pair['words'])}: cosine, and its 95% interval")
-        for group, own in pair["groups"].items():
-            cosine, low, high = map(figure, own.values())
-            yield f"  {group:{width}} {cosine:>5}" + f"  {low} to {high}" * (low != "-")
-
-
-def _ends_of_course(result: Comparison, word: str) -> list[tuple[str, str]]:
-    """The word, with its nearest one in the first group, and another in the last."""
-    lists = (result.neighbours(word, group, topn=3) for group in result.groups)
-    if not (nearest := [[near for near, _ in own] for own in lists if own]):
+def _pairs_to_draw(result: Comparison, word: str) -> list[tuple[str, str]]:
+    """Pairs a word with its nearest word in the first group, and with another in the last."""
+    lists = [result.neighbours(word, group, topn=_CANDIDATES_TO_DRAW) for group in result.groups]
+    lists = [neighbours for neighbours in lists if neighbours]
+    if not lists:
         return []
-    others = [near for near in nearest[-1] if near != nearest[0][0]]
-    return [(word, near) for near in (nearest[0][0], *others[:1])]
+    first, _ = lists[0][0]
+    for last, _ in lists[-1]:
+        if last != first:
+            return [(word, first), (word, last)]
+    return [(word, first)]
+
+
+def _comparison(
+    args: argparse.Namespace, corpora: dict[str, Corpus], asked: list[str]
+) -> Comparison:
+    vectors = opened(args.subject, work_dir=args.work_dir)
+    for word in asked:
+        vectors.index(word)  # an unknown word is named before the text is read
+    with shell.telling(args.quiet):
+        return vectors.compare(
+            corpora[_ALL_INPUTS] if args.by else corpora,
+            by=args.by,
+            only=_split_at_commas(args.only) if args.only else args.only,
+            min_count=args.min_count,
+            threads=args.threads,
+            work_dir=args.work_dir,
+            progress=False if args.quiet else None,
+        )
+
+
+def _compare_with(args: argparse.Namespace) -> None:
+    integer(0)("--top", args.top)
+    asked = [word for word in _split_at_commas(args.words or "") if word]
+    corpora = _corpora(args)
+    picture = Picture(args.plot) if args.plot else None
+    sources = [source for corpus in corpora.values() for source in corpus.sources]
+    check_files(args, {"--plot": args.plot}, sources)
+
+    result = _comparison(args, corpora, asked)
+    pairs = [(asked[0], other) for other in asked[1:]]
+    report = report_of(result, asked or result.words[: args.top], pairs)
+    if args.json:
+        print(json.dumps(report, indent=2), flush=True)
+    else:
+        print("\n".join(map(printable, lines_of(report))), flush=True)
+    if picture:
+        first_word = asked[0] if asked else result.words[0]
+        draw_courses(picture, result, pairs or _pairs_to_draw(result, first_word))
 
 
 def _compare(argv: Sequence[str]) -> None:
     args = _parser().parse(argv)
-    integer(0)("--top", args.top)
-    asked = list(filter(None, map(str.strip, (args.words or "").split(","))))
     with transport(args.transport_params):
-        groups, picture = _groups(args), args.plot and Picture(args.plot)
-        shell.check_files(
-            args, {"--plot": args.plot}, [s for own in groups.values() for s in own.sources]
-        )
-        vectors = opened(args.subject, work_dir=args.work_dir)
-        for word in asked:
-            vectors.index(word)  # an unknown one is named before the text is read
-        with shell.telling(args.quiet):
-            result = vectors.compare(
-                groups[""] if args.by else groups,
-                by=args.by,
-                only=args.only and [name.strip() for name in args.only.split(",")],
-                min_count=args.min_count,
-                threads=args.threads,
-                work_dir=args.work_dir,
-                progress=False if args.quiet else None,
-            )
-        pairs = [(asked[0], other) for other in asked[1:]]
-        report = _report(result, asked or result.words[: args.top], pairs)
-        print(
-            json.dumps(report, indent=2)
-            if args.json
-            else "\n".join(map(printable, _lines(report))),
-            flush=True,
-        )
-        if picture:
-            draw_courses(
-                picture, result, pairs or _ends_of_course(result, (asked or result.words)[0])
-            )
+        _compare_with(args)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Runs lbl-compare with these arguments, or the process's, and returns the exit status."""
     return shell.run("lbl-compare", _compare, argv)

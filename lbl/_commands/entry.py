@@ -9,9 +9,13 @@ import os
 import sys
 from types import ModuleType
 
+_NEED_BLAS_THREADS = ("evaluate", "query")
+_INTERRUPTED = 130  # the exit status after SIGINT
+
 
 def _imported(module: str) -> ModuleType:
-    """Imports make no garbage, so the collector is spared their objects, now and at the end."""
+    """Imports a command's module. Imports make no garbage, so the collector is spared their
+    objects, now and at the end."""
     gc.disable()
     try:
         return importlib.import_module(f"lbl._commands.{module}")
@@ -20,22 +24,26 @@ def _imported(module: str) -> ModuleType:
         gc.enable()
 
 
+def _is_interrupt(error: BaseException) -> bool:
+    """A compiled module reports a Ctrl-C during its import as an `ImportError`."""
+    cause: BaseException | None = error
+    while isinstance(cause, ImportError):
+        cause = cause.__cause__ or cause.__context__
+    return isinstance(cause, KeyboardInterrupt)
+
+
 def _run(module: str, name: str) -> int:
-    if module not in (
-        "evaluate",
-        "query",
-    ):  # these use no BLAS, whose idle threads spin for a while on every CPU
+    """Imports and runs a command, and returns its exit status."""
+    if module not in _NEED_BLAS_THREADS:
+        # Idle threads of BLAS would spin for a while on every CPU.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         return int(_imported(module).main())
     except (KeyboardInterrupt, ImportError) as error:
-        cause: BaseException | None = error
-        while isinstance(cause, ImportError):  # as which a compiled module reports one
-            cause = cause.__cause__ or cause.__context__
-        if not isinstance(cause, KeyboardInterrupt):
+        if not _is_interrupt(error):
             raise
         print(f"{name}: interrupted", file=sys.stderr)
-        return 130
+        return _INTERRUPTED
 
 
 compare = functools.partial(_run, "compare", "lbl-compare")

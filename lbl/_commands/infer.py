@@ -1,4 +1,4 @@
-"""lbl-infer"""
+"""lbl-infer: gives new documents vectors, from a model that stays as it is."""
 
 from __future__ import annotations
 
@@ -14,8 +14,10 @@ from lbl._base.labels import escape
 from lbl._base.options import path
 from lbl._base.progress import tell
 from lbl._base.system import usable_cpus
-from lbl._commands import shell
+from lbl._commands import flags, shell
+from lbl._commands.outputs import check_files, output_name, warn_of_misleading_name
 from lbl._corpus.corpus import Corpus
+from lbl._corpus.documents import DocumentIds
 from lbl._engine.parameters import blocks_of
 from lbl._engine.settings import check_settings
 from lbl._io.locations import suffix, transport
@@ -28,9 +30,12 @@ from lbl._serving import word2vec
 from lbl._text.options import CorpusOptions
 from lbl._trained import model_file
 
+# Before the end of a name, or a compression's suffix, or a URL's query.
+_NPY_SUFFIX = re.compile(r"(?i)\.npy(?=(\.\w+)?(\?|$))")
 
-def _parser() -> shell.Parser:
-    parser = shell.Parser(
+
+def _parser() -> flags.Parser:
+    parser = flags.Parser(
         "lbl-infer",
         usage="lbl-infer MODEL INPUT... -o VECTORS [options]",
         description="Give new documents vectors: fitted by a d-cbow model, or with --embed "
@@ -39,9 +44,9 @@ def _parser() -> shell.Parser:
     )
     add = parser.add_argument
     add("subject", metavar="MODEL", help="a saved model; with --embed, any vectors will do")
-    add("inputs", nargs="+", metavar="INPUT", help=shell.INPUT_HELP)
+    add("inputs", nargs="+", metavar="INPUT", help=flags.INPUT_HELP)
     add("-o", "--output", metavar="VECTORS", required=True, help="in word2vec format; - is stdout")
-    shell.add_formats(parser)
+    flags.add_formats(parser)
     add("--embed", action="store_true", help="as Model.embed; VECTORS may then be a .npy file")
     add("--ids", metavar="F", help="write the ids, one a line; for x.npy, x.ids.txt by default")
     add("--epochs", type=int, metavar="N", help=f"passes (default: {EPOCHS})")
@@ -61,32 +66,35 @@ def _write_matrix(name: str, vectors: Floats) -> None:
         file.writelines(block.tobytes() for block in blocks_of(vectors))
 
 
-def _infer_with(args: argparse.Namespace) -> None:
+def _check_settings(args: argparse.Namespace) -> None:
     settings = {"threads": args.threads, "work_dir": args.work_dir}
     if not args.embed:
-        settings["epochs"] = EPOCHS if args.epochs is None else args.epochs
+        settings["epochs"] = _epochs(args)
     elif args.epochs is not None:
         raise UsageError("--embed makes no passes over the text, so --epochs cannot apply")
     check_settings(settings)
-    corpus = Corpus(*args.inputs, **shell.given(args, CorpusOptions))
-    if is_matrix := args.embed and suffix(args.output) == ".npy" and args.binary is None:
-        args.ids = args.ids or re.sub(r"(?i)\.npy(?=(\.\w+)?(\?|$))", ".ids.txt", args.output)
-    shell.check_files(args, {"--output": args.output, "--ids": args.ids}, corpus.sources)
-    if not is_matrix:
-        shell.warn_of_misleading_name("--output", args.output)
-    with shell.telling(args.quiet):
-        how = args.threads, args.work_dir, not args.quiet
-        if args.embed:
-            ids, vectors = vectors_of(opened(args.subject, work_dir=args.work_dir))._embed_corpus(
-                corpus, *how
-            )
-        else:
-            model = Model(model_file.load(path("MODEL", args.subject), args.work_dir).as_model())
-            ids, vectors = model._inferrer.infer(corpus, settings["epochs"], Reading(*how))
-    if not len(ids):
-        raise DataError("the input has no documents")
+
+
+def _epochs(args: argparse.Namespace) -> int:
+    return EPOCHS if args.epochs is None else int(args.epochs)
+
+
+def _document_vectors(args: argparse.Namespace, corpus: Corpus) -> tuple[DocumentIds, Floats]:
+    """Opens the model, and returns the ids and the vectors of the corpus's documents."""
+    progress = not args.quiet
+    if args.embed:
+        vectors = vectors_of(opened(args.subject, work_dir=args.work_dir))
+        return vectors._embed_corpus(corpus, args.threads, args.work_dir, progress)
+    model = Model(model_file.load(path("MODEL", args.subject), args.work_dir).as_model())
+    reading = Reading(args.threads, args.work_dir, progress)
+    return model._inferrer.infer(corpus, _epochs(args), reading)
+
+
+def _write_outputs(
+    args: argparse.Namespace, ids: DocumentIds, vectors: Floats, as_matrix: bool
+) -> None:
     with all_or_none():
-        if is_matrix:
+        if as_matrix:
             _write_matrix(args.output, vectors)
         else:
             ids.refuse_repeats()
@@ -95,10 +103,30 @@ def _infer_with(args: argparse.Namespace) -> None:
         if args.ids:
             with write(args.ids) as file:
                 file.writelines(f"{escape(id)}\n".encode() for id in ids)
+
+
+def _infer_with(args: argparse.Namespace) -> None:
+    _check_settings(args)
+    corpus = Corpus(*args.inputs, **flags.given(args, CorpusOptions))
+    as_matrix = args.embed and suffix(args.output) == ".npy" and args.binary is None
+    if as_matrix and not args.ids:
+        args.ids = _NPY_SUFFIX.sub(".ids.txt", args.output)
+    check_files(args, {"--output": args.output, "--ids": args.ids}, corpus.sources)
+    if not as_matrix:
+        warn_of_misleading_name("--output", args.output)
+
+    with shell.telling(args.quiet):
+        ids, vectors = _document_vectors(args, corpus)
+    if not len(ids):
+        raise DataError("the input has no documents")
+    _write_outputs(args, ids, vectors, as_matrix)
     if not args.quiet:
-        more = f", and their ids to {shell.output_name(args.ids)}" if args.ids else ""
-        tell(f"wrote {len(ids):,} document vectors to {shell.output_name(args.output)}{more}")
+        summary = f"wrote {len(ids):,} document vectors to {output_name(args.output)}"
+        if args.ids:
+            summary += f", and their ids to {output_name(args.ids)}"
+        tell(summary)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Runs lbl-infer with these arguments, or the process's, and returns the exit status."""
     return shell.run("lbl-infer", _infer, argv)

@@ -15,21 +15,24 @@ class EpochLog:
     """A callback. The log always holds the model's whole history, a resumed run's too."""
 
     def __init__(self, name: str) -> None:
-        self._name, self._written = name, 0
+        self._name = name
+        self._n_written = 0  # epochs
 
     def write(self, model: Model) -> None:
+        """Brings the log up to date with the model's history."""
         # A plain file grows, so that `tail -f` follows it. Other files can only be written anew.
         grows = not (is_url(self._name) or is_compressed(self._name))
-        first = self._written if grows else 0
+        first = self._n_written if grows else 0
         with write(self._name, append=first > 0) as file:
             for report in model.history[first:]:
                 entry = {**report, "words_per_second": report.words_per_second}
                 file.write(json.dumps(entry).encode() + b"\n")
-        self._written = len(model.history)
+        self._n_written = len(model.history)
 
     def __call__(self, model: Model, _: object) -> None:
         try:
             self.write(model)
         except FileError as error:
-            self._written *= is_stream(self._name)  # a file may now end in half a line
+            if not is_stream(self._name):
+                self._n_written = 0  # the file may now end in half a line, so it starts anew
             warnings.warn(f"{error}; training goes on", RuntimeWarning, stacklevel=1)

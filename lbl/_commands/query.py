@@ -1,4 +1,4 @@
-"""lbl-query"""
+"""lbl-query: shows the words that are nearest to a word, a sum or an analogy."""
 
 from __future__ import annotations
 
@@ -7,14 +7,16 @@ import importlib
 import json
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from lbl._base.errors import DataError, UnknownKeyError, UsageError, printable
 from lbl._base.options import integer
 from lbl._base.progress import tell
-from lbl._commands import shell
-from lbl._commands.plot import Picture, draw_words
+from lbl._commands import flags, shell
+from lbl._commands.outputs import check_files
+from lbl._commands.plot import Picture
+from lbl._commands.plot_words import AnsweredQuery, draw_words
 from lbl._io.locations import transport
 from lbl._model.opening import vectors_of
 from lbl._serving.queries import unlearned
@@ -22,11 +24,15 @@ from lbl._text.options import decoding
 from lbl._vectors.vectors import Vectors
 
 Terms = list[tuple[str, int]]  # words with their signs
+Answers = list[tuple[str, float]]  # words with their cosines
+_LONGEST_PHRASE = 8  # words
 _ANALOGY = re.compile(r"(.+?)\s*:\s*(.+?)\s*::\s*(.+?)(?:\s*:\s*\??)?")
+_TIGHT_OPERATOR = re.compile(r"(?<=\w)([+-])(?=\w)")  # king-man+woman
+_SPACED_OPERATOR = re.compile(r"(?:^|\s)([+-])(?:\s+|(?=\w))")  # king - man +woman
 
 
-def _parser() -> shell.Parser:
-    parser = shell.Parser(
+def _parser() -> flags.Parser:
+    parser = flags.Parser(
         "lbl-query",
         usage="lbl-query MODEL_OR_VECTORS [QUERY...] [options]",
         description='Show the nearest words to a query: "king", "king - man + woman", or '
@@ -46,32 +52,39 @@ def _parser() -> shell.Parser:
 
 
 def _words(text: str, vectors: Vectors) -> list[str]:
-    """To be added up, as by word2vec's distance. The longest phrases that are known come first."""
-    words, found = text.split(), []
-    while words:
-        sizes = range(min(len(words), 8), 1, -1)
-        size = next((n for n in sizes if " ".join(words[:n]) in vectors), 1)
-        found.append(" ".join(words[:size]))
-        del words[:size]
+    """Splits text into words and known phrases, taking the longest phrase at each place."""
+    rest = text.split()
+    found = []
+    while rest:
+        size = min(len(rest), _LONGEST_PHRASE)
+        while size > 1 and " ".join(rest[:size]) not in vectors:
+            size -= 1
+        found.append(" ".join(rest[:size]))
+        del rest[:size]
     return found
 
 
 def _terms(query: str, vectors: Vectors) -> Terms:
-    """What is a word as it stands is taken so, be it "new york", "c++" or "x-ray"."""
-    if query in vectors:
+    """Parses a query. Words with no operator between them are added, as by word2vec's distance."""
+    if query in vectors:  # be it "new york", "c++" or "x-ray"
         return [(query, 1)]
     if analogy := _ANALOGY.fullmatch(query):
-        return list(zip(analogy.groups(), (-1, 1, 1), strict=True))
+        a, b, c = analogy.groups()
+        return [(a, -1), (b, 1), (c, 1)]
     is_tight = " " not in query and "+" in query  # a hyphen alone is part of an unknown word
-    operator = r"(?<=\w)([+-])(?=\w)" if is_tight else r"(?:^|\s)([+-])(?:\s+|(?=\w))"
-    parts = ["+", *re.split(operator, query)]
-    signed = zip(parts[::2], parts[1::2], strict=True)
-    return [(word, int(f"{sign}1")) for sign, part in signed for word in _words(part, vectors)]
+    operator = _TIGHT_OPERATOR if is_tight else _SPACED_OPERATOR
+    parts = ["+", *operator.split(query)]  # operators and texts in turn
+    terms = []
+    for symbol, text in zip(parts[::2], parts[1::2], strict=True):
+        sign = 1 if symbol == "+" else -1
+        terms += [(word, sign) for word in _words(text, vectors)]
+    return terms
 
 
 def _as_sum(terms: Terms) -> str:
-    """How a query was understood."""
-    return " ".join(f"{'+' if sign > 0 else '-'} {word}" for word, sign in terms).removeprefix("+ ")
+    """Returns a query as it was understood, such as "king - man + woman"."""
+    signed = [f"+ {word}" if sign > 0 else f"- {word}" for word, sign in terms]
+    return " ".join(signed).removeprefix("+ ")
 
 
 def _typed_queries() -> Iterator[str]:
@@ -81,20 +94,53 @@ def _typed_queries() -> Iterator[str]:
     with suppress(ImportError):
         importlib.import_module("readline")  # which gives input() its line editing
     tell('Type a word, or a sum such as "king - man + woman". Ctrl-D ends.')
+    prompt = "> " if sys.stdout.isatty() else ""
     while True:
         try:
-            yield input("> " * sys.stdout.isatty())
+            yield input(prompt)
         except KeyboardInterrupt:
             tell("")
         except EOFError:
-            return tell("")
+            tell("")
+            return
 
 
-def _shown(query: str, answers: list[tuple[str, float]], as_json: bool) -> str:
-    if as_json:
-        neighbours = [{"word": word, "cosine": round(cosine, 6)} for word, cosine in answers]
-        return json.dumps({"query": query, "neighbours": neighbours})
-    return "\n".join(map(printable, [query, *(f"  {c:6.3f}  {word}" for word, c in answers)]))
+def _queries(arguments: list[str]) -> Iterable[str]:
+    if not arguments:
+        return _typed_queries()
+    lacks_quotes = len(arguments) > 2 and any(word in ("+", "-", "::") for word in arguments)
+    return [" ".join(arguments)] if lacks_quotes else arguments
+
+
+def _nearest(terms: Terms, vectors: Vectors, args: argparse.Namespace) -> Answers:
+    for word, _ in terms:
+        if not vectors[word].any():
+            raise UnknownKeyError(unlearned(word))
+    return vectors.most_similar(positive=terms, topn=args.topn, restrict=args.restrict)
+
+
+def _as_json(query: str, answers: Answers) -> str:
+    neighbours = [{"word": word, "cosine": round(cosine, 6)} for word, cosine in answers]
+    return json.dumps({"query": query, "neighbours": neighbours})
+
+
+def _as_table(terms: Terms, answers: Answers) -> str:
+    lines = [_as_sum(terms), *(f"  {cosine:6.3f}  {word}" for word, cosine in answers)]
+    return "\n".join(map(printable, lines))
+
+
+def _answer(query: str, vectors: Vectors, args: argparse.Namespace) -> AnsweredQuery | None:
+    """Prints a query's answers and returns them. If the query fails, prints why."""
+    try:
+        terms = _terms(query, vectors)
+        answers = _nearest(terms, vectors, args)
+    except (UnknownKeyError, UsageError) as error:
+        tell(f"lbl-query: {error}")
+        if args.json:
+            print(json.dumps({"query": query, "error": str(error)}), flush=True)
+        return None
+    print(_as_json(query, answers) if args.json else _as_table(terms, answers), flush=True)
+    return AnsweredQuery([word for word, _ in terms], [word for word, _ in answers])
 
 
 def _query_with(args: argparse.Namespace) -> None:
@@ -102,32 +148,23 @@ def _query_with(args: argparse.Namespace) -> None:
     integer(0)("--restrict", args.restrict or 0)
     if not args.queries and (args.subject == "-" or sys.stdin is None):
         raise UsageError("give the queries as arguments, as standard input cannot bring them")
-    picture = args.plot and Picture(args.plot)
-    shell.check_files(args, {"--plot": args.plot})
+    picture = Picture(args.plot) if args.plot else None
+    check_files(args, {"--plot": args.plot})
     vectors = vectors_of(args.subject, args.vectors, decoding(args.encoding, args.errors))
-    is_one = len(args.queries) > 2 and {"+", "-", "::"} & set(args.queries)  # typed without quotes
-    queries = [" ".join(args.queries)] if is_one else args.queries or _typed_queries()
-    groups, failures = [], 0
-    for query in filter(None, map(str.strip, queries)):
-        try:
-            terms = _terms(query, vectors)
-            for word, _ in terms:
-                if not vectors[word].any():
-                    raise UnknownKeyError(unlearned(word))
-            answers = vectors.most_similar(positive=terms, topn=args.topn, restrict=args.restrict)
-        except (UnknownKeyError, UsageError) as error:
-            failures += 1
-            tell(f"lbl-query: {error}")
-            if args.json:
-                print(json.dumps({"query": query, "error": str(error)}), flush=True)
-            continue
-        print(_shown(query if args.json else _as_sum(terms), answers, args.json), flush=True)
-        if picture:
-            groups.append(([word for word, _ in terms], [word for word, _ in answers]))
-    if picture and groups:
-        draw_words(picture, groups, vectors.__getitem__)
-    if failures and (args.queries or not sys.stdin.isatty()):
-        raise DataError(f"{failures:,} of the queries could not be answered")
+
+    to_draw = []
+    n_failures = 0
+    for query in filter(None, map(str.strip, _queries(args.queries))):
+        answered = _answer(query, vectors, args)
+        if answered is None:
+            n_failures += 1
+        elif picture:
+            to_draw.append(answered)
+    if picture and to_draw:
+        draw_words(picture, to_draw, vectors)
+    # At the prompt, a mistyped word is no reason to fail.
+    if n_failures and (args.queries or not sys.stdin.isatty()):
+        raise DataError(f"{n_failures:,} of the queries could not be answered")
 
 
 def _query(argv: Sequence[str]) -> None:
@@ -137,4 +174,5 @@ def _query(argv: Sequence[str]) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Runs lbl-query with these arguments, or the process's, and returns the exit status."""
     return shell.run("lbl-query", _query, argv)

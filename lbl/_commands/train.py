@@ -1,4 +1,4 @@
-"""lbl-train"""
+"""lbl-train: trains a model on text, and writes its vectors."""
 
 from __future__ import annotations
 
@@ -6,14 +6,17 @@ import argparse
 import itertools
 import warnings
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
+from typing import NamedTuple
 
 from lbl._base.progress import tell
-from lbl._commands import demo, shell, word2vec_flags
+from lbl._commands import demo, flags, shell, word2vec_flags
 from lbl._commands.export import Output, export, keeping
 from lbl._commands.log import EpochLog
-from lbl._commands.plot import Picture, draw_training
+from lbl._commands.outputs import check_files, warn_of_misleading_name
+from lbl._commands.plot import Picture
+from lbl._commands.plot_training import draw_training
 from lbl._corpus.corpus import Corpus, text_of
 from lbl._engine.architectures import MODELS
 from lbl._engine.settings import Settings, check_settings
@@ -24,6 +27,7 @@ from lbl._fit.request import CHECKPOINT_EVERY, HeldOut, Request
 from lbl._fit.training import Result
 from lbl._io.locations import transport
 from lbl._io.output import files_among
+from lbl._model.model import Model
 from lbl._mpi import launcher
 from lbl._serving.word2vec import write_counts
 from lbl._text.options import CorpusOptions
@@ -38,10 +42,18 @@ _OUTPUTS = {
     "--log": "write a line of JSON for each epoch",
     "--plot": "draw the loss and the position weights; needs the extra lbl[plot]",
 }
+Train = Callable[[Request], Result]
 
 
-def _parser() -> shell.Parser:
-    parser = shell.Parser(
+class _Reports(NamedTuple):
+    """What --plot and --log ask for."""
+
+    picture: Picture | None = None
+    log: EpochLog | None = None
+
+
+def _parser() -> flags.Parser:
+    parser = flags.Parser(
         "lbl-train",
         usage="lbl-train INPUT... -o VECTORS [options]\n       lbl-train --demo\n"
         "       lbl-train --benchmark",
@@ -50,7 +62,7 @@ def _parser() -> shell.Parser:
         f"work too, each with a value: {' '.join(word2vec_flags.FLAGS)}.",
     )
     add = parser.add_argument
-    add("inputs", nargs="*", metavar="INPUT", help=shell.INPUT_HELP)
+    add("inputs", nargs="*", metavar="INPUT", help=flags.INPUT_HELP)
     add("--demo", action="store_true", help="train on the prose in Python's standard library")
     add(
         "--benchmark",
@@ -59,15 +71,26 @@ def _parser() -> shell.Parser:
     )
     add("--quiet", action="store_true", help="show only warnings and errors")
     add("--read-vocab", metavar="F", help="use exactly the words and counts in this file")
-    outputs = parser.add_argument_group("output")
-    add = outputs.add_argument
+    _add_outputs(parser.add_argument_group("output"))
+    _add_long_runs(parser.add_argument_group("long runs"))
+    parser.add_options("settings", Settings)
+    parser.add_options("reading", CorpusOptions)
+    parser.add_transport()
+    return parser
+
+
+def _add_outputs(group: argparse._ArgumentGroup) -> None:
+    add = group.add_argument
     add("-o", "--output", metavar="VECTORS", help="the word vectors; - is stdout")
-    shell.add_formats(outputs)
+    flags.add_formats(group)
     add("--vectors", choices=("context", "target", "both"), help="which vectors of vlbl or ivlbl")
     add("--dtype", choices=("float32", "float16"), help="of --save-vectors (default: float32)")
     for flag, help in _OUTPUTS.items():
         add(flag, metavar="F", help=help)
-    add = parser.add_argument_group("long runs").add_argument
+
+
+def _add_long_runs(group: argparse._ArgumentGroup) -> None:
+    add = group.add_argument
     add("--checkpoint", metavar="F", help="save the run here: on a timer, a signal, and at its end")
     add(
         "--checkpoint-every",
@@ -86,16 +109,12 @@ def _parser() -> shell.Parser:
     add("--continue-from", metavar="F", help="train this saved model further, on new text")
     add("--init-vectors", metavar="F", help="start from the vectors in this word2vec file")
     add("--freeze", action="store_true", help="keep the words from either of those as they are")
-    parser.add_options("settings", Settings)
-    parser.add_options("reading", CorpusOptions)
-    parser.add_transport()
-    return parser
 
 
 def _train_as_launched(argv: Sequence[str]) -> None:
-    """The ranks meet first, so that even a wrong flag is reported once."""
-    flags = set(itertools.takewhile(lambda word: word != "--", argv))
-    if "--mpi" not in flags or flags & {"-h", "--help", "--version"}:
+    """Under --mpi the ranks meet before they parse, so that even a wrong flag is reported once."""
+    words = set(itertools.takewhile(lambda word: word != "--", argv))
+    if "--mpi" not in words or words & {"-h", "--help", "--version"}:
         _train(argv, training.train, leads=True)
         return
     cluster = launcher.join()
@@ -108,7 +127,7 @@ def _train_as_launched(argv: Sequence[str]) -> None:
         raise shell.Echo from error
 
 
-def _train(argv: Sequence[str], train: Callable[[Request], Result], leads: bool) -> None:
+def _train(argv: Sequence[str], train: Train, leads: bool) -> None:
     """Only the process that `leads` writes anything."""
     parser = _parser()
     args = parser.parse(word2vec_flags.translate(argv))
@@ -116,34 +135,34 @@ def _train(argv: Sequence[str], train: Callable[[Request], Result], leads: bool)
         _benchmark(parser, args)
         return
     with transport(args.transport_params):
-        _train_with(parser, args, train, leads)
+        if args.demo:
+            _fill_in_demo(parser, args)
+        _check_flags(parser, args)
+        _warn_of_separate_copies(args)
+        _train_with(args, train, leads)
 
 
-def _benchmark(parser: shell.Parser, args: argparse.Namespace) -> None:
+def _benchmark(parser: flags.Parser, args: argparse.Namespace) -> None:
     from lbl._commands import benchmark
 
     given = {name for name, value in vars(args).items() if value not in (None, False, [])}
     if given - {"benchmark", "threads", "work_dir", "quiet"}:
         parser.error("--benchmark brings its own text, and takes only --threads and --work-dir")
-    settings = check_settings(shell.given(args, Settings))
+    settings = check_settings(flags.given(args, Settings))
     for line in benchmark.report(settings.threads, settings.work_dir):
         print(line, flush=True)
 
 
-def _train_with(
-    parser: shell.Parser, args: argparse.Namespace, train: Callable[[Request], Result], leads: bool
-) -> None:
-    settings, options = shell.given(args, Settings), shell.given(args, CorpusOptions)
-    if args.demo:
-        if args.inputs:
-            parser.error("--demo brings its own text, and takes no INPUT")
-        args.output = args.output or demo.OUTPUT
-        args.inputs, settings, options = (
-            [demo.texts()],
-            demo.SETTINGS | settings,
-            demo.OPTIONS | options,
-        )
-    outputs = {flag: getattr(args, flag[2:].replace("-", "_")) for flag in ("--output", *_OUTPUTS)}
+def _fill_in_demo(parser: flags.Parser, args: argparse.Namespace) -> None:
+    """Puts the demo's text and output into `args`."""
+    if args.inputs:
+        parser.error("--demo brings its own text, and takes no INPUT")
+    args.inputs = [demo.texts()]
+    args.output = args.output or demo.OUTPUT
+
+
+def _check_flags(parser: flags.Parser, args: argparse.Namespace) -> None:
+    """Refuses a command line that lacks something, or whose flags conflict."""
     if not args.inputs:
         parser.error("name at least one INPUT, or try --demo")
     results = (
@@ -163,72 +182,85 @@ def _train_with(
     if args.checkpoint_every is not None and args.checkpoint is None:
         parser.error("--checkpoint-every needs --checkpoint")
 
-    if not args.mpi and (count := launcher.launched()) and count[0] > 1:
+
+def _warn_of_separate_copies(args: argparse.Namespace) -> None:
+    """Warns if mpirun or srun has started several copies of a command without --mpi."""
+    if args.mpi or not (launched := launcher.launched()):
+        return
+    n_copies, variable = launched
+    if n_copies > 1:
         warnings.warn(
-            f"this is one of {count[0]} copies ({count[1]}), and each trains a model of its own; "
+            f"this is one of {n_copies} copies ({variable}), and each trains a model of its own; "
             "add --mpi to train one together",
             RuntimeWarning,
             stacklevel=1,
         )
 
-    checked = check_settings(settings)
-    corpus, plot, log = Corpus(*args.inputs, **options), None, None
-    if leads:
-        _check_kind(checked, args)
-        plot, log = args.plot and Picture(args.plot), args.log and EpochLog(args.log)
-        shell.check_files(args, outputs | {"--checkpoint": args.checkpoint}, corpus.sources)
-        if args.save_model:
-            refuse_unfinished_run(args.save_model)
-        for flag in ("--output", "--document-vectors"):
-            shell.warn_of_misleading_name(flag, outputs[flag])
+
+def _train_with(args: argparse.Namespace, train: Train, leads: bool) -> None:
+    named_settings = flags.given(args, Settings)
+    options = flags.given(args, CorpusOptions)
+    if args.demo:
+        named_settings = demo.SETTINGS | named_settings
+        options = demo.OPTIONS | options
+    settings = check_settings(named_settings)
+    corpus = Corpus(*args.inputs, **options)
+    reports = _prepare_outputs(args, settings, corpus) if leads else _Reports()
     validation = Corpus(*args.validation, **options) if args.validation else None
-    every = CHECKPOINT_EVERY if args.checkpoint_every is None else args.checkpoint_every
+    needs_whole_model = args.save_model or args.save_vectors or args.checkpoint
     request = Request(
-        settings=checked,
+        settings=settings,
         text=text_of(corpus),
-        named=frozenset(settings),
+        named=frozenset(named_settings),
         progress=not args.quiet,
         vocabulary=args.read_vocab,
-        callbacks=[log] if log else [],
+        callbacks=[reports.log] if reports.log else [],
         validation=HeldOut.of(validation),
-        checkpoint=None if args.checkpoint is None else Checkpoint(args.checkpoint, every),
+        checkpoint=_checkpoint(args),
         resume=args.resume,
         continue_from=args.continue_from,
         init_vectors=args.init_vectors,
         freeze=args.freeze,
-        words_only=not (
-            args.save_model or args.save_vectors or args.checkpoint or args.document_vectors
-        ),
-        step_guard=lambda model: keeping(lambda: Result(model(), None)) if leads else nullcontext(),
+        words_only=not (needs_whole_model or args.document_vectors),
+        step_guard=_keeping_model if leads else nullcontext,
     )
-    others = [name for flag, name in outputs.items() if flag != "--save-vocab"]
-    if not (any(others) or args.checkpoint or args.validation or args.mpi):
-        with shell.telling(args.quiet):
-            vocabulary, rules = count_words(request)
-            write_counts(args.save_vocab, vocabulary.words, vocabulary.counts, rules)
-        if not args.quiet:
-            tell(f"wrote the counts of {len(vocabulary):,} words, and trained nothing")
+    if _wants_only_counts(args):
+        _save_counts(request, args)
         return
     with shell.telling(args.quiet):
         result = train(request)
-    if not leads:
-        return
-    with keeping(lambda: result):
-        summary = _export(result, args, log, plot)
-    if not args.quiet:
-        tell(summary)
-    if args.demo and args.output != "-":
-        print(demo.neighbours(result.model), flush=True)
+    if leads:
+        _finish(result, args, reports)
+
+
+def _output_names(args: argparse.Namespace) -> dict[str, str | None]:
+    """Returns the name that follows each flag for an output, or None."""
+    return {
+        flag: getattr(args, flag.removeprefix("--").replace("-", "_"))
+        for flag in ("--output", *_OUTPUTS)
+    }
+
+
+def _prepare_outputs(args: argparse.Namespace, settings: Settings, corpus: Corpus) -> _Reports:
+    """Fails now if an output could not be written after training."""
+    _check_kind(settings, args)
+    picture = Picture(args.plot) if args.plot else None
+    log = EpochLog(args.log) if args.log else None
+    check_files(args, _output_names(args) | {"--checkpoint": args.checkpoint}, corpus.sources)
+    if args.save_model:
+        refuse_unfinished_run(args.save_model)
+    warn_of_misleading_name("--output", args.output)
+    warn_of_misleading_name("--document-vectors", args.document_vectors)
+    return _Reports(picture, log)
 
 
 def _check_kind(settings: Settings, args: argparse.Namespace) -> None:
-    """Whether the model will have the vectors that are asked for."""
+    """Raises if the model will not have the vectors that are asked for."""
     kind = settings.kind
     if args.continue_from and not args.model and (args.vectors or args.document_vectors):
-        resumes = args.resume and files_among(args.checkpoint)
-        header = header_of(args.checkpoint if resumes else args.continue_from)
-        if (name := header.get("settings", {}).get("model")) not in MODELS:
-            return  # loading it will say what is wrong
+        name = _name_of_stored_model(args)
+        if name not in MODELS:
+            return  # loading the file will say what is wrong
         kind = MODELS[name]
     kind.check_vectors(args.vectors)
     if args.save_fasttext is not None:
@@ -243,26 +275,67 @@ def _check_kind(settings: Settings, args: argparse.Namespace) -> None:
         kind.check_documents()
 
 
-def _export(
-    result: Result, args: argparse.Namespace, log: EpochLog | None, plot: Picture | None
-) -> str:
+def _name_of_stored_model(args: argparse.Namespace) -> str:
+    """Returns the `model` setting in the file that a continued run will start from."""
+    resumes = args.resume and files_among(args.checkpoint)
+    header = header_of(args.checkpoint if resumes else args.continue_from)
+    name: str = header.get("settings", {}).get("model", "")
+    return name
+
+
+def _checkpoint(args: argparse.Namespace) -> Checkpoint | None:
+    if args.checkpoint is None:
+        return None
+    every = CHECKPOINT_EVERY if args.checkpoint_every is None else args.checkpoint_every
+    return Checkpoint(args.checkpoint, every)
+
+
+def _keeping_model(make_model: Callable[[], Model]) -> AbstractContextManager[None]:
+    return keeping(lambda: Result(make_model(), None))
+
+
+def _wants_only_counts(args: argparse.Namespace) -> bool:
+    others = [name for flag, name in _output_names(args).items() if flag != "--save-vocab"]
+    return not (any(others) or args.checkpoint or args.validation or args.mpi)
+
+
+def _save_counts(request: Request, args: argparse.Namespace) -> None:
+    with shell.telling(args.quiet):
+        vocabulary, rules = count_words(request)
+        write_counts(args.save_vocab, vocabulary.words, vocabulary.counts, rules)
+    if not args.quiet:
+        tell(f"wrote the counts of {len(vocabulary):,} words, and trained nothing")
+
+
+def _finish(result: Result, args: argparse.Namespace, reports: _Reports) -> None:
+    with keeping(lambda: result):
+        summary = _export(result, args, reports)
+    if not args.quiet:
+        tell(summary)
+    if args.demo and args.output != "-":
+        print(demo.neighbours(result.model), flush=True)
+
+
+def _export(result: Result, args: argparse.Namespace, reports: _Reports) -> str:
+    """Writes all outputs, and returns a line that names them."""
     model = result.model
-    vectors: list[Output] = [
-        (args.output, partial(model.save_word2vec_format, binary=args.binary, kind=args.vectors)),
-        (
-            args.save_vectors,
-            partial(model.save_vectors, dtype=args.dtype or "float32", kind=args.vectors),
-        ),
-        (args.save_fasttext, partial(model.save_fasttext_format, kind=args.vectors)),
-        (args.document_vectors, partial(model.save_document_vectors, binary=args.binary)),
+    kind = args.vectors
+    dtype = args.dtype or "float32"
+    vectors = [
+        Output(args.output, partial(model.save_word2vec_format, binary=args.binary, kind=kind)),
+        Output(args.save_vectors, partial(model.save_vectors, dtype=dtype, kind=kind)),
+        Output(args.save_fasttext, partial(model.save_fasttext_format, kind=kind)),
+        Output(args.document_vectors, partial(model.save_document_vectors, binary=args.binary)),
     ]
-    extras: list[Output] = [(args.save_vocab, model.save_counts)]
+    extras = [Output(args.save_vocab, model.save_counts)]
+    picture, log = reports
     if log:
-        extras.append((args.log, lambda _: log.write(model)))
-    if plot:
-        extras.append((args.plot, lambda _: draw_training(plot, model)))
+        extras.append(Output(args.log, lambda _: log.write(model)))
+    if picture:
+        extras.append(Output(args.plot, lambda _: draw_training(picture, model)))
     return export(result, args.save_model, vectors, extras)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Runs lbl-train with these arguments, or the process's, and returns the exit status."""
     return shell.run("lbl-train", _train_as_launched, argv)

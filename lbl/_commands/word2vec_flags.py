@@ -1,4 +1,4 @@
-"""The original word2vec's flags, rewritten as ours."""
+"""The original word2vec's flags, rewritten as lbl-train's."""
 
 from __future__ import annotations
 
@@ -27,10 +27,11 @@ _REFUSED = {
     "-hs": "there is no hierarchical softmax; use -hs 0 and -negative 10",
     "-classes": "there is no clustering; use -classes 0 and cluster the vectors",
 }
+_ALSO_SETS = {"-cbow": "--model", "-alpha": "--optimizer"}
 FLAGS = ("-train", *_RENAMED, *_CHOICES, "-debug", *_REFUSED)
 
 
-def _one(flag: str, value: str) -> list[str]:
+def _in_our_words(flag: str, value: str) -> list[str]:
     if flag == "-train":
         return [value]
     if flag in _RENAMED:
@@ -46,9 +47,27 @@ def _one(flag: str, value: str) -> list[str]:
     return _CHOICES[flag][value]
 
 
+def _refuse_unknown_flag(word: str) -> None:
+    """Refuses several letters after one hyphen, since argparse would read -outpu as -o utpu."""
+    if not (len(word) > 2 and word[0] == "-" and word[1].isalpha()):
+        return
+    if word in ("-minn", "-maxn"):
+        raise UsageError(f"unrecognized argument {word}; give both as --subwords 3,6")
+    hint = suggestion(word, FLAGS) or "; a flag's value follows after a space"
+    raise UsageError(f"unrecognized argument {word}{hint}")
+
+
+def _refuse_conflicts(their_flags: set[str], argv: Sequence[str]) -> None:
+    all_flags = {word.partition("=")[0] for word in argv}
+    for theirs, ours in _ALSO_SETS.items():
+        if theirs in their_flags and ours in all_flags:
+            raise UsageError(f"{theirs} already sets {ours}; give only one of them")
+
+
 def translate(argv: Sequence[str]) -> list[str]:
+    """Returns the command line with lbl-train's own flags in the place of word2vec's."""
     ours: list[str] = []
-    seen = set()
+    their_flags = set()
     words = iter(argv)
     for word in words:
         if word == "--":
@@ -56,21 +75,14 @@ def translate(argv: Sequence[str]) -> list[str]:
         elif word in FLAGS:
             if (value := next(words, None)) is None:
                 raise UsageError(f"{word} needs a value")
-            seen.add(word)
-            ours += _one(word, value)
-        elif word[:1] == "-" and word[1:2].isalpha() and len(word) > 2:
-            # argparse would read -outpu as -o utpu.
-            if word in ("-minn", "-maxn"):
-                raise UsageError(f"unrecognized argument {word}; give both as --subwords 3,6")
-            hint = suggestion(word, FLAGS) or "; a flag's value follows after a space"
-            raise UsageError(f"unrecognized argument {word}{hint}")
+            their_flags.add(word)
+            ours += _in_our_words(word, value)
         else:
+            _refuse_unknown_flag(word)
             ours.append(word)
-    if "-output" in seen and not {"--binary", "--text"} & set(ours):
-        ours.insert(0, "--text")
-    for theirs, own in (("-cbow", "--model"), ("-alpha", "--optimizer")):
-        if theirs in seen and any(word.partition("=")[0] == own for word in argv):
-            raise UsageError(f"{theirs} already sets {own}; give only one of them")
-    if "-alpha" in seen:
+    _refuse_conflicts(their_flags, argv)
+    if "-output" in their_flags and not {"--binary", "--text"} & set(ours):
+        ours.insert(0, "--text")  # word2vec's default, whatever the file's name
+    if "-alpha" in their_flags:
         ours.insert(0, "--optimizer=sgd")
     return ours

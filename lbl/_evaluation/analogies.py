@@ -2,146 +2,134 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
 from lbl._base.arrays import Floats
-from lbl._base.errors import DataError
-from lbl._evaluation.folding import built_from_spelling, fold, forms_of, has_subwords
+from lbl._evaluation.analogy_questions import NO_SECTION, Sections
+from lbl._evaluation.folding import Forms, built_from_spelling, fold, forms_of, has_subwords
+from lbl._evaluation.scores import Scores, percentage
 from lbl._serving.neighbours import normalized, widened
-from lbl._text.options import CorpusOptions
-from lbl._text.small_files import read_lines, split_rows
 from lbl._vectors.vectors import Vectors
 
-Sections = dict[str, list[list[str]]]
-_NO_SECTION = "(no section)"
-_WORD_COLUMN = re.compile(r"(word|w)[ _]?[1-4a-d]|target|answer|expected|solution")
-_WORDS_AT_ONCE, _INPUTS_AT_ONCE = 1 << 15, 1 << 9
+DEFAULT_RESTRICT = 30000  # words
+_WORDS_AT_ONCE = 1 << 15
+_INPUTS_AT_ONCE = 1 << 9
+_SYNTACTIC_PREFIX = "gram"  # of a section's name, as in word2vec's questions
 
 
-def _from_table(lines: list[tuple[str, str]]) -> Sections:
-    """The words are in the last four columns, and a column before them may name the section."""
-    rows = list(split_rows(lines, ",;\t", least_width=4))
-    names = [cell.lower() for cell in rows[0][1]]
-    words = [column for column, name in enumerate(names) if _WORD_COLUMN.fullmatch(name)]
-    has_header = len(words) >= 3 or names[-4:] == list("abcd")
-    words = words if len(words) == 4 else list(range(len(names)))[-4:]
-    sections: Sections = {}
-    for place, row in rows[has_header:]:
-        if not any(question := [row[column] for column in words]):
-            continue
-        if len(question) != 4 or not all(question) or (len(row) > 4 and not has_header):
-            raise DataError(f"{place}: expected four words, or a header such as word1,...,word4")
-        labels = [
-            c
-            for n, c in enumerate(row)
-            if n not in words and c and not c.replace(".", "").isdecimal()
-        ]
-        sections.setdefault(labels[0].lstrip(": ") if labels else _NO_SECTION, []).append(question)
-    return sections
+class _Question(NamedTuple):
+    """For each word, the rows that spell it in any letter case. The first row stands for it."""
+
+    a: list[int]
+    b: list[int]
+    c: list[int]
+    expected: list[int]
 
 
-def _from_lines(lines: list[tuple[str, str]]) -> Sections:
-    sections: Sections = {}
-    section = _NO_SECTION
-    for place, line in lines:
-        words = line.split()
-        if "\t" in line.strip():
-            words = [word.strip() for word in line.split("\t") if word.strip()]
-        elif len(words) != 4 and re.search("[,;]", line):
-            words = [word.strip() for word in re.split("[,;]", line) if word.strip()]
-        if line.lstrip().startswith(":"):
-            section = line.strip()[1:].strip(" \t,;")
-        elif words:
-            if len(words) != 4:
-                raise DataError(f"{place}: expected four words, not {len(words)}")
-            sections.setdefault(section, []).append(words)
-    return sections
-
-
-def read_questions(name: str, options: CorpusOptions | None = None) -> Sections:
-    lines = [
-        line for line in read_lines(name, options) if line[1].strip() and line[1].lstrip()[0] != "#"
-    ]
-    has_sections = any(line.lstrip()[0] == ":" for _, line in lines)
-    is_table = (
-        lines and not has_sections and all(max(map(line.count, ",;\t")) >= 3 for _, line in lines)
-    )
-    if not (sections := _from_table(lines) if is_table else _from_lines(lines)):
-        raise DataError(f"{name} has no questions")
-    return sections
-
-
-def _answers(units: Floats, candidates: int, questions: list[list[list[int]]]) -> list[int]:
-    """Each question is the rows that spell a, b and c, none of which may be the answer.
-    Only the first rows are `candidates`.
+def _answers(units: Floats, n_candidates: int, questions: list[_Question]) -> list[int]:
+    """Returns the row of each question's answer. That is one of the first `n_candidates` rows of
+    `units`, and no spelling of a, b or c.
 
     Questions draw on few words. So each word's cosines are worked out once, and a question costs
     two additions for each candidate where a product would cost one for each component.
     """
-    inputs = sorted({rows[0] for question in questions for rows in question})
+    inputs = sorted({rows[0] for a, b, c, _ in questions for rows in (a, b, c)})
     if len(inputs) > _INPUTS_AT_ONCE:
         half = len(questions) // 2
-        return [
-            row
-            for part in (questions[:half], questions[half:])
-            for row in _answers(units, candidates, part)
-        ]
-    best = [(-np.inf, -1)] * len(questions)
-    for first in range(0, candidates, _WORDS_AT_ONCE):
-        cosines = dict(
-            zip(inputs, units[inputs] @ units[first:candidates][:_WORDS_AT_ONCE].T, strict=True)
-        )
-        for number, (a, b, c) in enumerate(questions):
+        first_answers = _answers(units, n_candidates, questions[:half])
+        return first_answers + _answers(units, n_candidates, questions[half:])
+
+    best_rows = [-1] * len(questions)
+    best_scores = [-np.inf] * len(questions)
+    for first in range(0, n_candidates, _WORDS_AT_ONCE):
+        candidates = units[first : min(first + _WORDS_AT_ONCE, n_candidates)]
+        cosines = dict(zip(inputs, units[inputs] @ candidates.T, strict=True))
+        for number, (a, b, c, _) in enumerate(questions):
             scores = cosines[b[0]] - cosines[a[0]]
             scores += cosines[c[0]]
             for row in (*a, *b, *c):
                 if 0 <= row - first < len(scores):
                     scores[row - first] = -np.inf
             top = int(scores.argmax())
-            if scores[top] > best[number][0]:
-                best[number] = scores[top], first + top
-    return [row for _, row in best]
+            if scores[top] > best_scores[number]:
+                best_scores[number] = scores[top]
+                best_rows[number] = first + top
+    return best_rows
 
 
-def _summary(correct: int, asked: int, total: int) -> dict[str, Any]:
-    accuracy = 100 * correct / asked if asked else None
+def _summary(correct: int, asked: int, total: int) -> Scores:
+    accuracy = percentage(correct, asked)
     return {"accuracy": accuracy, "correct": correct, "asked": asked, "total": total}
 
 
-def _pooled(parts: Iterable[dict[str, Any]]) -> dict[str, Any]:
-    parts = list(parts)
-    return _summary(*(sum(part[key] for part in parts) for key in ("correct", "asked", "total")))
+def _pooled(summaries: Collection[Scores]) -> Scores:
+    return _summary(
+        correct=sum(summary["correct"] for summary in summaries),
+        asked=sum(summary["asked"] for summary in summaries),
+        total=sum(summary["total"] for summary in summaries),
+    )
 
 
-def score(vectors: Vectors, sections: Sections, restrict: int | None) -> dict[str, Any]:
-    forms, units = forms_of(vectors, restrict), normalized(widened(vectors.vectors()[:restrict]))
-    candidates, built, results = len(units), {}, {}
-    if candidates == len(vectors.words):  # a restriction leaves out all rarer words
-        given = (word for part in sections.values() for words in part for word in words[:3])
-        if built := built_from_spelling(
-            vectors, (w for w in dict.fromkeys(given) if fold(vectors, w) not in forms)
-        ):
-            forms |= {word: [row] for row, word in enumerate(built, candidates)}
-            units = np.concatenate([units, normalized(np.array(list(built.values())))])
-    for section, questions in sections.items():
-        spelled = ([forms.get(fold(vectors, word), []) for word in words] for words in questions)
-        asked = [question for question in spelled if all(question) and question[3][0] < candidates]
-        answers = _answers(units, candidates, [question[:3] for question in asked])
-        correct = sum(
-            answer in question[3] for answer, question in zip(answers, asked, strict=True)
-        )
-        results[section] = _summary(correct, len(asked), len(questions))
-    named = {name: result for name, result in results.items() if name != _NO_SECTION}
+def _score_section(units: Floats, n_candidates: int, questions: list[_Question]) -> Scores:
+    """A question is asked if its four words have rows, and the expected one is a candidate."""
+    asked = [
+        question for question in questions if all(question) and question.expected[0] < n_candidates
+    ]
+    answers = _answers(units, n_candidates, asked)
+    hits = [answer in question.expected for answer, question in zip(answers, asked, strict=True)]
+    return _summary(hits.count(True), len(asked), len(questions))
+
+
+def _built_inputs(vectors: Vectors, sections: Sections, forms: Forms) -> dict[str, Floats]:
+    """Returns vectors from subwords for the unknown words that stand as a, b or c."""
+    inputs = dict.fromkeys(
+        word for questions in sections.values() for words in questions for word in words[:3]
+    )
+    unknown = (word for word in inputs if fold(vectors, word) not in forms)
+    return built_from_spelling(vectors, unknown)
+
+
+def _pooled_by_kind(summaries: dict[str, Scores]) -> Scores:
+    semantic = []
+    syntactic = []
+    for section, summary in summaries.items():
+        if section.lower().startswith(_SYNTACTIC_PREFIX):
+            syntactic.append(summary)
+        elif section != NO_SECTION:
+            semantic.append(summary)
     return {
-        "restrict": restrict,
-        "vocabulary": candidates,
-        **({"built": len(built)} if has_subwords(vectors) else {}),
-        "sections": results,
-        "semantic": _pooled(r for name, r in named.items() if not name.lower().startswith("gram")),
-        "syntactic": _pooled(r for name, r in named.items() if name.lower().startswith("gram")),
-        "overall": _pooled(results.values()),
+        "semantic": _pooled(semantic),
+        "syntactic": _pooled(syntactic),
+        "overall": _pooled(summaries.values()),
     }
+
+
+def score(vectors: Vectors, sections: Sections, restrict: int | None) -> Scores:
+    """Returns the accuracy in each section, and pooled. Only the `restrict` most frequent words
+    are used, or all if that is None."""
+    forms = forms_of(vectors, restrict)
+    units = normalized(widened(vectors.vectors()[:restrict]))
+    n_candidates = len(units)
+
+    # A restriction leaves out all rarer words, and so the unknown ones too.
+    has_all_words = n_candidates == len(vectors.words)
+    built = _built_inputs(vectors, sections, forms) if has_all_words else {}
+    if built:
+        forms |= {word: [row] for row, word in enumerate(built, n_candidates)}
+        units = np.concatenate([units, normalized(np.array(list(built.values())))])
+
+    def look_up(words: list[str]) -> _Question:
+        return _Question._make([forms.get(fold(vectors, word), []) for word in words])
+
+    summaries = {
+        section: _score_section(units, n_candidates, list(map(look_up, questions)))
+        for section, questions in sections.items()
+    }
+    scores: Scores = {"restrict": restrict, "vocabulary": n_candidates}
+    if has_subwords(vectors):
+        scores["built"] = len(built)
+    scores["sections"] = summaries
+    return scores | _pooled_by_kind(summaries)

@@ -2,66 +2,99 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from lbl._base.arrays import Floats
-from lbl._evaluation.folding import built_from_spelling, fold, forms_of, has_subwords
+from lbl._base.arrays import Array, Floats
+from lbl._evaluation.folding import Forms, built_from_spelling, fold, forms_of, has_subwords
 from lbl._evaluation.ratings import Ratings
+from lbl._evaluation.scores import Scores, percentage
 from lbl._evaluation.steadiness import NEAREST
 from lbl._serving.neighbours import normalized, widened
 from lbl._vectors.vectors import Vectors
 
 
-def _ranks(values: Any) -> Any:
-    """Equal values share the mean of their ranks."""
-    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(sizes) - (sizes - 1) / 2)[group]
+class _RatedPair(NamedTuple):
+    """The rows that spell each of two words, and the pair's rating."""
+
+    first: list[int]
+    second: list[int]
+    rating: float
 
 
-def _hits(vectors: Vectors, forms: dict[str, list[int]], ratings: Ratings) -> float | None:
-    """The best-rated quarter of the pairs, asked both ways: how often one word is among the
-    other's ten nearest."""
-    pairs = [
-        (forms.get(fold(vectors, a), []), forms.get(fold(vectors, b), []), r) for a, b, r in ratings
-    ]
-    known = sorted(
-        (pair for pair in pairs if pair[0] and pair[1]), key=lambda pair: (-pair[2], *pair[:2])
-    )
-    asked = [way for a, b, _ in known[: len(known) // 4] for way in ((a, b), (b, a))]
-    if not asked:
+def _ranks(values: Array) -> Array:
+    """Returns each value's rank from 1. Equal values share the mean of their ranks."""
+    _, groups, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    mean_ranks: Array = np.cumsum(sizes) - (sizes - 1) / 2
+    return mean_ranks[groups]
+
+
+def _spearman(pairs: list[tuple[Floats, Floats, float]]) -> float | None:
+    """Returns the rank correlation of the pairs' cosines with their ratings, if both vary."""
+    if not pairs:
         return None
-    lists = vectors.nearest([vectors.words[word[0]] for word, _ in asked], topn=NEAREST)[0]
-    found = (not set(other).isdisjoint(near) for (_, other), near in zip(asked, lists, strict=True))
-    return 100 * sum(found) / len(asked)
+    firsts, seconds, ratings = map(np.array, zip(*pairs, strict=True))
+    cosines = (normalized(firsts) * normalized(seconds)).sum(axis=1)
+    if np.ptp(cosines) == 0 or np.ptp(ratings) == 0:
+        return None
+    return float(np.corrcoef(_ranks(cosines), _ranks(ratings))[0, 1])
 
 
-def score(vectors: Vectors, ratings: Ratings) -> dict[str, Any]:
-    rows = forms_of(vectors)
-    words = [word for pair in ratings for word in pair[:2]]
-    built = built_from_spelling(
-        vectors, (word for word in words if fold(vectors, word) not in rows)
-    )
+def _best_rated_quarter(vectors: Vectors, forms: Forms, ratings: Ratings) -> list[_RatedPair]:
+    """Only pairs of two words in the vocabulary count. Among equal ratings, frequent words win."""
+    known = []
+    for first_word, second_word, rating in ratings:
+        first = forms.get(fold(vectors, first_word))
+        second = forms.get(fold(vectors, second_word))
+        if first and second:
+            known.append(_RatedPair(first, second, rating))
+    known.sort(key=lambda pair: (-pair.rating, pair.first, pair.second))
+    return known[: len(known) // 4]
 
-    def vector(word: str) -> Floats | None:
+
+def _hits(vectors: Vectors, pairs: list[_RatedPair]) -> float | None:
+    """Returns how often one word of a pair is among the other's ten nearest, asked both ways."""
+    if not pairs:
+        return None
+    queries = []
+    partners = []
+    for first, second, _ in pairs:
+        queries += [vectors.words[first[0]], vectors.words[second[0]]]
+        partners += [set(second), set(first)]
+    nearest_rows, _ = vectors.nearest(queries, topn=NEAREST)
+    misses = [rows.isdisjoint(near) for rows, near in zip(partners, nearest_rows, strict=True)]
+    return percentage(misses.count(False), len(queries))
+
+
+def score(vectors: Vectors, ratings: Ratings) -> Scores:
+    """Returns Spearman's correlation between cosines and ratings, the percentage of hits among the
+    best-rated pairs, and how many pairs have vectors for both words."""
+    forms = forms_of(vectors)
+    words = (word for first, second, _ in ratings for word in (first, second))
+    unknown = (word for word in words if fold(vectors, word) not in forms)
+    built = built_from_spelling(vectors, unknown)
+
+    def vector_of(word: str) -> Floats | None:
         folded = fold(vectors, word)
-        return widened(vectors.vectors()[rows[folded][0]]) if folded in rows else built.get(folded)
+        if folded in forms:
+            return widened(vectors.vectors()[forms[folded][0]])
+        return built.get(folded)
 
-    pairs = [(vector(a), vector(b), rating) for a, b, rating in ratings]
-    known = [pair for pair in pairs if pair[0] is not None and pair[1] is not None]
-    spearman = None
-    if known:
-        left, right, human = map(np.array, zip(*known, strict=True))
-        cosines = (normalized(left) * normalized(right)).sum(1)
-        if np.ptp(cosines) and np.ptp(human):
-            spearman = float(np.corrcoef(_ranks(cosines), _ranks(human))[0, 1])
-    coverage = 100 * len(known) / len(ratings)
-    result = {
-        "spearman": spearman,
-        "hits": _hits(vectors, rows, ratings),
+    known = []
+    for first_word, second_word, rating in ratings:
+        first = vector_of(first_word)
+        second = vector_of(second_word)
+        if first is not None and second is not None:
+            known.append((first, second, rating))
+
+    scores: Scores = {
+        "spearman": _spearman(known),
+        "hits": _hits(vectors, _best_rated_quarter(vectors, forms, ratings)),
         "asked": len(known),
         "total": len(ratings),
-        "coverage": coverage,
+        "coverage": percentage(len(known), len(ratings)),
     }
-    return result | ({"built": len(built)} if has_subwords(vectors) else {})
+    if has_subwords(vectors):
+        scores["built"] = len(built)
+    return scores

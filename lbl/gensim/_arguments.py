@@ -14,6 +14,7 @@ import numpy as np
 from lbl import LBLError, Trainer
 from lbl._base.errors import UsageError, UsageTypeError, suggestion
 from lbl._base.options import integer
+from lbl.gensim._types import Arguments
 
 # Any other value than these would change the result in a way that lbl cannot follow.
 _ONLY = {
@@ -43,8 +44,8 @@ class UnsupportedError(LBLError, AttributeError):
 
 
 def named(
-    title: str, theirs: Sequence[type], values: Sequence[object], keywords: Mapping[str, Any]
-) -> tuple[dict[str, Any], dict[str, Any]]:
+    title: str, theirs: Sequence[type], values: Sequence[object], keywords: Mapping[str, object]
+) -> tuple[Arguments, Arguments]:
     """Returns the arguments of a constructor that were given, and gensim's defaults for all.
     `theirs` has gensim's class, and then any to which that hands on its keywords."""
     signatures = [inspect.signature(kind) for kind in theirs]
@@ -62,7 +63,7 @@ def named(
     return given, defaults
 
 
-def check(arguments: Mapping[str, Any]) -> None:
+def check(arguments: Arguments) -> None:
     """Refuses by name what cannot be honoured."""
     for name, value in arguments.items():
         if name in _ONLY and value != _ONLY[name][0]:
@@ -78,7 +79,7 @@ def storable(value: object) -> object:
     return value if isinstance(value, str | numbers.Real) else None
 
 
-def trainer(arguments: Mapping[str, Any], model: str, **settings: Any) -> Trainer:
+def trainer(arguments: Arguments, model: str, **settings: Any) -> Trainer:
     """Returns a `Trainer` for the arguments that a program has set."""
     if arguments.get("window"):
         settings["window"] = arguments["window"]

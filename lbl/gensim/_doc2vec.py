@@ -6,7 +6,7 @@ import numbers
 import warnings
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import gensim
@@ -19,6 +19,7 @@ from lbl._base.arrays import Floats
 from lbl._base.errors import UsageError, UsageTypeError, quoted
 from lbl.gensim import _keyed, _stored
 from lbl.gensim._sentences import Aliases, Key, Text
+from lbl.gensim._types import Arguments, File, Sentences
 from lbl.gensim._word2vec import Word2Vec
 
 
@@ -30,7 +31,7 @@ def _tag(given: object) -> Key:
     raise UsageTypeError(f"a tag must be a string, or an integer from 0, not {quoted(given)}")
 
 
-def _features(model: Model, documents: Any) -> Floats:
+def _features(model: Model, documents: object) -> Floats:
     """gensim says nothing of unknown words, and its programs expect no warning."""
     with warnings.catch_warnings(action="ignore", category=InputWarning):
         return model.embed(documents, threads=model.settings.threads)
@@ -44,7 +45,7 @@ class Doc2Vec(Word2Vec):
     _MODEL = "d-cbow"
     _WORDS_ONLY = False
 
-    def _begin(self, given: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:
+    def _begin(self, given: Arguments, defaults: Arguments) -> None:
         super()._begin(given, defaults)
         self._dv = KeyedVectors(self.vector_size)
         self._tags: list[list[Key]] = []  # of each document of the text that was read last
@@ -52,11 +53,11 @@ class Doc2Vec(Word2Vec):
         self._earlier: Floats | None = None  # what earlier texts add to each tag's sum
         self._pending: Text | None = None  # a text whose documents' vectors are out of date
 
-    def _read(self, sentences: Any, corpus_file: Any) -> Text:
+    def _read(self, sentences: Sentences, corpus_file: File) -> Text:
         self._update_documents()
         tags: list[list[Key]] = []
 
-        def words_of(documents: Iterable[Any]) -> Iterator[Any]:
+        def words_of(documents: Sentences) -> Iterator[object]:
             for document in documents:
                 if not (hasattr(document, "words") and hasattr(document, "tags")):
                     raise UsageTypeError(f"expected a TaggedDocument, not {quoted(document)}")
@@ -64,7 +65,8 @@ class Doc2Vec(Word2Vec):
                 yield document.words
 
         if type(sentences) is TaggedLineDocument and corpus_file is None:
-            sentences, corpus_file = None, sentences.source
+            corpus_file = sentences.source
+            sentences = None
         text = super()._read(None if sentences is None else words_of(sentences), corpus_file)
         self._tags = tags or [[number] for number in range(len(text.prepared))]
         return text._replace(n_sentences=len(self._tags))
@@ -92,7 +94,7 @@ class Doc2Vec(Word2Vec):
         super()._adopt(model, text)
         self._pending = text
 
-    def _train(self, text: Text, epochs: int, callbacks: Iterable[Any]) -> tuple[int, int]:
+    def _train(self, text: Text, epochs: int, callbacks: Iterable[object]) -> tuple[int, int]:
         _keyed.refuse_locks(self._dv)
         self._add_tags()
         uses = Counter(tag for tags in self._tags for tag in tags)
@@ -122,7 +124,7 @@ class Doc2Vec(Word2Vec):
         self._pending = None
 
     @property
-    def dv(self) -> Any:
+    def dv(self) -> KeyedVectors:
         """The tags' vectors."""
         self._update_documents()
         return self._dv
@@ -138,7 +140,7 @@ class Doc2Vec(Word2Vec):
 
     def infer_vector(
         self,
-        doc_words: Iterable[Any],
+        doc_words: Iterable[object],
         alpha: float | None = None,
         min_alpha: float | None = None,
         epochs: int | None = None,
@@ -156,10 +158,11 @@ class Doc2Vec(Word2Vec):
         return _keyed.random_rows(1, self.vector_size, seed)[0]  # type: ignore[no-any-return]
 
     def similarity_unseen_docs(
-        self, doc_words1: Iterable[Any], doc_words2: Iterable[Any], *_: object, **__: object
+        self, doc_words1: Iterable[object], doc_words2: Iterable[object], *_: object, **__: object
     ) -> float:
         """Returns the cosine between the vectors of two lists of tokens."""
-        one, other = self.infer_vector(doc_words1), self.infer_vector(doc_words2)
+        one = self.infer_vector(doc_words1)
+        other = self.infer_vector(doc_words2)
         return float(one @ other / np.linalg.norm(one) / np.linalg.norm(other))
 
     def _as_stored(self) -> _stored.Stored:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
-
 import gensim
 import numpy as np
 from gensim.models.fasttext import FastTextKeyedVectors
 
 from lbl import Model
+from lbl.gensim._types import Arguments
 from lbl.gensim._word2vec import Word2Vec
 
 
@@ -19,7 +17,7 @@ class FastText(Word2Vec):
 
     _THEIRS = (vars(gensim.models)["FastText"],)
 
-    def _begin(self, given: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:
+    def _begin(self, given: Arguments, defaults: Arguments) -> None:
         super()._begin(given, defaults)
         self._wv = FastTextKeyedVectors(self.vector_size, self.min_n, self.max_n, 0)
         self._wv.vectors_ngrams = np.zeros((0, self.vector_size), np.float32)
@@ -41,7 +39,8 @@ class FastText(Word2Vec):
         if self._with_ngrams:
             ngrams = self._with_ngrams.ngram_vectors().copy()
             wv.min_n, wv.max_n = lengths
-            wv.vectors_ngrams, wv.bucket = ngrams, len(ngrams)
+            wv.vectors_ngrams = ngrams
+            wv.bucket = len(ngrams)
         wv.recalc_char_ngram_buckets()
         # gensim takes a word for the mean of a row of its own and those of its n-grams.
         for row, buckets in enumerate(wv.buckets_word):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
+from gensim.models import KeyedVectors
 
 from lbl._base.arrays import Floats
 from lbl._base.errors import UsageError
@@ -20,7 +20,7 @@ def random_rows(count: int, dim: int, seed: int = 0) -> Floats:
     return (2 * np.random.default_rng(seed).random((count, dim), np.float32) - 1) / np.float32(dim)
 
 
-def fill(keyed: Any, keys: Iterable[Key], vectors: Floats, counts: Iterable[int]) -> None:
+def fill(keyed: KeyedVectors, keys: Iterable[Key], vectors: Floats, counts: Iterable[int]) -> None:
     """Changes `keyed` in place, since a program may hold on to it."""
     keyed.index_to_key = list(keys)
     keyed.key_to_index = {key: row for row, key in enumerate(keyed.index_to_key)}
@@ -30,13 +30,13 @@ def fill(keyed: Any, keys: Iterable[Key], vectors: Floats, counts: Iterable[int]
     keyed.expandos = {"count": np.fromiter(counts, np.int64)}
 
 
-def refuse_locks(keyed: Any) -> None:
+def refuse_locks(keyed: KeyedVectors) -> None:
     for name, factors in vars(keyed).items():
         if name.endswith("_lockf") and (np.asarray(factors) != 1).any():
             raise UsageError(f"lbl cannot honour {name}; its Trainer has freeze=True")
 
 
-def store(keyed: Any, name: str, stored: Stored) -> None:
+def store(keyed: KeyedVectors, name: str, stored: Stored) -> None:
     """Adds all that `keyed` holds to a file's contents, under this name."""
     stored.header[name] = {
         "keys": [for_json("a key", key) for key in keyed.index_to_key],
@@ -46,7 +46,7 @@ def store(keyed: Any, name: str, stored: Stored) -> None:
         stored.arrays[f"{name}.{matrix}"] = getattr(keyed, matrix)
 
 
-def restore(keyed: Any, name: str, stored: Stored) -> None:
+def restore(keyed: KeyedVectors, name: str, stored: Stored) -> None:
     own = stored.header[name]
     fill(keyed, own["keys"], stored.arrays[f"{name}.vectors"], ())
     keyed.expandos = {key: np.array(values) for key, values in own["attributes"].items()}

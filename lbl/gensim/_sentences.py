@@ -23,6 +23,7 @@ from lbl import Corpus, PreparedCorpus
 from lbl._base.errors import UsageTypeError, file_errors, quoted
 from lbl._io.blocks import BLOCK, BlockFile
 from lbl.gensim._survey import survey
+from lbl.gensim._types import File, Sentences
 
 Key = str | int
 
@@ -122,7 +123,7 @@ class SentenceReader:
             self._n_sentences += 1
             yield self._aliases.line(sentence if type(sentence) is list else list(sentence))
 
-    def _of_file(self, source: Any, sentences: Any) -> Iterator[bytes]:
+    def _of_file(self, source: File, sentences: Sentences) -> Iterator[bytes]:
         """`sentences` is gensim's reader of such files, which has the limits."""
         if is_open := hasattr(source, "seek"):
             source.seek(0)
@@ -133,11 +134,12 @@ class SentenceReader:
                 line = (data.encode() if isinstance(data, str) else data).strip()
                 if (n_tokens := _plain_tokens(line)) < 0:
                     tokens = line.decode().split()
-                    line, n_tokens = self._aliases.line(tokens), len(tokens)
+                    line = self._aliases.line(tokens)
+                    n_tokens = len(tokens)
                 self._n_sentences += math.ceil(n_tokens / sentences.max_sentence_length)
                 yield line
 
-    def _lines(self, sentences: Any) -> Iterator[bytes]:
+    def _lines(self, sentences: Sentences) -> Iterator[bytes]:
         if type(sentences) is LineSentence:
             return self._of_file(sentences.source, sentences)
         if type(sentences) is PathLineSentences:
@@ -145,7 +147,7 @@ class SentenceReader:
             return itertools.chain.from_iterable(files)
         return self._of_lists(sentences)
 
-    def read(self, sentences: Any, threads: int | None) -> Text:
+    def read(self, sentences: Sentences, threads: int | None) -> Text:
         """Each line of a file, or each list of tokens, becomes a document."""
         stream = io.BufferedReader(BlockFile(_blocks(self._lines(sentences))), BLOCK)
         prepared = Corpus(stream, format="text").prepare(threads=threads, progress=False)

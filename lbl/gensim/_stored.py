@@ -12,15 +12,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lbl import Model, __version__
+from lbl._base.arrays import Array
 from lbl._base.errors import DataError, UsageTypeError
 
 FORMAT_VERSION = 1
-_HEADER, _MODEL = "lbl-gensim.json", "model.lbl"
+_HEADER = "lbl-gensim.json"
+_MODEL = "model.lbl"
 
 
 class Stored(NamedTuple):
     header: dict[str, Any]
-    arrays: dict[str, Any]
+    arrays: dict[str, Array]
     model: Model | None  # until it has been trained
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any, ClassVar, Self
 
@@ -16,10 +16,12 @@ from gensim.models.word2vec import LineSentence
 from lbl import InputWarning, Model, Trainer
 from lbl._base.arrays import Floats
 from lbl._base.errors import DataError, NothingToLearnError, UsageError, UsageTypeError, file_errors
+from lbl._engine.epochs import Report
 from lbl._io import output
 from lbl.gensim import _arguments, _keyed, _stored
 from lbl.gensim._arguments import UnsupportedError
 from lbl.gensim._sentences import Aliases, SentenceReader, Text
+from lbl.gensim._types import Arguments, File, Sentences
 
 _NO_NEW_WORDS = 2**62  # as min_count
 _HOOKS = (
@@ -38,7 +40,7 @@ class Word2Vec:
     _MODEL = "cbow-lbl"
     _WORDS_ONLY = True
 
-    def __init_subclass__(cls, **keywords: Any) -> None:
+    def __init_subclass__(cls, **keywords: object) -> None:
         super().__init_subclass__(**keywords)
         for hook in _HOOKS:
             if hasattr(cls, hook):
@@ -47,7 +49,7 @@ class Word2Vec:
                     "sentences first, and pass them in"
                 )
 
-    def __init__(self, *values: Any, **keywords: Any) -> None:
+    def __init__(self, *values: object, **keywords: object) -> None:
         given, defaults = _arguments.named(type(self).__name__, self._THEIRS, values, keywords)
         sources = {name: given.pop(name, None) for name in _NOT_KEPT}
         self._begin(given, defaults)
@@ -70,12 +72,15 @@ class Word2Vec:
                 callbacks=callbacks,
             )
 
-    def _begin(self, given: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:
+    def _begin(self, given: Arguments, defaults: Arguments) -> None:
         _arguments.check(given)
         self._defaults = {name: defaults[name] for name in defaults if name not in _NOT_KEPT}
         vars(self).update(given)
-        self.corpus_count = self.corpus_total_words = self.train_count = 0
-        self.total_train_time = self.running_training_loss = 0.0
+        self.corpus_count = 0
+        self.corpus_total_words = 0
+        self.train_count = 0
+        self.total_train_time = 0.0
+        self.running_training_loss = 0.0
         self._aliases = Aliases()
         self._counts: dict[str, int] = {}  # the vocabulary, under lbl's spellings
         self._model: Model | None = None
@@ -107,13 +112,13 @@ class Word2Vec:
         return f"{type(self).__name__}<vocab={len(self._counts)}, vector_size={self.vector_size}>"
 
     @property
-    def _given(self) -> dict[str, Any]:
+    def _given(self) -> Arguments:
         """The arguments that the program has set, then or since."""
         return {name: value for name, value in vars(self).items() if name in self._defaults}
 
     # The vocabulary.
 
-    def _read(self, sentences: Any, corpus_file: Any) -> Text:
+    def _read(self, sentences: Sentences, corpus_file: File) -> Text:
         if (sentences is None) == (corpus_file is None):
             raise UsageTypeError("give either the sentences or a corpus_file, and not both")
         if isinstance(sentences, str | os.PathLike):
@@ -142,12 +147,12 @@ class Word2Vec:
 
     def build_vocab(
         self,
-        corpus_iterable: Any = None,
-        corpus_file: Any = None,
+        corpus_iterable: Sentences = None,
+        corpus_file: File = None,
         update: bool = False,
         progress_per: int = 10000,
         keep_raw_vocab: bool = False,
-        trim_rule: Any = None,
+        trim_rule: object = None,
     ) -> None:
         """Counts the words of a text. With `update`, they join those that the model has."""
         _arguments.check({"trim_rule": trim_rule, "keep_raw_vocab": keep_raw_vocab})
@@ -186,7 +191,7 @@ class Word2Vec:
         self._wv_is_current = True
 
     @property
-    def wv(self) -> Any:
+    def wv(self) -> KeyedVectors:
         """The words' vectors."""
         self._wv_is_held = True
         if not self._wv_is_current:
@@ -194,7 +199,7 @@ class Word2Vec:
         return self._wv
 
     @wv.setter
-    def wv(self, keyed: Any) -> None:
+    def wv(self, keyed: KeyedVectors) -> None:
         self._wv = keyed
         self._wv_is_current = True
 
@@ -215,13 +220,13 @@ class Word2Vec:
 
     # Training.
 
-    def _start(self) -> dict[str, Any]:
+    def _start(self) -> Arguments:
         """Returns the arguments of `Trainer.train` that say what the run starts from."""
         _keyed.refuse_locks(self._wv)
         changed = self._changed_vectors()
         if self._model and not changed:
             return {"continue_from": self._model}
-        start: dict[str, Any] = {"vocabulary": self._counts}
+        start: Arguments = {"vocabulary": self._counts}
         if changed:
             given = (
                 dict(zip(self._counts, self._wv.vectors, strict=True)) if self._model else changed
@@ -243,7 +248,7 @@ class Word2Vec:
                 settings["lr"] = earlier.settings.lr  # more epochs, with nothing to forget
         return _arguments.trainer(self._given, self._MODEL, **settings)
 
-    def _train(self, text: Text, epochs: int, callbacks: Iterable[Any]) -> tuple[int, int]:
+    def _train(self, text: Text, epochs: int, callbacks: Iterable[object]) -> tuple[int, int]:
         if not self._counts:
             raise NoVocabularyError("you must first build vocabulary before training the model")
         callbacks = list(callbacks)
@@ -253,7 +258,7 @@ class Word2Vec:
             for callback in callbacks:
                 getattr(callback, event)(self)
 
-        def end_epoch(model: Model, report: Any) -> None:
+        def end_epoch(model: Model, report: Report) -> None:
             reports.append(report)
             self._adopt(model, text)
             self.running_training_loss += report.loss * report.trained_words
@@ -288,10 +293,10 @@ class Word2Vec:
         self._last_text = text.digest
         self._wv_is_current = False
 
-    def train(
+    def train(  # noqa: PLR0917 - the parameters are gensim's
         self,
-        corpus_iterable: Any = None,
-        corpus_file: Any = None,
+        corpus_iterable: Sentences = None,
+        corpus_file: File = None,
         total_examples: int | None = None,
         total_words: int | None = None,
         epochs: int | None = None,
@@ -301,7 +306,7 @@ class Word2Vec:
         queue_factor: int = 2,
         report_delay: float = 1.0,
         compute_loss: bool = False,
-        callbacks: Iterable[Any] = (),
+        callbacks: Iterable[object] = (),
     ) -> tuple[int, int]:
         """Trains on a text, and returns the numbers of words that were trained on and read."""
         _arguments.check({"epochs": epochs})
@@ -357,10 +362,10 @@ class Word2Vec:
         model._restore(stored)
         return model
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return type(self)._from_bytes, (_stored.to_bytes(self._as_stored()),)
 
-    def save(self, fname_or_handle: Any, *_: object, **__: object) -> None:
+    def save(self, fname_or_handle: File, *_: object, **__: object) -> None:
         """Writes one file with no pickle in it, so gensim's options for pickles have no effect."""
         data = _stored.to_bytes(self._as_stored())
         if hasattr(fname_or_handle, "write"):
@@ -372,7 +377,7 @@ class Word2Vec:
             file.write(data)
 
     @classmethod
-    def load(cls, fname: Any, mmap: str | None = None, rethrow: bool = False) -> Self:
+    def load(cls, fname: File, mmap: str | None = None, rethrow: bool = False) -> Self:
         """Reads what `save` wrote. No code in the file is ever run."""
         name = os.fspath(fname)
         with file_errors(f"cannot read {name}"), gensim.utils.open(name, "rb") as file:
