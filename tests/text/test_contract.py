@@ -3,6 +3,8 @@
 import datetime as dt
 import json
 import pickle
+import subprocess
+import sys
 import uuid
 from decimal import Decimal
 from pathlib import Path
@@ -180,9 +182,19 @@ def test_labels_that_are_also_attributes():
 
 
 def test_odd_input_that_once_took_quadratic_time():
-    put("keys.jsonl", "".join(json.dumps({"text": "a", f"k{n}": 1}) + "\n" for n in range(8000)))
-    assert len(texts("keys.jsonl")) == 8000
-    assert texts(['a"' + " " * 300_000 + "b"], separator=" ") == ['a" b']
+    """Reading these takes a few seconds, and in quadratic time far longer than the limit. Only a
+    process of its own can be stopped inside a regular expression."""
+    records = [json.dumps({"text": "a", f"k{n}": 1}) for n in range(200_000)]
+    put("keys.jsonl", "\n".join(records))
+    put("keys.json", f"[{','.join(records)}]")
+    code = """
+from lbl import Corpus
+for name in ("keys.jsonl", "keys.json"):
+    assert Corpus(name).prepare().counts == {"a": 200_000}
+spaces = Corpus(['a"' + " " * 3_000_000 + "b"], separator=" ")
+assert list(spaces.prepare()) == [['a"', "b"]]
+"""
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=60)
 
 
 @pytest.mark.parametrize(
