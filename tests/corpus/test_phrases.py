@@ -175,3 +175,12 @@ def test_the_commands_do_word2phrases_job():
         == joined.splitlines()[:2]
     )
     assert b"\nNew_York " in run("lbl-train", "-", "-o", "-", *flags, *QUICK, input=text).stdout
+
+
+@pytest.mark.parametrize(("threshold", "is_joined"), [(0.9, True), (1.1, False)])
+def test_dropped_punctuation_does_not_raise_a_pairs_score(threshold, is_joined):
+    """The score is (10 - 5) * 20 / (10 * 10), and would be three times that with the marks."""
+    corpus = Corpus(
+        ["new york , , , ,"] * 10, tokenizer="terms", phrases=1, phrase_threshold=threshold
+    )
+    assert ("new_york" in corpus.prepare().counts) == is_joined

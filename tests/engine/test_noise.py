@@ -67,3 +67,22 @@ def test_scores_become_probabilities_without_normalising(model, optimizer, share
     order = [int(word) for word in trained.words]
     np.testing.assert_allclose(learned, chain[np.ix_(order, order)], atol=0.03)
     np.testing.assert_allclose(learned.sum(1), 1, atol=0.04)
+
+
+@pytest.mark.parametrize("power", [0, 0.75, 1])
+def test_training_draws_noise_by_the_power_that_was_asked_for(power):
+    """Only then do the scores of unrelated words become their frequencies."""
+    words = np.random.default_rng(0).choice(3, 50_000, p=[0.8, 0.15, 0.05])
+    trained = trainer("vlbl", window=(1, 0), noise_power=power).train([words])
+    bias = trained._trained.parameters.biases(trained.settings, trained.counts)
+    learned = np.exp(trained.vectors("context") @ trained.vectors("target").T + bias)
+    np.testing.assert_allclose(learned, [[0.8, 0.15, 0.05]] * 3, rtol=0.15)
+
+
+@pytest.mark.parametrize("model", ["vlbl", "ivlbl"])
+def test_biases_start_at_the_frequencies_that_subsampling_leaves(model):
+    words = np.random.default_rng(0).permutation(np.repeat([0, 1, 2], [9000, 900, 100]))
+    trained = trainer(model, sample=0.01, lr=1e-20, epochs=1).train([words])
+    kept = np.array([9000 * (90**-0.5 + 1 / 90), 900 * (9**-0.5 + 1 / 9), 100])
+    bias = trained._trained.parameters.biases(trained.settings, trained.counts)
+    np.testing.assert_allclose(np.exp(bias), kept / kept.sum(), rtol=1e-4)

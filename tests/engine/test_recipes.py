@@ -62,3 +62,13 @@ def test_neither_subwords_nor_naming_the_default_rate_changes_training(model):
     plain = numbers(model, None, 10**8, 50_000, window=10)
     assert numbers(model, None, 10**8, 50_000, window=10, subwords=True) == plain
     assert numbers(model, None, 10**8, 50_000, window=10, lr=plain["the run's lr"]) == plain
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_whole_vectors_start_as_long_and_step_as_far_at_any_dim(model):
+    def length_and_step(dim):
+        """AdaGrad's rate is the size of a step in each component."""
+        found = numbers(model, "adagrad", 10**8, 50_000, dim=dim)
+        return found["vector_start"] * dim**0.5, found["the run's lr"] * dim**0.5
+
+    assert length_and_step(400) == pytest.approx(length_and_step(100))

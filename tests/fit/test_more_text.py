@@ -137,3 +137,23 @@ def test_old_words_go_back_by_the_share_of_their_text_that_is_old():
 def test_words_that_never_have_a_context_are_counted():
     with pytest.warns(InputWarning, match=r"3 of the 5 words, such as 'x', are only ever alone"):
         trainer().train(["a b", "x", "y", "z", "a"])
+
+
+def test_new_documents_get_the_whole_rate_however_little_text_is_new():
+    text = topic_sentences(300, 100)
+    learner = trainer("d-cbow", window=1)
+    old = learner.train(text)
+    more = learner.train(text[:3], continue_from=old)
+    assert more.settings.lr < old.settings.lr / 5
+    before, after = (np.linalg.norm(model.infer(text[:30])) for model in (old, more))
+    assert before / 2 < after < 2 * before
+
+
+@pytest.mark.parametrize("optimizer", ["sgd", "adagrad"])
+def test_a_new_word_makes_up_for_the_low_rate_of_a_little_text(optimizer):
+    old = trainer(optimizer=optimizer).train(OLD)
+    text = [sentence for sentence in NEW if "zebra" in sentence][:5]
+    usual = trainer().train(text, continue_from=old)
+    # A rate that is given holds for all words alike.
+    alike = trainer(lr=usual.settings.lr).train(text, continue_from=old)
+    assert np.linalg.norm(usual["zebra"]) > 1.5 * np.linalg.norm(alike["zebra"])

@@ -181,3 +181,20 @@ def test_walks_are_told_from_language_and_their_nodes_follow_their_neighbours(ar
     assert share_on_own_side(refined) > share_on_own_side(plain) + 0.02
     assert refined._trained.recipe.neighbour_share == 1
     assert quick(min_count=50).train(articles)._trained.recipe.neighbour_share == 0
+
+
+def test_refining_takes_away_most_of_what_all_words_share(articles):
+    def shared(vectors):
+        return np.linalg.norm((vectors / np.linalg.norm(vectors, axis=1)[:, None]).mean(axis=0))
+
+    refined, plain = (quick(model="ivlbl", refine=r).train(articles[:60]) for r in (True, False))
+    assert shared(refined.vectors()) < 0.8 * shared(plain.vectors())
+
+
+def test_words_without_a_context_take_nothing_from_the_linear_map(articles):
+    """It would give them all the same vector. Their one neighbour is too frequent to count."""
+    loners = [f"loner{number}" for number in range(20)]
+    text = articles[:60] + [f"often {word}" for word in loners] * 5 + ["often"] * 20_000
+    refined, plain = (quick(refine=r).train(text)[loners] for r in (True, False))
+    cosines = (refined * plain).sum(axis=1) / np.square(plain).sum(axis=1)
+    assert cosines.mean() > 0.98

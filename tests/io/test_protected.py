@@ -65,6 +65,21 @@ def test_a_matrix_and_its_ids_are_replaced_together(corpus, monkeypatch):
     assert not list(Path().glob(".*tmp"))
 
 
+@pytest.mark.parametrize("name", ["v.txt", "v.txt.gz"])
+def test_a_file_is_whole_and_synced_before_it_replaces_the_old_one(name, corpus, monkeypatch):
+    path = put(name, "old")
+    seen = []
+
+    def note(descriptor):
+        if not os.path.isdir(descriptor):
+            seen.append((os.fstat(descriptor).st_size, path.read_bytes()))
+
+    model = trainer().train(corpus)
+    monkeypatch.setattr(os, "fsync", note)
+    model.save_word2vec_format(name)
+    assert seen == [(path.stat().st_size, b"old")]
+
+
 @pytest.mark.parametrize(
     ("sources", "ids"),
     [

@@ -75,3 +75,11 @@ def test_the_command(model, capsys):
     for line, message in [("-o m.lbl", "also an input"), ("-o d --no-lowercase", "the model's")]:
         assert main(["m.lbl", "in.jsonl", *line.split()]) == 2
         assert message in capsys.readouterr().err
+
+
+def test_a_trained_documents_vector_is_its_inferred_one_plus_its_features():
+    sentences = topic_sentences(150, 40)
+    model = trainer("d-cbow").train(sentences)
+    inferred = model.infer(sentences, epochs=2)
+    added = 0.3 * np.linalg.norm(inferred, axis=1)[:, None] * model.embed(sentences)
+    np.testing.assert_allclose(model.document_vectors, inferred + added, atol=1e-5)

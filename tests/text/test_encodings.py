@@ -139,6 +139,14 @@ def test_blocks_are_decoded_as_the_whole_would_be(parts, size):
     )
 
 
+@pytest.mark.parametrize("size", range(1, 8))
+def test_the_line_of_a_bad_byte_does_not_depend_on_where_blocks_end(size):
+    data = b"a\r\nb\r\n\r\nc\rd\ne\r\n\xff"
+    blocks = (data[at : at + size] for at in range(0, len(data), size))
+    with pytest.raises(LBLError, match="line 7:"):
+        list(decoded("a", blocks, "utf-8", "strict"))
+
+
 def test_a_lone_surrogate_is_refused_or_replaced():
     for source in (put("a.jsonl", '{"text": "a \\ud83d"}'), ["a \ud83d"]):
         with pytest.raises(LBLError, match=r"lone surrogate.*--errors repair"):

@@ -122,6 +122,11 @@ def test_wiki_documents():
     assert read("wiki_00") == {"12": ["Title", "a&b"], "7": []}
 
 
+def test_each_of_wikiextractors_escapes_is_undone_once():
+    put("wiki_00", '<doc id="1">\n&quot;a&quot; &lt;b&gt; &amp;lt; &copy;\n</doc>\n')
+    assert texts("wiki_00") == ['"a" <b> &lt; &copy;']
+
+
 @pytest.mark.parametrize(
     ("name", "content"),
     [("a.csv", "title,body\na,b"), ("a.jsonl", jsonl({"title": "a", "body": "b"}))],

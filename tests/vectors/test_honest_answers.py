@@ -116,6 +116,8 @@ def test_float16_keeps_every_direction_or_refuses():
         written(matrix).save_vectors("v", dtype="float16")
     with pytest.raises(LBLError, match="too small for float16"):
         written(matrix * 1e-9).save_vectors("v", dtype="float16")
+    with pytest.raises(LBLError, match="beyond float16"):
+        written(matrix * 1e5).save_vectors("v", dtype="float16")
 
 
 def test_rows_are_not_taken_for_words(model):
