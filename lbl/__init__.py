@@ -1,7 +1,7 @@
 """Word and document embeddings from log-bilinear models, trained by NCE."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from lbl._version import VERSION as __version__
 
@@ -41,12 +41,13 @@ __all__ = [
 
 if not TYPE_CHECKING:
 
-    def __getattr__(name: str) -> Any:
+    def __getattr__(name: str) -> object:
         if name == "evaluate":
             return importlib.import_module("lbl.evaluate")
         if name not in _HOMES:
             raise AttributeError(f"module 'lbl' has no attribute {name!r}")
-        return getattr(importlib.import_module(f"lbl.{_HOMES[name]}"), name)
+        home = importlib.import_module(f"lbl.{_HOMES[name]}")
+        return getattr(home, name)
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

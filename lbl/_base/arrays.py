@@ -18,6 +18,7 @@ Number = TypeVar("Number", bound=np.generic)
 
 
 def read_only(array: NDArray[Number]) -> NDArray[Number]:
+    """Returns a view of the array that cannot be written to."""
     view = array.view()
     view.flags.writeable = False
     return view

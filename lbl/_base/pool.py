@@ -14,18 +14,21 @@ from typing import Any
 from lbl._base.errors import OutOfMemoryError
 
 Job = Callable[[], None]
+BlasController = Any  # threadpoolctl has no types
 
 
 @functools.lru_cache(1)
-def _blas(n_modules: int) -> Any:
-    """The libraries are looked for again after any import, which may have brought another."""
+def _blas(n_modules: int) -> BlasController:
+    """Returns the controller of the BLAS libraries that are loaded. `n_modules` is only the cache's
+    key: any import may have brought another library."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
 
 
 class Pool:
-    """While any run lasts, a thread that has done its job waits for the next. Otherwise it ends."""
+    """Lends threads. While any run lasts, a thread that has done its job waits for the next job.
+    Outside a run, the thread ends."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -48,7 +51,7 @@ class Pool:
         inbox: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
         while job:
             job()
-            del job
+            del job  # an idle thread must not keep the job's data alive
             with self._lock:
                 if not self._n_runs:
                     return
@@ -57,11 +60,12 @@ class Pool:
 
     @contextmanager
     def run(self) -> Iterator[None]:
-        """Within this, threads are kept, and BLAS starts none of its own inside them. Its limit is
-        the whole process's, and is put back when the last run ends."""
+        """Marks a run. Within the block, threads are kept, and BLAS starts none of its own inside
+        them. The limit on BLAS is the whole process's, and is put back when the last run ends."""
         with self._lock:
             if not self._n_runs:
-                self._limits.enter_context(_blas(len(sys.modules)).limit(limits=1))
+                blas = _blas(len(sys.modules))
+                self._limits.enter_context(blas.limit(limits=1))
             self._n_runs += 1
         try:
             yield
@@ -71,10 +75,10 @@ class Pool:
                 if not self._n_runs:
                     self._limits.close()
                     while self._idle:
-                        self._idle.pop().put(None)
+                        self._idle.pop().put(None)  # which ends the thread
 
     def forget_threads(self) -> None:
-        """A forked process has none of them."""
+        """Empties the pool in a forked process, which has none of its parent's threads."""
         self._lock = threading.Lock()
         self._idle = []
 

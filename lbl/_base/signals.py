@@ -5,7 +5,13 @@ from __future__ import annotations
 import signal
 import threading
 import time
-from typing import Any
+from collections.abc import Callable
+from types import FrameType
+
+Handler = Callable[[int, FrameType | None], object] | int | None
+
+# Launchers often send a signal twice. Only a person who presses Ctrl-C again means "now".
+_LONGEST_ECHO = 0.5  # seconds
 
 
 class HeldSignals:
@@ -14,43 +20,50 @@ class HeldSignals:
 
     def __init__(self, active: bool) -> None:
         self._active = active and threading.current_thread() is threading.main_thread()
-        self._handlers: dict[int, Any] = {}
+        self._handlers: dict[int, Handler] = {}  # from before, by the signal's number
         self.pending: int | None = None
         self._since = 0.0
 
     def __enter__(self) -> HeldSignals:
-        for number in (signal.SIGINT, signal.SIGTERM) if self._active else ():
+        if not self._active:
+            return self
+        for number in (signal.SIGINT, signal.SIGTERM):
             if signal.getsignal(number) not in (signal.SIG_IGN, None):
                 self._handlers[number] = signal.signal(number, self._hold)
         return self
 
     def __exit__(self, *_: object) -> None:
         while self._handlers:
-            signal.signal(*self._handlers.popitem())
-        number, self.pending = self.pending, None
-        if number is not None:
-            signal.raise_signal(number)
+            number, handler = self._handlers.popitem()
+            signal.signal(number, handler)
+        pending = self.pending
+        self.pending = None
+        if pending is not None:
+            signal.raise_signal(pending)
 
     def _hold(self, number: int, _: object) -> None:
         if self.pending is None:
-            self.pending, self._since = number, time.monotonic()
-        # Launchers often send a signal twice. Only a person who presses Ctrl-C again means "now".
-        elif number == signal.SIGINT and time.monotonic() - self._since > 0.5:
+            self._since = time.monotonic()
+            self.pending = number
+        elif number == signal.SIGINT and time.monotonic() - self._since > _LONGEST_ECHO:
             self.release()
 
     def is_overdue(self, seconds: float) -> bool:
-        """Whether a signal has waited so long, and is not one that is held for a checkpoint."""
+        """Returns whether a signal has waited for more than `seconds`. A signal that an outer
+        `HeldSignals` would hold for a checkpoint is never overdue."""
         if self.pending is None or time.monotonic() - self._since <= seconds:
             return False
-        return not isinstance(getattr(self._handlers[self.pending], "__self__", None), HeldSignals)
+        owner_of_handler = getattr(self._handlers[self.pending], "__self__", None)
+        return not isinstance(owner_of_handler, HeldSignals)
 
     def adopt(self, number: int) -> None:
-        """Take on a signal that another process of the run has got; 0 is none."""
+        """Holds a signal that another process of the run has got. The number 0 stands for none."""
         if number in self._handlers and self.pending is None:
             self._hold(number, None)
 
     def release(self) -> None:
-        """Returns only if that handler lets the program go on."""
+        """Hands any pending signal to the handler from before. If that handler lets the program go
+        on, signals are held again."""
         if self.pending is not None:
             self.__exit__()
             self.__enter__()

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Generic, TypeVar
 
-from lbl._base.pool import POOL
+from lbl._base.pool import POOL, Job
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -32,6 +32,7 @@ class Task(Generic[T]):
         self.is_done = False
 
     def run(self) -> None:
+        """Makes the call, and keeps its result or its error."""
         try:
             self._result = self._call()
         except BaseException as error:
@@ -41,10 +42,16 @@ class Task(Generic[T]):
         self._running.release()
 
     def wait(self, seconds: float | None = None) -> bool:
-        """Returns whether the call has ended. Only one thread may wait."""
-        return self.is_done or self._running.acquire(timeout=-1 if seconds is None else seconds)
+        """Waits for the call to end, for `seconds` at most, and returns whether it has ended. Only
+        one thread may wait."""
+        if self.is_done:
+            return True
+        if seconds is None:
+            return self._running.acquire()
+        return self._running.acquire(timeout=seconds)
 
     def result(self) -> T:
+        """Waits for the call to end, and returns its result or raises its error."""
         self.wait()
         if self.error:
             raise self.error
@@ -56,19 +63,21 @@ class Crew:
 
     def __init__(self, size: int) -> None:
         self._size = size
-        self._waiting: deque[Task[object]] = deque()
+        self._waiting: deque[Job] = deque()
         self._shifts: list[Task[None]] = []  # each works until no task waits
         self._n_working = 0
         self._lock = threading.Lock()
 
     @property
     def n_waiting(self) -> int:
+        """The number of tasks that no thread has begun."""
         return len(self._waiting)
 
     def submit(self, call: Callable[[], T]) -> Task[T]:
+        """Queues a call, and returns the task that will have its result."""
         task = Task(call)
         with self._lock:
-            self._waiting.append(task)  # type: ignore[arg-type]
+            self._waiting.append(task.run)
             if self._n_working < self._size:
                 shift = Task(self._work)
                 POOL.start(shift.run)
@@ -83,8 +92,8 @@ class Crew:
                 if not self._waiting:
                     self._n_working -= 1
                     return
-                task = self._waiting.popleft()
-            task.run()
+                job = self._waiting.popleft()
+            job()
 
     def close(self, patience: float | None = None) -> None:
         """Drops the tasks that have not begun, and waits for the others: for `patience` seconds at
@@ -92,9 +101,13 @@ class Crew:
         with self._lock:
             self._waiting.clear()
             shifts = list(self._shifts)
-        deadline = time.monotonic() + (patience or 0)
-        for shift in shifts:
-            shift.wait(None if patience is None else max(deadline - time.monotonic(), 0))
+        if patience is None:
+            for shift in shifts:
+                shift.wait()
+        else:
+            deadline = time.monotonic() + patience
+            for shift in shifts:
+                shift.wait(max(deadline - time.monotonic(), 0))
 
 
 def run_threads(
@@ -134,8 +147,9 @@ def run_threads(
 
 
 def each_on_threads(function: Callable[[T], U], items: Sequence[T], threads: int) -> Iterator[U]:
-    """`map` on threads, for short tasks that release the GIL. Only a few tasks wait at a time, so
-    that results do not pile up, and an error or Ctrl-C ends it soon."""
+    """Yields `function(item)` for each item in order, computed on threads. The calls should be
+    short and release the GIL. Only a few wait at a time, so that results do not pile up, and an
+    error or Ctrl-C ends the work soon."""
     if threads == 1 or len(items) <= 1:
         yield from map(function, items)
         return
@@ -153,6 +167,7 @@ def each_on_threads(function: Callable[[T], U], items: Sequence[T], threads: int
 
 
 def map_on_threads(function: Callable[[T], U], items: Sequence[T], threads: int) -> list[U]:
+    """Returns the results of `each_on_threads` as a list."""
     return list(each_on_threads(function, items, threads))
 
 
@@ -163,5 +178,5 @@ def task_size(total: int, least: int) -> int:
 
 
 def slices(stop: int, step: int, start: int = 0) -> list[slice]:
-    """Cuts the range from `start` to `stop` into stretches of `step`."""
+    """Returns the range from `start` to `stop` as slices of `step`. The last may be shorter."""
     return [slice(at, min(at + step, stop)) for at in range(start, stop, step)]

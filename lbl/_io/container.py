@@ -8,30 +8,33 @@ import io
 import os
 import zipfile
 from collections.abc import Iterator, Mapping
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 from numpy.lib import format as npy
-from numpy.typing import NDArray
 
+from lbl._base.arrays import Array
 from lbl._base.pool import POOL
 from lbl._base.threads import Crew, Task
-from lbl._io.blocks import from_file
+from lbl._io import zip_format
+from lbl._io.blocks import Buffer, from_file
 
 _BLOCK = 4 << 20  # bytes
-_LEAST_FOR_THREAD = 1 << 18
+_LEAST_FOR_THREAD = 1 << 18  # bytes; fewer are hashed on the writing thread
+_LONGEST_COMMENT = 1 << 16  # bytes, in a zip archive
 _LABEL = b"sha256:"
 _DIGEST = 64  # hexadecimal digits of SHA-256, at the end of the archive's comment
 
 
-def _blocks_of(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    step = max(1, _BLOCK // max(array[:1].nbytes, 1))
-    return (array[at : at + step] for at in range(0, len(array), step))
+def _blocks_of(array: Array) -> Iterator[Array]:
+    row_size = max(array[:1].nbytes, 1)
+    n_rows = max(_BLOCK // row_size, 1)
+    return (array[at : at + n_rows] for at in range(0, len(array), n_rows))
 
 
 class _Signing(io.RawIOBase):
-    """Passes bytes on, but for the last few, whose place the digest of the others takes. With a
-    spare thread, it may still be hashing one call's bytes until the next."""
+    """Passes bytes on to a file and hashes them, but holds back the last few, where `sign` writes
+    the digest. With a spare thread, one call's bytes may still be in use until the next call."""
 
     def __init__(self, file: IO[bytes], threads: int) -> None:
         self._file = file
@@ -49,28 +52,29 @@ class _Signing(io.RawIOBase):
             self._hash.update(data)
         self._file.write(data)  # on this thread, where Ctrl-C can end a stalled write
 
-    def write(self, data: Any) -> int:
-        rest = data
+    def write(self, data: Buffer) -> int:
         if len(data) < _DIGEST:
             rest = self._held + data
         else:
             self._pass_on(self._held)
+            rest = data
         self._pass_on(memoryview(rest)[:-_DIGEST])
         self._held = bytes(rest[-_DIGEST:])
         return len(data)
 
     def sign(self) -> None:
-        self._pass_on(b"")
+        self._pass_on(b"")  # waits for the hashing
         self._file.write(self._hash.hexdigest().encode())
 
 
-def _bytes_of(block: NDArray[Any]) -> memoryview:
+def _bytes_of(block: Array) -> memoryview:
     little_endian = np.ascontiguousarray(block, block.dtype.newbyteorder("<"))
     return little_endian.reshape(-1).view(np.uint8).data
 
 
 @POOL.run()
-def write_arrays(file: IO[bytes], arrays: Mapping[str, NDArray[Any]], threads: int = 1) -> None:
+def write_arrays(file: IO[bytes], arrays: Mapping[str, Array], threads: int = 1) -> None:
+    """Writes the arrays to the file as a little-endian npz archive that ends with its checksum."""
     signing = _Signing(file, threads)
     with zipfile.ZipFile(signing, "w") as archive:
         archive.comment = _LABEL + b"0" * _DIGEST
@@ -85,35 +89,46 @@ def write_arrays(file: IO[bytes], arrays: Mapping[str, NDArray[Any]], threads: i
 
 
 def _tail(file: IO[bytes], size: int) -> bytes:
-    file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
+    end = file.seek(0, os.SEEK_END)
+    file.seek(max(end - size, 0))
     return file.read()
 
 
 def has_checksum(file: IO[bytes]) -> bool:
-    return _LABEL in _tail(file, 1 << 16)
+    """Returns whether the archive's comment announces a checksum."""
+    return _LABEL in _tail(file, _LONGEST_COMMENT)
 
 
 def is_cut_in_checksum(file: IO[bytes]) -> bool:
-    """The archive's last record, 22 bytes and the comment, says how long the comment is."""
-    _, found, rest = _tail(file, 22 + len(_LABEL) + _DIGEST).rpartition(b"PK\x05\x06")
-    return bool(found) and int.from_bytes(rest[16:18], "little") > len(rest[18:])
+    """Returns whether the archive's comment is shorter than its end record says."""
+    tail = _tail(file, zip_format.END_RECORD_SIZE + len(_LABEL) + _DIGEST)
+    record_at = tail.rfind(zip_format.END_MAGIC)
+    if record_at < 0:
+        return False
+    comment_at = record_at + zip_format.END_RECORD_SIZE
+    stated_length = tail[comment_at - zip_format.COMMENT_LENGTH_SIZE : comment_at]
+    return int.from_bytes(stated_length, "little") > len(tail[comment_at:])
 
 
 def is_intact(file: IO[bytes]) -> bool:
-    size, digest = file.seek(0, os.SEEK_END), hashlib.sha256()
+    """Returns whether the file ends with the checksum of all its other bytes."""
+    size = file.seek(0, os.SEEK_END)
+    digest = hashlib.sha256()
     file.seek(0)
     for block in from_file("the model", file, max(size - _DIGEST, 0)):
         digest.update(block)
     return file.read() == digest.hexdigest().encode()
 
 
-def read_array(archive: zipfile.ZipFile, key: str, into: Any = None) -> NDArray[Any]:
+def read_array(archive: zipfile.ZipFile, key: str, into: Array | None = None) -> Array:
+    """Returns the archive's array of numbers that is called `key`. If an array is given as `into`,
+    the numbers are read into that one, which must have the right shape."""
     with archive.open(f"{key}.npy") as member:
         npy.read_magic(member)
         shape, _, dtype = npy.read_array_header_1_0(member)
         if dtype.kind not in "fiu" or (into is not None and into.shape != shape):
             raise ValueError(f"{key} has the wrong type or shape")
-        array: NDArray[Any] = np.empty(shape, dtype.newbyteorder("=")) if into is None else into
+        array = np.empty(shape, dtype.newbyteorder("=")) if into is None else into
         for block in _blocks_of(array):
             data = member.read(block.size * dtype.itemsize)
             block[...] = np.frombuffer(data, dtype).reshape(block.shape)

@@ -19,9 +19,22 @@ from lbl._io.blocks import BLOCK, Blocks, from_path
 from lbl._io.compression import decompress
 
 _LEAST = {"gzip": 16 << 20, "bzip2": 2 << 20}  # bytes; less is done before the threads would start
+_MARK_SIZE = 16  # random bytes, which are the text of the added stream
+
+# rapidgzip keeps up to 32 kB for each chunk, and holds several unpacked chunks for each thread.
+_CHUNKS_IN_FILE = 4096
+_SMALLEST_CHUNK = 1 << 20  # bytes
+_LARGEST_CHUNK = 8 << 20  # bytes
+
+_BZIP2_HEADER_BITS = 32
+_BZIP2_END_BITS = 80  # a stream's last block, which has no text and is padded to a whole byte
+
+RapidFile = Any  # rapidgzip has no types
 
 
 def is_worth_threads(compression: str, path: str) -> bool:
+    """Returns whether the file's compression can be unpacked on threads, and the file is large
+    enough to gain by that."""
     return compression in _LEAST and os.path.getsize(path) >= _LEAST[compression]
 
 
@@ -29,8 +42,10 @@ class _WithTail(io.RawIOBase):
     """A file, and then some more bytes."""
 
     def __init__(self, descriptor: int, tail: bytes) -> None:
-        self._descriptor, self._tail = descriptor, tail
-        self._size, self._place = os.fstat(descriptor).st_size, 0
+        self._descriptor = descriptor
+        self._tail = tail
+        self._size = os.fstat(descriptor).st_size
+        self._place = 0
 
     def readable(self) -> bool:
         return True
@@ -39,17 +54,24 @@ class _WithTail(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._place = offset + (0, self._place, self._size + len(self._tail))[whence]
+        if whence == os.SEEK_CUR:
+            offset += self._place
+        elif whence == os.SEEK_END:
+            offset += self._size + len(self._tail)
+        self._place = offset
         return self._place
 
     def read(self, size: int = -1) -> bytes:
-        data = os.pread(self._descriptor, max(min(size, self._size - self._place), 0), self._place)
-        data += self._tail[max(self._place - self._size, 0) :][: size - len(data)]
+        n_from_file = max(min(size, self._size - self._place), 0)
+        data = os.pread(self._descriptor, n_from_file, self._place)
+        rest_of_tail = self._tail[max(self._place - self._size, 0) :]
+        data += rest_of_tail[: size - len(data)]
         self._place += len(data)
         return data
 
 
-def _opened(compression: str, descriptor: int, mark: bytes, threads: int) -> Any:
+def _opened(compression: str, descriptor: int, mark: bytes, threads: int) -> RapidFile:
+    """Returns rapidgzip's reader of the file, with one more stream after it that holds `mark`."""
     import bz2
     import gzip
 
@@ -57,48 +79,63 @@ def _opened(compression: str, descriptor: int, mark: bytes, threads: int) -> Any
 
     if compression == "gzip":
         file = _WithTail(descriptor, gzip.compress(mark))
-        # It keeps up to 32 kB for each chunk, and holds several unpacked ones for each thread.
-        chunk = min(max(os.fstat(descriptor).st_size >> 12, 1 << 20), 8 << 20)
+        chunk = os.fstat(descriptor).st_size // _CHUNKS_IN_FILE
+        chunk = min(max(chunk, _SMALLEST_CHUNK), _LARGEST_CHUNK)
         return rapidgzip.RapidgzipFile(file, parallelization=threads, chunk_size=chunk)
     return rapidgzip.IndexedBzip2File(_WithTail(descriptor, bz2.compress(mark)), threads)
 
 
-def _has_no_gaps(places: dict[int, int]) -> bool:
-    """The library passes over a bzip2 stream whose first bytes are damaged. `places` has the bit at
-    which each block begins, and how much text comes before it. A stream ends with a block of 80
-    bits and no text, and the next has a header of 32 bits."""
-    blocks = itertools.pairwise(sorted(places.items())[:-1])
-    ends = ((bit, following) for (bit, before), (following, after) in blocks if before == after)
-    return min(places) == 32 and all((bit + 87) // 8 * 8 + 32 == then for bit, then in ends)
+def _has_no_gaps(text_before: dict[int, int]) -> bool:
+    """Returns whether each bzip2 stream begins where the last one ends. The library passes over a
+    stream whose first bytes are damaged. `text_before` maps the bit at which each block begins to
+    the bytes of text that come before the block."""
+    if min(text_before) != _BZIP2_HEADER_BITS:
+        return False
+    starts = sorted(text_before)[:-1]
+    for start, next_start in itertools.pairwise(starts):
+        ends_a_stream = text_before[start] == text_before[next_start]
+        if ends_a_stream:
+            end_in_bytes = (start + _BZIP2_END_BITS + 7) // 8
+            if next_start != 8 * end_in_bytes + _BZIP2_HEADER_BITS:
+                return False
+    return True
 
 
 def _by_library(compression: str, path: str, threads: int) -> Generator[bytes, None, int | None]:
-    """Returns None if that was all, or else how many bytes it gave."""
-    mark, given, held = secrets.token_bytes(16), 0, b""
+    """Yields the blocks that rapidgzip can be trusted with. Returns None if they were the whole
+    file, and otherwise how many bytes they had."""
+    mark = secrets.token_bytes(_MARK_SIZE)
+    n_given = 0
+    held = b""
     try:
         with (
             open(path, "rb") as packed,
             _opened(compression, packed.fileno(), mark, threads) as file,
         ):
             # Its threads abort the process if they are still reading when Python ends.
-            closing = weakref.finalize(packed, file.close)
+            close = weakref.finalize(packed, file.close)
             # What comes just before a fault may be made from the tail, so one block is held back.
             while len(block := file.read(BLOCK)) == BLOCK:
                 yield held
-                given, held = given + len(held), block
+                n_given += len(held)
+                held = block
             is_whole = compression == "gzip" or _has_no_gaps(file.block_offsets())
-            closing()
+            close()
     except (ValueError, RuntimeError, OSError):
-        return given
-    if not (is_whole and (held := held + block).endswith(mark)):
-        return given
-    yield held[: -len(mark)]
+        return n_given
+    held += block
+    if not (is_whole and held.endswith(mark)):
+        return n_given
+    yield held.removesuffix(mark)
     return None
 
 
 def decompress_on_threads(compression: str, path: str, threads: int) -> Blocks:
-    if (given := (yield from _by_library(compression, path, threads))) is None:
+    """Yields the unpacked bytes of a local gzip or bzip2 file, and raises `Damaged` at the first
+    fault, as `decompress` does."""
+    n_to_skip = yield from _by_library(compression, path, threads)
+    if n_to_skip is None:
         return
     for block in decompress(compression, from_path(path)):
-        yield block[max(given, 0) :]
-        given -= len(block)
+        yield block[n_to_skip:]
+        n_to_skip = max(n_to_skip - len(block), 0)

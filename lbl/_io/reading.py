@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from typing import IO
 
@@ -15,31 +15,38 @@ from lbl._io import blocks
 from lbl._io.compression import compression_of, decompress
 from lbl._io.locations import is_url, local_path, shown, transport_params
 
+HEAD_SIZE = 64  # first bytes, which are enough to tell a file's format
+_MAGIC_SIZE = 16  # first bytes, which are enough to tell a compression
+
 
 @contextmanager
 def damage_as_error(name: str) -> Iterator[None]:
-    """For a file of which nothing can be skipped."""
+    """Turns `Damaged` within the block into a `DataError` that names the file. This is for a file
+    of which nothing can be skipped."""
     try:
         yield
     except blocks.Damaged as damage:
         raise DataError(damage.in_file(name)) from damage
 
 
-def read_bytes(name: str) -> blocks.Blocks:
-    """Decompressed, if need be."""
+def read_bytes(name: str) -> Generator[bytes, None, None]:
+    """Yields the bytes of a path, a URL or standard input (`-`), decompressed if need be."""
     if name == "-":
         data = blocks.from_file("standard input", sys.stdin.buffer)
     elif is_url(name):
         data = blocks.from_url(name, transport_params())
     else:
         data = blocks.from_path(local_path(name))
-    head, data = blocks.peek(data, 16)
+    head, data = blocks.peek(data, _MAGIC_SIZE)
     with damage_as_error(shown(name)):
-        yield from decompress(kind, data) if (kind := compression_of(head)) else data
+        if compression := compression_of(head):
+            data = decompress(compression, data)
+        yield from data
 
 
 def spool(data: blocks.Blocks, what: str, folder: str) -> IO[bytes]:
-    """A stream's bytes in a temporary file, for a format that cannot be read front to back."""
+    """Copies a stream to a temporary file in `folder`, and returns the file, open at its start.
+    This is for a format that cannot be read front to back. `what` names the stream in an error."""
     with file_errors(f"cannot keep {what} in {folder}", "set work_dir"):
         file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
         try:
@@ -51,11 +58,17 @@ def spool(data: blocks.Blocks, what: str, folder: str) -> IO[bytes]:
     return file
 
 
+def is_local_file(name: str) -> bool:
+    """Returns whether the name is that of a regular file on this machine."""
+    return name != "-" and not is_url(name) and os.path.isfile(local_path(name))
+
+
 def is_plain_file(name: str) -> bool:
-    """Whether it is a regular file, and not compressed."""
-    if name == "-" or is_url(name) or not os.path.isfile(path := local_path(name)):
+    """Returns whether the name is that of a regular file which is not compressed."""
+    if not is_local_file(name):
         return False
-    return not compression_of(b"".join(blocks.from_path(path, 0, 16)))
+    head = b"".join(blocks.from_path(local_path(name), 0, _MAGIC_SIZE))
+    return compression_of(head) is None
 
 
 def open_seekable(
@@ -64,12 +77,12 @@ def open_seekable(
     work_dir: str | None = None,
     data: blocks.Blocks | None = None,
 ) -> IO[bytes]:
-    """The file itself, or for a stream or a compressed file a temporary copy. If its first bytes
-    are not what is wanted, the copy has only those, which are enough to say so. `data` is its
-    bytes, if reading has begun."""
+    """Returns the file itself, opened, or a temporary copy of a stream or a compressed file. If
+    `begins_well` refuses the first bytes, the copy has only those, which are enough for the
+    caller's error. `data` is the input's blocks, if reading has begun."""
     with file_errors(f"cannot read {shown(name)}"):
         if is_plain_file(name):
             return open(local_path(name), "rb")
-        head, data = blocks.peek(data or read_bytes(name), 64)
+        head, data = blocks.peek(data or read_bytes(name), HEAD_SIZE)
         wanted = data if begins_well(head) else iter([head])
         return spool(wanted, f"a copy of {shown(name)}", work_dir or default_work_dir())

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import errno
-import fnmatch
 import glob
 import os
 import re
@@ -11,10 +10,11 @@ import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
+from lbl._base.arrays import Array
 from lbl._base.errors import (
     DataError,
     MissingFileError,
@@ -23,7 +23,23 @@ from lbl._base.errors import (
     file_errors,
     quoted,
 )
+from lbl._io.blocks import Readable
 from lbl._io.locations import Transport, is_url, local_path, shown, transport_params
+
+Documents = Any  # any iterable, or a table of pandas, Arrow or datasets, which have no types
+
+_HIDDEN_NAMES = (
+    "__MACOSX",
+    # Spark leaves these beside the parts of a table.
+    "_temporary",
+    "_SUCCESS",
+    "_metadata",
+    "_common_metadata",
+)
+_KINDS_SHOWN = ("DataFrame", "Series", "Table", "dict")  # any other is called an iterable
+_LONGEST_PATH = 4096  # characters
+_LONGEST_NAME_SHOWN = 200  # characters
+_MOST_WORDS_IN_NAME = 2  # a missing file with more may have been meant as text
 
 
 class Status(NamedTuple):
@@ -39,9 +55,16 @@ class Status(NamedTuple):
     def of(cls, status: os.stat_result) -> Status:
         return cls(status.st_mode, status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns)
 
+    @property
+    def version(self) -> tuple[int, int, int, int]:
+        """What changes when the file is written to or replaced."""
+        return self.st_dev, self.st_ino, self.st_size, self.st_mtime_ns
+
 
 @dataclass(frozen=True, slots=True)
 class File:
+    """A local file, with its status from before the reading."""
+
     name: str
     status: Status
     member: str = ""  # the only file or folder to read in this archive
@@ -51,9 +74,12 @@ class File:
         return stat.S_ISREG(self.status.st_mode)
 
     def refuse_change(self) -> None:
-        """Call this after reading. Part of one version and part of another is neither."""
+        """Raises an error if the file has changed since it was found. Call this after reading: part
+        of one version and part of another is neither."""
+        if not self.is_regular:
+            return
         with suppress(OSError):
-            if not self.is_regular or Status.of(os.stat(self.name))[1:] == self.status[1:]:
+            if Status.of(os.stat(self.name)).version == self.status.version:
                 return
         raise DataError(
             f"{self.name} was changed or replaced while the corpus was read; run again once it is "
@@ -63,6 +89,8 @@ class File:
 
 @dataclass(frozen=True)
 class Url:
+    """A remote file. Its `name` has no secrets, and may be shown."""
+
     address: str
     name: str = field(default="", compare=False)
     params: Transport = field(default=None, compare=False)
@@ -70,40 +98,47 @@ class Url:
 
 @dataclass(frozen=True)
 class OpenFile:
+    """A file that the user has opened, or standard input."""
+
     name: str
-    file: IO[Any] | None  # None is standard input
+    file: Readable | None  # None is standard input
 
 
 @dataclass(frozen=True)
 class InMemory:
+    """An iterable of documents, or a table."""
+
     name: str
-    documents: Iterable[Any]
+    documents: Documents
 
 
 Source = File | Url | OpenFile | InMemory
 
 
 def is_hidden(name: str) -> bool:
-    """Spark leaves the last four beside the parts of a table."""
-    others = ("__MACOSX", "_temporary", "_SUCCESS", "_metadata", "_common_metadata")
-    return name.startswith(".") or name in others
+    """Returns whether a file of this name is passed over in a folder or an archive."""
+    return name.startswith(".") or name in _HIDDEN_NAMES
 
 
 def split_member(name: str) -> tuple[str, str]:
-    """An archive, and the member that `archive/member` names."""
+    """Returns the archive and the member that `archive/member` names. Any other name is returned
+    whole, with an empty member."""
     found = re.fullmatch(r"(?i)(.+?\.(?:zip|tgz|tar(?:\.\w+)?))/(.+)", name)
-    return (found[1], found[2]) if found and not os.path.isdir(found[1]) else (name, "")
+    if found and not os.path.isdir(found[1]):
+        return found[1], found[2]
+    return name, ""
 
 
-def check_source(source: Any) -> None:
-    """Refuse what could be read, but not as its owner means it."""
+def check_source(source: object) -> None:
+    """Raises an error for what is no source, or would not be read as its owner means it."""
     if isinstance(source, str | os.PathLike):
         return
     if isinstance(source, bytes | bytearray | memoryview):
         raise UsageTypeError("bytes are not a source; wrap them in io.BytesIO, or decode a path")
     if hasattr(source, "extractall"):
         raise UsageTypeError("an open archive is not a source; pass its path")
-    if type(source).__name__ in ("DatasetDict", "IterableDatasetDict"):
+    has_splits = type(source).__name__ in ("DatasetDict", "IterableDatasetDict")
+    if has_splits and isinstance(source, Iterable):
         splits = ", ".join(map(repr, source))
         raise UsageTypeError(f"this dataset has the splits {splits}; pass one, as dataset[name]")
     if isinstance(source, set | frozenset):
@@ -115,8 +150,12 @@ def check_source(source: Any) -> None:
         )
     if isinstance(source, np.ndarray) and source.ndim == 0:
         raise UsageTypeError("an array of no dimensions is not a source; put its text in a list")
-    is_sequence = isinstance(source, list | tuple | np.ndarray)
-    if is_sequence and len(source) and all(map(_names_a_file, source)):
+    if isinstance(source, list | tuple | np.ndarray):
+        _refuse_names_of_files(source)
+
+
+def _refuse_names_of_files(source: Sequence[object] | Array) -> None:
+    if len(source) and all(map(_names_a_file, source)):
         raise UsageError(
             "a list of strings is read as text, but these all name files "
             f"({quoted(source[0])}, ...); "
@@ -124,78 +163,120 @@ def check_source(source: Any) -> None:
         )
 
 
-def _names_a_file(item: Any) -> bool:
-    return isinstance(item, str) and 0 < len(item.strip("./")) < 4096 and os.path.exists(item)
+def _names_a_file(item: object) -> bool:
+    if not isinstance(item, str):
+        return False
+    return 0 < len(item.strip("./")) < _LONGEST_PATH and os.path.exists(item)
 
 
-def _spread(given: Iterable[Any]) -> Iterator[Any]:
+def _is_list_of_paths(source: object) -> TypeGuard[Sequence[object]]:
+    if not isinstance(source, list | tuple) or not source:
+        return False
+    return all(isinstance(item, os.PathLike) for item in source)
+
+
+def each_given(given: Iterable[object]) -> Iterator[object]:
+    """Yields a user's sources one by one. A list of `Path` objects is as many sources."""
     for source in given:
-        is_list = isinstance(source, list | tuple) and source
-        if is_list and all(isinstance(item, os.PathLike) for item in source):
+        if _is_list_of_paths(source):
             yield from source
         else:
             yield source
 
 
-def is_open_file(source: Any) -> bool:
-    """pandas' reader of chunks has tables, and a DataFrame may have a column called `read`."""
+def is_open_file(source: object) -> TypeGuard[Readable]:
+    """Returns whether the source is to be read as a file."""
+    # pandas' reader of chunks has tables, and a DataFrame may have a column called `read`.
     return callable(getattr(source, "read", None)) and not hasattr(source, "get_chunk")
 
 
-def _is_pattern(name: str) -> bool:
+def is_pattern(name: str) -> bool:
+    """Returns whether the name is a glob. A file that has this very name comes first."""
     return not os.path.lexists(name) and re.search(r"[*?[]", name) is not None
 
 
-def resolve(given: Sequence[Any], empty: dict[str, Exception] | None = None) -> list[Source]:
-    """With `empty`, the error for a folder or glob without files is put there, and not raised."""
+def resolve(given: Sequence[object], empty: dict[str, Exception] | None = None) -> list[Source]:
+    """Returns the sources to read for what a user has given, with folders and globs replaced by
+    their files. If a folder or a glob has no files, that is an error, unless `empty` is given: the
+    error is then put there under the name, and not raised."""
     sources: list[Source] = []
-    for number, source in enumerate(_spread(given), 1):
+    for number, source in enumerate(each_given(given), 1):
         if isinstance(source, str | os.PathLike):
-            found = _resolve_name(path := os.fsdecode(source))
+            name = os.fsdecode(source)
+            found = _resolve_name(name)
             if not isinstance(found, Exception):
                 sources += found
             elif empty is None:
                 raise found
             else:
-                empty[path] = found
+                empty[name] = found
         elif is_open_file(source):
-            name = getattr(source, "name", None)
-            name = name if isinstance(name, str) and name else f"the open file (source {number})"
-            if getattr(source, "closed", False):
-                raise UsageError(f"{name} is closed; train inside the `with` block")
-            sources.append(OpenFile(name, source))
+            sources.append(_open_file(source, number))
         else:
-            kind = type(source).__name__
-            kind = kind if kind in ("DataFrame", "Series", "Table", "dict") else "iterable"
-            sources.append(InMemory(f"the {kind} (source {number})", source))
-    if sum(isinstance(source, OpenFile) and source.file is None for source in sources) > 1:
+            sources.append(_in_memory(source, number))
+    from_input = [each for each in sources if isinstance(each, OpenFile) and each.file is None]
+    if len(from_input) > 1:
         raise UsageError("standard input (-) can be read only once")
-    # A name shows no query, and yet each address needs its own: it may become a document's id.
-    addresses: dict[str, dict[str, int]] = {}
-    for place, source in enumerate(sources):
-        if isinstance(source, Url):
-            alike = addresses.setdefault(source.name, {})
-            if (number := alike.setdefault(source.address, len(alike) + 1)) > 1:
-                sources[place] = Url(source.address, f"{source.name}#{number}", source.params)
+    _tell_urls_apart(sources)
     return sources
 
 
+def _open_file(file: Readable, number: int) -> OpenFile:
+    name = getattr(file, "name", None)
+    if not isinstance(name, str) or not name:
+        name = f"the open file (source {number})"
+    if getattr(file, "closed", False):
+        raise UsageError(f"{name} is closed; train inside the `with` block")
+    return OpenFile(name, file)
+
+
+def _in_memory(documents: object, number: int) -> InMemory:
+    kind = type(documents).__name__
+    if kind not in _KINDS_SHOWN:
+        kind = "iterable"
+    return InMemory(f"the {kind} (source {number})", documents)
+
+
+def _tell_urls_apart(sources: list[Source]) -> None:
+    """Adds `#2`, `#3` and so on to the names of different addresses that look alike. A name shows
+    no query, and yet each address needs its own: the name may become a document's id."""
+    numbers_by_name: dict[str, dict[str, int]] = {}
+    for place, source in enumerate(sources):
+        if isinstance(source, Url):
+            numbers = numbers_by_name.setdefault(source.name, {})
+            number = numbers.setdefault(source.address, len(numbers) + 1)
+            if number > 1:
+                sources[place] = Url(source.address, f"{source.name}#{number}", source.params)
+
+
+def _missing(what: str, name: str) -> MissingFileError:
+    message = f"{what} {name[:_LONGEST_NAME_SHOWN]!r}"
+    if len(name.split()) > _MOST_WORDS_IN_NAME:
+        message += "; text in memory goes in a list"
+    return MissingFileError(errno.ENOENT, message)
+
+
 def _resolve_name(name: str) -> Sequence[Source] | Exception:
+    """Returns the sources that a name stands for. For a folder or a glob without files it returns
+    the error, which the caller may excuse. Any other error is raised."""
     if name == "-":
         return [OpenFile("standard input", None)]
     if is_url(name):
         return [Url(name, shown(name), transport_params())]
-    archive, member = split_member(name := local_path(name))
+    name = local_path(name)
+    archive, member = split_member(name)
     if member and os.path.isfile(archive):
         return [File(file.name, file.status, member.rstrip("/")) for file in _walk(archive, ())]
-    paths = sorted(glob.glob(name, recursive=True)) if _is_pattern(name) else [name]
-    if not paths or not os.path.lexists(paths[0]):
-        what = "no file matches" if _is_pattern(name) else "there is no file"
-        hint = "; text in memory goes in a list" if len(name.split()) > 2 else ""
-        missing = MissingFileError(errno.ENOENT, f"{what} {name[:200]!r}{hint}")
-        if paths:
-            raise missing
-        return missing
+    if is_pattern(name):
+        paths = sorted(glob.glob(name, recursive=True))
+        if not paths:
+            return _missing("no file matches", name)
+        if not os.path.lexists(paths[0]):  # `**` matches even a folder that is not there
+            raise _missing("no file matches", name)
+    elif os.path.lexists(name):
+        paths = [name]
+    else:
+        raise _missing("there is no file", name)
     # `**` matches a folder and its files too.
     files = {os.path.normpath(file.name): file for path in paths for file in _walk(path, ())}
     if not files:
@@ -204,6 +285,8 @@ def _resolve_name(name: str) -> Sequence[Source] | Exception:
 
 
 def _walk(path: str, above: tuple[tuple[int, int], ...]) -> Iterator[File]:
+    """Yields the file at `path`, or the files in the folder at any depth, hidden ones aside.
+    `above` has the device and the inode of each folder that the walk has come through."""
     with file_errors(f"cannot read {path}"):
         status = os.stat(path)
         if not os.access(path, os.R_OK):
@@ -212,35 +295,27 @@ def _walk(path: str, above: tuple[tuple[int, int], ...]) -> Iterator[File]:
             if above and not stat.S_ISREG(status.st_mode):  # a pipe here could block for ever
                 raise DataError(f"{path} is not a regular file; move it, or name it by itself")
             yield File(path, Status.of(status))
-        elif (identity := (status.st_dev, status.st_ino)) not in above:  # else a loop of links
-            names = sorted(os.listdir(path))
-            if "dataset_dict.json" in names or {"dataset_info.json", "state.json"} <= set(names):
-                raise DataError(
-                    f"{path} is a dataset that save_to_disk wrote, in Arrow's format; pass a split "
-                    "of datasets.load_from_disk(path), or write it with to_parquet"
-                )
-            for name in names:
-                if not is_hidden(name):
-                    yield from _walk(os.path.join(path, name), (*above, identity))
+            return
+        identity = (status.st_dev, status.st_ino)
+        if identity in above:  # a loop of links
+            return
+        names = sorted(os.listdir(path))
+        _refuse_saved_dataset(path, names)
+        for name in names:
+            if not is_hidden(name):
+                yield from _walk(os.path.join(path, name), (*above, identity))
 
 
-def would_read(given: Sequence[Any], sources: Sequence[Source], output: str) -> bool:
-    """Whether this file is an input, or would be one in a rerun once it exists."""
-    if is_url(output):
-        return Url(output) in sources
-    output = local_path(output)
-    with suppress(OSError):
-        status = os.stat(output)
-        if (status.st_dev, status.st_ino) in ((s.st_dev, s.st_ino) for s in statuses(sources)):
-            return True
-    folder, base = os.path.split(os.path.abspath(output))
-    places = {os.path.join(f, base) for f in (folder, os.path.realpath(folder))}
-    places.add(os.path.realpath(output))
-    names = (os.fsdecode(s) for s in _spread(given) if isinstance(s, str | os.PathLike))
-    return any(_reaches(local_path(n), place) for n in names if not is_url(n) for place in places)
+def _refuse_saved_dataset(folder: str, names: list[str]) -> None:
+    if "dataset_dict.json" in names or {"dataset_info.json", "state.json"} <= set(names):
+        raise DataError(
+            f"{folder} is a dataset that save_to_disk wrote, in Arrow's format; pass a split "
+            "of datasets.load_from_disk(path), or write it with to_parquet"
+        )
 
 
 def statuses(sources: Iterable[object]) -> Iterator[Status | os.stat_result]:
+    """Yields the status of each source that is a local file, whether named or open."""
     for source in sources:
         if isinstance(source, File):
             yield source.status
@@ -249,33 +324,11 @@ def statuses(sources: Iterable[object]) -> Iterator[Status | os.stat_result]:
                 yield os.fstat(source.file.fileno() if source.file else 0)
 
 
-def _reaches(name: str, place: str) -> bool:
-    if os.path.isdir(name):
-        name = glob.escape(os.path.realpath(name))
-    elif not _is_pattern(name):
-        return False
-    pattern = os.path.join(glob.escape(os.getcwd()), name)
-    return _matches(os.path.normpath(pattern).rstrip("/").split("/"), place.split("/"))
-
-
-def _matches(pattern: list[str], parts: list[str]) -> bool:
-    """Whether a glob matches this path, or a folder whose walk would find it."""
-    if not pattern:
-        return not any(map(is_hidden, parts))
-    if not parts:
-        return False
-    hidden = parts[0].startswith(".") and not pattern[0].startswith(".")
-    if pattern[0] == "**":
-        return _matches(pattern[1:], parts) or (not hidden and _matches(pattern, parts[1:]))
-    fits = not hidden and fnmatch.fnmatchcase(parts[0], pattern[0])
-    return fits and _matches(pattern[1:], parts[1:])
-
-
-def private_root(given: Sequence[Any]) -> str:
+def private_root(given: Sequence[object]) -> str:
     """Returns the folder that all sources with an absolute path lie in, with a last slash. It is
     empty if there is no such source."""
     folders = []
-    for source in _spread(given):
+    for source in each_given(given):
         name = getattr(source, "name", None) if is_open_file(source) else source
         if not isinstance(name, str | os.PathLike) or is_url(os.fsdecode(name)):
             continue
@@ -286,5 +339,6 @@ def private_root(given: Sequence[Any]) -> str:
             folders.append(os.path.join(path, ""))
     root = folders[0] if folders else ""
     while not all(folder.startswith(root) for folder in folders):
-        root = root[: root.rfind("/", 0, -1) + 1]
+        end_of_parent = root.rfind("/", 0, -1) + 1
+        root = root[:end_of_parent]
     return root

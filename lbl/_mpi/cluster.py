@@ -18,7 +18,8 @@ logger = logging.getLogger("lbl")
 
 
 class Cluster:
-    """An exception that leaves its `with` block on one rank is raised on all."""
+    """A context in which the ranks train together, and only rank 0 logs. An exception that leaves
+    the `with` block on one rank is raised on all."""
 
     def __init__(self, comm: MPI.Intracomm) -> None:
         self._wire = Wire(comm) if comm.Get_size() > 1 else None
@@ -33,7 +34,8 @@ class Cluster:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         logger.removeFilter(self._may_log)
-        if (wire := self._wire) is None:
+        wire = self._wire
+        if wire is None:
             return
         try:
             agreed = wire.close(error)
@@ -47,9 +49,11 @@ class Cluster:
             raise agreed from None
 
     def train(self, request: Request, whole_model: bool = False) -> Result:
-        """Rank 0 gets the whole model, and with `whole_model` the others do too."""
+        """Trains on all ranks, each of which calls this, and returns the result. Rank 0 gets the
+        whole model, and with `whole_model` the others do too."""
         if self._wire:
             return training.train(request, self._wire, whole_model)
         # One rank trains as if there were no MPI, but its launcher may have bound it.
-        cpus.warn_of_idle_cpus([cpus.seat(MPI.Get_processor_name(), request.settings.threads)])
+        seat = cpus.seat(MPI.Get_processor_name(), request.settings.threads)
+        cpus.warn_of_idle_cpus([seat])
         return one_machine.train(request)

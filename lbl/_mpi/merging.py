@@ -5,14 +5,16 @@ from __future__ import annotations
 import numpy as np
 
 from lbl._base.arrays import Floats
-from lbl._base.threads import map_on_threads
+from lbl._base.threads import map_on_threads, slices
 from lbl._engine.parameters import Parameters, blocks_of
 from lbl._engine.plan import Plan
 from lbl._mpi import _changes
 from lbl._mpi.wire import Wire
 
 # The curvature along a row's change, as a multiple of the mean over all directions.
-_STIFFNESS = {True: 2.0, False: 1.5}  # with AdaGrad, and with SGD
+_STIFFNESS_WITH_ADAGRAD = 2.0
+_STIFFNESS_WITH_SGD = 1.5
+_FLOAT_SIZE = 4  # bytes
 _BLOCK = 1 << 20  # bytes that a thread packs at a time, and still has in its cache afterwards
 
 
@@ -20,51 +22,65 @@ class Merger:
     """Keeps the rows as they were at their last merge: a rank's second copy of the model."""
 
     def __init__(self, plan: Plan, parameters: Parameters, threads: int, wire: Wire) -> None:
-        self._plan, self._parameters, self._threads, self._wire = plan, parameters, threads, wire
+        self._plan = plan
+        self._parameters = parameters
+        self._threads = threads
+        self._wire = wire
         self._bases = [np.empty_like(matrix) for matrix in parameters.word_matrices()]
         self._base_positions = parameters.positions.copy()
         width = parameters.dim + _changes.EXTRA_COLUMNS
-        self._block_rows = max(_BLOCK // (4 * width), 1)
-        piece = min(wire.piece, _BLOCK * wire.maximum(threads))
-        self._changes = np.empty((max(piece // (4 * width), 1), width), np.float32)
-        self.added_up = 0  # bytes
+        row_size = _FLOAT_SIZE * width
+        self._block_rows = max(_BLOCK // row_size, 1)
+        transfer_size = min(wire.piece, _BLOCK * wire.maximum(threads))
+        self._changes = np.empty((max(transfer_size // row_size, 1), width), np.float32)
+        self.added_up = 0  # bytes, over all merges
 
     def begin(self) -> None:
-        """Call this when all ranks have the same values."""
+        """Takes the present values as the base of the next merge. All ranks must have the same."""
         for matrix, base in zip(self._parameters.word_matrices(), self._bases, strict=True):
             pairs = list(zip(blocks_of(base), blocks_of(matrix), strict=True))
             map_on_threads(lambda pair: np.copyto(*pair), pairs, self._threads)
         self._base_positions[:] = self._parameters.positions
 
     def merge(self, n_words: int, share_of_rate: float) -> None:
-        """Of the first `n_words`, which were trained at that share of the starting rate."""
-        matrices, step = self._parameters.word_matrices(), len(self._changes)
+        """Merges the first `n_words` words and the position weights, which were trained at this
+        share of the starting rate. All ranks call this."""
+        matrices = self._parameters.word_matrices()
         for matrix, base, rate in zip(matrices, self._bases, self._plan.rates, strict=False):
-            for at in range(0, n_words, step):
-                piece = slice(at, min(at + step, n_words))
+            for piece in slices(n_words, len(self._changes)):
                 self._merge_rows(matrix[piece], base[piece], rate * share_of_rate)
         self._merge_positions()
 
     def _merge_rows(self, rows: Floats, bases: Floats, rate: float) -> None:
-        changes, step = self._changes[: len(rows)], self._block_rows
-        blocks = [slice(at, at + step) for at in range(0, len(rows), step)]
-        how = self._plan.adagrad, rate, _STIFFNESS[self._plan.adagrad]
-        map_on_threads(
-            lambda b: _changes.pack(rows[b], bases[b], changes[b], *how), blocks, self._threads
-        )
-        self.added_up += self._wire.add_up(changes).nbytes
-        map_on_threads(
-            lambda b: _changes.apply(changes[b], bases[b], rows[b]), blocks, self._threads
-        )
+        changes = self._changes[: len(rows)]
+        adagrad = self._plan.adagrad
+        stiffness = _STIFFNESS_WITH_ADAGRAD if adagrad else _STIFFNESS_WITH_SGD
+
+        def pack(block: slice) -> None:
+            _changes.pack(rows[block], bases[block], changes[block], adagrad, rate, stiffness)
+
+        def apply(block: slice) -> None:
+            _changes.apply(changes[block], bases[block], rows[block])
+
+        blocks = slices(len(rows), self._block_rows)
+        map_on_threads(pack, blocks, self._threads)
+        self._wire.add_up(changes)
+        self.added_up += changes.nbytes
+        map_on_threads(apply, blocks, self._threads)
 
     def _merge_positions(self) -> None:
-        """The mean of changes that agree, and the sum of those that have nothing in common."""
-        positions, base = self._parameters.positions, self._base_positions
-        change = (positions - base).ravel().astype(float)
-        totals = self._wire.add_up(np.append(change, np.square(change).sum()))
+        """Moves the weights by the mean of the ranks' changes if those agree, and by their sum if
+        they have nothing in common."""
+        positions = self._parameters.positions
+        base = self._base_positions
+        own_change = (positions - base).ravel().astype(float)
+        totals = self._wire.add_up(np.append(own_change, np.square(own_change).sum()))
         self.added_up += totals.nbytes
-        change, squares = totals[:-1], totals[-1]
-        if (square := np.square(change).sum()) > squares:
-            change *= squares / square
+        change = totals[:-1]
+        sum_of_squares = totals[-1]
+        square_of_sum = np.square(change).sum()
+        # The ratio is 1 / n for n equal changes, and 1 for orthogonal ones.
+        if square_of_sum > sum_of_squares:
+            change *= sum_of_squares / square_of_sum
         base += change.reshape(base.shape)
         positions[:] = base

@@ -7,11 +7,11 @@ import itertools
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from lbl._base.arrays import Counts
+from lbl._base.arrays import Array, Counts
 from lbl._base.errors import InputWarning
 from lbl._base.progress import Progress
 from lbl._corpus.cache import TokenCache
@@ -24,6 +24,7 @@ from lbl._corpus.text import Text
 from lbl._corpus.tokenized import TokenizedCorpus, Totals
 from lbl._mpi.shares import Share, refuse_unequal_iterables, share_out
 from lbl._mpi.wire import Wire
+from lbl._text.options import CorpusOptions
 from lbl._text.remarks import Remarks
 from lbl._tokens.counts import TokenCounts
 
@@ -33,63 +34,90 @@ _GATHERINGS = 64  # of the counts, so that rank 0 never holds all ranks' lists a
 
 
 def _all_counts(own: TokenCounts, wire: Wire) -> TokenCounts:
-    """On rank 0."""
+    """Returns the sum of all ranks' counts on rank 0, and empty counts on the other ranks."""
     parts = own.split(_GATHERINGS)
     return TokenCounts.total(theirs for part in parts for theirs in wire.gather(part))
 
 
 class _Ranks(Readers):
+    """The ranks as the readers of one corpus, who find its phrases together."""
+
     def __init__(self, wire: Wire) -> None:
-        self._wire, self.leads = wire, wire.rank == 0
+        self._wire = wire
+        self.leads = wire.rank == 0
 
     def frequent(self, counts: TokenCounts, least: int) -> TokenCounts:
         total = _all_counts(counts, self._wire)
         return self._wire.broadcast(functools.partial(super().frequent, total, least))
 
-    def add_up(self, array: Any) -> Any:
+    def add_up(self, array: Array) -> Array:
         return self._wire.add_up(array)
 
     def exchange(self, value: T) -> list[T]:
         return self._wire.exchange(value)
 
 
+def _parts_by_stretch(shares: Sequence[Share], parts: Sequence[Part]) -> dict[int, list[Part]]:
+    """Takes a part for each job of the shares, and returns them by the number of their stretch."""
+    remaining = iter(parts)
+    return {share.number: [next(remaining) for _ in share.jobs] for share in shares}
+
+
 def _document_rows(
-    pieces: Sequence[Share], parts: dict[int, list[Part]], n_pieces: int, wire: Wire
+    shares: Sequence[Share], parts: dict[int, list[Part]], n_stretches: int, wire: Wire
 ) -> Counts:
-    """Where this rank's documents stand among all."""
-    own = np.zeros(n_pieces, np.int64)
+    """Returns where this rank's documents stand among those of all ranks."""
+    n_own = np.zeros(n_stretches, np.int64)
     for number, some in parts.items():
-        own[number] = sum(part.documents for part in some)
-    starts = np.concatenate([[0], wire.add_up(own.copy()).cumsum()])
-    rows = (starts[p.number] + p.turn + p.turns * np.arange(own[p.number]) for p in pieces)
-    return np.concatenate([np.empty(0, np.int64), *rows])
+        n_own[number] = sum(part.documents for part in some)
+    n_all = wire.add_up(n_own.copy())
+    starts = n_all.cumsum() - n_all
+    rows = [np.empty(0, np.int64)]
+    for share in shares:
+        first = starts[share.number] + share.turn
+        rows.append(first + share.turns * np.arange(n_own[share.number]))
+    return np.concatenate(rows)
 
 
-def _in_turns(dealt: Sequence[list[Batch]]) -> list[Batch]:
-    """The documents of an iterable, which these ranks took in turn."""
-    batches = [batch for some in dealt for batch in some]
-    if len(dealt) == 1 or not any(batch.ids for batch in batches):
+def _ids_of(batches: list[Batch]) -> list[str]:
+    """Returns an id for each document, which is empty if the document has none."""
+    ids: list[str] = []
+    for batch in batches:
+        ids += batch.ids or [""] * batch.count
+    return ids
+
+
+def _in_turns(batches_by_rank: Sequence[list[Batch]]) -> list[Batch]:
+    """Returns the documents of one stretch in their order, given those of each rank that read it.
+    Several ranks have taken the documents of an iterable in turn."""
+    batches = list(itertools.chain.from_iterable(batches_by_rank))
+    if len(batches_by_rank) == 1 or not any(batch.ids for batch in batches):
         return batches
-    each = ([id for batch in some for id in batch.ids or [""] * batch.count] for some in dealt)
-    ids = (id for turn in itertools.zip_longest(*each) for id in turn if id is not None)
-    groups = (list(group) for _, group in itertools.groupby(ids, bool))
-    return [Batch(batches[0].name, len(group), group if group[0] else []) for group in groups]
+    turns = itertools.zip_longest(*map(_ids_of, batches_by_rank))
+    ids = (id for turn in turns for id in turn if id is not None)
+    merged = []
+    for have_ids, neighbours in itertools.groupby(ids, bool):
+        group = list(neighbours)
+        merged.append(Batch(batches[0].name, len(group), group if have_ids else []))
+    return merged
 
 
 def _all_ids(batches: dict[int, list[Batch]], wire: Wire) -> DocumentIds:
-    pieces: dict[int, list[list[Batch]]] = {}
+    """Returns the ids of all ranks' documents on rank 0, and none on the other ranks."""
+    stretches: dict[int, list[list[Batch]]] = {}
     for rank, theirs in enumerate(wire.gather(batches)):
         for number, some in theirs.items():
             named = [replace(batch, name=f"{batch.name} on rank {rank}") for batch in some]
-            pieces.setdefault(number, []).append(named)
-    return DocumentIds(batch for number in sorted(pieces) for batch in _in_turns(pieces[number]))
+            stretches.setdefault(number, []).append(named)
+    in_order = (_in_turns(stretches[number]) for number in sorted(stretches))
+    return DocumentIds(itertools.chain.from_iterable(in_order))
 
 
-def _warn_of_twins(pieces: Sequence[Share], own: TokenizedCorpus, wire: Wire) -> None:
+def _warn_of_twins(shares: Sequence[Share], own: TokenizedCorpus, wire: Wire) -> None:
     """One text under two names, or shuffled in two ways, passes for two but for its counts."""
     mark = None
-    if own.totals.words_read >= _LEAST_FOR_TWINS and all(piece.is_private for piece in pieces):
-        mark = own.totals.words_read, own.counts.digest()
+    if own.totals.words_read >= _LEAST_FOR_TWINS and all(share.is_private for share in shares):
+        mark = (own.totals.words_read, own.counts.digest())
     marks = wire.gather(mark)
     for rank, theirs in enumerate(marks):
         if theirs and (first := marks.index(theirs)) != rank:
@@ -100,6 +128,20 @@ def _warn_of_twins(pieces: Sequence[Share], own: TokenizedCorpus, wire: Wire) ->
                 stacklevel=7,
             )
             return
+
+
+def _all_remarks(parts: Sequence[Part], wire: Wire) -> Remarks:
+    own = Remarks.sum([part.remarks for part in parts])
+    return Remarks.sum(wire.exchange(own))
+
+
+def _options_of_prepared(parts: Sequence[Part], wire: Wire) -> dict[str, CorpusOptions]:
+    """Returns the options of each prepared corpus that any rank has read, by its name."""
+    own = {prepared.name: prepared.corpus.options for part in parts for prepared in part.prepared}
+    options: dict[str, CorpusOptions] = {}
+    for theirs in wire.exchange(own):
+        options.update(theirs)
+    return options
 
 
 class RankShare(NamedTuple):
@@ -116,9 +158,10 @@ class RankShare(NamedTuple):
 def read_share(
     text: Text, cache: TokenCache, threads: int, progress: bool | None, keep_ids: bool, wire: Wire
 ) -> RankShare:
-    """Reads this rank's share of the text. All ranks call this, and then `gather_whole`."""
+    """Reads this rank's share of the text, and returns the share. All ranks call this, and then
+    `gather_whole`."""
     whole_documents = keep_ids or text.options.rules.joins
-    pieces, n_pieces = share_out(text, cache.folder, whole_documents, wire)
+    shares, n_stretches = share_out(text, cache.folder, whole_documents, wire)
     reader = Reader(text.options, cache, keep_ids, threads)
     with Progress(progress, "reading rank 0's share") as bar:
 
@@ -126,20 +169,22 @@ def read_share(
             wire.listen()
             bar.update(n_tokens)
 
-        read = reader.read([job for piece in pieces for job in piece.jobs], tick)
-    own, in_turn = reader.joined(read), iter(read)
-    parts = {piece.number: [next(in_turn) for _ in piece.jobs] for piece in pieces}
-    refuse_unequal_iterables(pieces, wire)
-    _warn_of_twins(pieces, own, wire)
+        parts = reader.read([job for share in shares for job in share.jobs], tick)
+    own = reader.joined(parts)
+    refuse_unequal_iterables(shares, wire)
+    _warn_of_twins(shares, own, wire)
+
     rows = np.empty(0, np.int64)
     batches = {}
     if keep_ids:
-        rows = _document_rows(pieces, parts, n_pieces, wire)
-        batches = {n: [b for p in some for b in p.batches] for n, some in parts.items()}
-    remarks = Remarks.sum(wire.exchange(Remarks.sum([part.remarks for part in read])))
-    found = wire.exchange({p.name: p.corpus.options for part in read for p in part.prepared})
-    prepared = {name: options for theirs in found for name, options in theirs.items()}
-    own = replace(own, options=text.agreeing_with(prepared, remarks.has_text, True).options)
+        by_stretch = _parts_by_stretch(shares, parts)
+        rows = _document_rows(shares, by_stretch, n_stretches, wire)
+        for number, some in by_stretch.items():
+            batches[number] = [batch for part in some for batch in part.batches]
+
+    remarks = _all_remarks(parts, wire)
+    agreed = text.agreeing_with(_options_of_prepared(parts, wire), remarks.has_text, True)
+    own = replace(own, options=agreed.options)
     if remarks.has_text:
         own = filtered(own, cache, threads, _Ranks(wire))
     return RankShare(own, text, remarks, rows, batches)
