@@ -29,7 +29,8 @@ _MOST_FILES = 16
 class Store(Protocol):
     """A long row of ids on disk: a file of the cache, or a saved corpus."""
 
-    def read(self, start: int, length: int) -> Ids: ...
+    def read(self, start: int, length: int) -> Ids:
+        """Returns a new array of so many ids, from the place `start` on."""
 
 
 class Extent(NamedTuple):
@@ -40,11 +41,13 @@ class Extent(NamedTuple):
     length: int
 
     def read(self) -> Ids:
+        """Returns the ids, in a new array that the caller may change."""
         return self.store.read(self.start, self.length)
 
 
 class CacheFile:
-    """Up to `in_memory` ids stay in memory, until more come or the `descriptor` is asked for."""
+    """One file of the cache. Up to `in_memory` ids stay in memory, and the file is only made once
+    more come or the `descriptor` is asked for."""
 
     def __init__(self, folder: str, in_memory: int = 0) -> None:
         self._folder = folder
@@ -57,6 +60,7 @@ class CacheFile:
             self._open()
 
     def _open(self) -> int:
+        """Makes the file, moves the ids that are in memory there, and returns its descriptor."""
         with self._errors():
             file = tempfile.TemporaryFile(dir=self._folder, buffering=0)  # noqa: SIM115
         # A reader that is stuck on a dead network outlives its run. The descriptor must stay open
@@ -69,6 +73,7 @@ class CacheFile:
 
     @property
     def descriptor(self) -> int:
+        """The descriptor of the file, which from now on holds all the ids."""
         with self._lock:
             return self._open() if self._descriptor is None else self._descriptor
 
@@ -79,9 +84,10 @@ class CacheFile:
         )
 
     def reserve(self, length: int) -> int:
-        """The start of room for so many more ids."""
+        """Sets room aside for so many more ids, and returns its start."""
         with self._lock:
-            start, self._end = self._end, self._end + length
+            start = self._end
+            self._end += length
         return start
 
     def _write_bytes(self, descriptor: int, data: memoryview, offset: int) -> None:
@@ -92,6 +98,7 @@ class CacheFile:
                 offset += written
 
     def write(self, start: int, ids: Ids) -> None:
+        """Writes ids from the place `start` on, into room that has been reserved."""
         data = ids.view(np.uint8).data
         offset = ID_SIZE * start
         with self._lock:
@@ -102,11 +109,13 @@ class CacheFile:
         self._write_bytes(self.descriptor, data, offset)
 
     def read(self, start: int, length: int) -> Ids:
+        """Returns a new array of so many ids, from the place `start` on."""
         ids = np.empty(length, np.uint32)
         self.read_into(start, ids)
         return ids
 
     def read_into(self, start: int, ids: Ids) -> None:
+        """Fills `ids` with the ids from the place `start` on."""
         offset = ID_SIZE * start
         with self._lock:
             if self._descriptor is None:
@@ -117,29 +126,34 @@ class CacheFile:
                 raise OSError(errno.EIO, "it is shorter than what was written")
 
     def discard(self) -> None:
+        """Empties the file, but leaves it open."""
         if self._descriptor is not None:
             with suppress(OSError):
                 os.ftruncate(self._descriptor, 0)
 
 
 class TokenCache:
-    """Threads append to it in any order. About `in_memory` ids need no disk."""
+    """The files that hold the ids of a corpus. Threads append to them in any order.
+    About `in_memory` ids need no disk."""
 
     def __init__(self, work_dir: str | None, threads: int, in_memory: int = 0) -> None:
         self.folder = work_dir or default_work_dir()
-        count = min(threads, _MOST_FILES)
-        self.files = [CacheFile(self.folder, in_memory // count) for _ in range(count)]
+        n_files = min(threads, _MOST_FILES)
+        self.files = [CacheFile(self.folder, in_memory // n_files) for _ in range(n_files)]
         self._turns = itertools.count()
 
     def next_file(self) -> CacheFile:
+        """Returns the file whose turn it is to be written."""
         return self.files[next(self._turns) % len(self.files)]
 
     def append(self, ids: Ids) -> Extent:
+        """Writes the ids to the end of one of the files, and returns where they lie."""
         file = self.next_file()
-        file.write(start := file.reserve(len(ids)), ids)
+        start = file.reserve(len(ids))
+        file.write(start, ids)
         return Extent(file, start, len(ids))
 
     def discard(self) -> None:
-        """Give the disk its space back now, whoever still holds this object."""
+        """Gives the disk its space back now, whoever still holds this object."""
         for file in self.files:
             file.discard()

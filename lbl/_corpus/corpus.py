@@ -1,10 +1,10 @@
-"""Where the text is, and how to read it."""
+"""`Corpus`, with which a user says where the text is and how to read it."""
 
 from __future__ import annotations
 
 import dataclasses
 import os
-from typing import Any
+from collections.abc import Sequence
 
 from lbl._base.errors import UsageError, UsageTypeError, quoted, warn
 from lbl._base.options import defaults_of, optional, path, show_parameters, switch, thread_count
@@ -19,10 +19,17 @@ from lbl._text.options import CorpusOptions, check_options
 from lbl._text.word_lists import with_lists_read
 
 
-def _spread(source: Any) -> Any:
-    """A list of prepared corpora is so many sources, as a list of paths is."""
-    is_list = isinstance(source, list | tuple) and source
-    return source if is_list and all(isinstance(s, PreparedCorpus) for s in source) else [source]
+def _spread(source: object) -> Sequence[object]:
+    """Returns a list of prepared corpora as so many sources, and anything else as one."""
+    if not isinstance(source, list | tuple) or not source:
+        return [source]
+    if all(isinstance(item, PreparedCorpus) for item in source):
+        return source
+    return [source]
+
+
+def _shown_source(source: object) -> str:
+    return repr(shown(source)) if isinstance(source, str) else f"<{type(source).__name__}>"
 
 
 class Corpus:
@@ -54,7 +61,9 @@ class Corpus:
         transport_params: smart_open's, for sources that are URLs.
     """
 
-    def __init__(self, *sources: Any, transport_params: Transport = None, **options: Any) -> None:
+    def __init__(
+        self, *sources: object, transport_params: Transport = None, **options: object
+    ) -> None:
         if not sources:
             raise UsageError("a Corpus needs at least one source")
         for source in sources:
@@ -69,9 +78,7 @@ class Corpus:
         self._named = frozenset(name for name, value in given.items() if value is not None)
 
     def __repr__(self) -> str:
-        parts = [
-            repr(shown(s)) if isinstance(s, str) else f"<{type(s).__name__}>" for s in self.sources
-        ]
+        parts = [_shown_source(source) for source in self.sources]
         parts += [f"{name}={quoted(self.options[name])}" for name in sorted(self._named)]
         return f"Corpus({', '.join(parts)})"
 
@@ -84,14 +91,14 @@ class Corpus:
     ) -> PreparedCorpus:
         """Read the text once, for any number of runs. Its tokens take 4 bytes each in `work_dir`
         for as long as the result lives."""
-        count = optional(thread_count, "threads", threads) or usable_cpus()
-        cache = TokenCache(optional(path, "work_dir", work_dir), count)
+        n_threads = optional(thread_count, "threads", threads) or usable_cpus()
+        cache = TokenCache(optional(path, "work_dir", work_dir), n_threads)
         show = optional(switch, "progress", progress)
-        return PreparedCorpus(read_corpus(text_of(self).settled(), cache, count, show))
+        return PreparedCorpus(read_corpus(text_of(self).settled(), cache, n_threads, show))
 
     def tokenize(self, text: str) -> list[str]:
-        """A text's tokens, under these options, or those of a prepared corpus that is a source
-        by itself and not compressed. Nothing is read."""
+        """Returns a text's tokens under these options, or under those of a prepared corpus that is
+        a source by itself and not compressed. Nothing is read."""
         rules = text_of(self).settled().options.rules
         if rules.must_find_phrases:
             warn(
@@ -103,8 +110,8 @@ class Corpus:
 show_parameters(Corpus.__init__, defaults_of(CorpusOptions))
 
 
-def text_of(data: Any) -> Text:
-    """`data` is a `Corpus`, or one source for it."""
+def text_of(data: object) -> Text:
+    """Returns the `Text` to read for a user's `Corpus`, or for one source with no options."""
     corpus = data if isinstance(data, Corpus) else Corpus(data)
     options = corpus.options
     if options.documents == "file":

@@ -1,10 +1,9 @@
-"""Document ids. Running numbers cost no memory until someone asks for them."""
+"""The ids of a corpus's documents. Running numbers cost no memory until someone asks for them."""
 
 from __future__ import annotations
 
 import array
 import functools
-import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -12,28 +11,31 @@ from lbl._base.errors import DataError, quoted
 from lbl._base.labels import Labels
 
 _OWN_IDS = "each document needs its own, and the records of one document must be neighbours"
+_MOST_DIGITS = 19  # of a running number
 
 
 @dataclass(slots=True)
 class Batch:
     """Neighbouring documents of one file. Either all have `ids` and `lines`, or none."""
 
-    name: str
+    name: str  # of the file
     count: int = 0
     ids: list[str] = field(default_factory=list)
     lines: array.array[int] = field(default_factory=lambda: array.array("q"))
-    unit: str = "line"
+    unit: str = "line"  # what `lines` counts
     groups: list[str] = field(default_factory=list)  # only for `compare`, and never stored
     root: str = ""  # what the id of a file leaves out of its path
 
     def place(self, number: int) -> str:
+        """Returns where the batch's document of this number was read, for a message."""
         if not self.ids:
             return f"{self.name}, by its running number"
         return f"{self.name}, {self.unit} {self.lines[number]}" if self.lines else self.name
 
 
 class DocumentIds:
-    """A document without an id of its own is known by its row's number."""
+    """The id of each document, by its row. A document without an id of its own is known by its
+    *running number*, which is its row."""
 
     def __init__(self, batches: Iterable[Batch] = ()) -> None:
         self.batches = [batch for batch in batches if batch.count]
@@ -43,22 +45,28 @@ class DocumentIds:
         return self._count
 
     def __iter__(self) -> Iterator[str]:
-        row = 0
+        for batch, rows in self._batches_with_rows():
+            yield from batch.ids or map(str, rows)
+
+    def _batches_with_rows(self) -> Iterator[tuple[Batch, range]]:
+        start = 0
         for batch in self.batches:
-            yield from batch.ids or map(str, range(row, row + batch.count))
-            row += batch.count
+            yield batch, range(start, start + batch.count)
+            start += batch.count
 
     @property
     def are_numbers(self) -> bool:
+        """Whether all documents are known by their running numbers."""
         return not any(batch.ids for batch in self.batches)
 
     def first(self, count: int) -> Batch:
-        """So many documents of a model that was loaded."""
+        """Returns the first so many documents of a model that was loaded, which has one batch."""
         (stored,) = self.batches
         return Batch(stored.name, count, stored.ids[:count])
 
     @functools.cached_property
     def as_list(self) -> Labels:
+        """All ids, in the order of their rows."""
         return Labels(self)
 
     @functools.cached_property
@@ -66,33 +74,43 @@ class DocumentIds:
         return {id: row for row, id in enumerate(self)}
 
     def find(self, id: str) -> int | None:
+        """Returns the row of the document with this id, or None if there is none."""
         if not self.are_numbers:
             return self._rows.get(id)
-        is_number = id.isascii() and id.isdigit() and len(id) < 20 and str(int(id)) == id
-        return int(id) if is_number and int(id) < len(self) else None
+        if not (id.isascii() and id.isdigit() and len(id) <= _MOST_DIGITS):
+            return None
+        row = int(id)
+        has_leading_zeros = str(row) != id
+        return None if has_leading_zeros or row >= len(self) else row
 
     def at(self, row: int) -> str:
+        """Returns the id of the document in this row."""
         return str(row) if self.are_numbers else self.as_list[row]
 
     def _place(self, row: int) -> str:
-        starts = itertools.accumulate((batch.count for batch in self.batches), initial=0)
-        pairs = zip(self.batches, starts, strict=False)
-        return next(batch.place(row - start) for batch, start in pairs if row < start + batch.count)
+        for batch, rows in self._batches_with_rows():
+            if row in rows:
+                return batch.place(row - rows.start)
+        raise IndexError(row)
 
     def refuse_numbers_in_use(self) -> None:
-        """A document without an id is a new one, so its running number must be free."""
-        named, row = set[str](), 0
-        for batch in self.batches:
-            numbers = map(str, range(row, row + batch.count)) if named and not batch.ids else ()
-            if taken := named.intersection(numbers):
+        """Raises if the running number of a document without an id is an earlier document's id.
+        Such a document is a new one, so its number must be free."""
+        named: set[str] = set()
+        for batch, rows in self._batches_with_rows():
+            if batch.ids:
+                named.update(batch.ids)
+            elif named and (taken := named.intersection(map(str, rows))):
                 raise DataError(f"a document of {batch.name} needs an id, as {min(taken)} is taken")
-            named.update(batch.ids)
-            row += batch.count
 
     def refuse_repeats(self, advice: str = _OWN_IDS) -> None:
-        seen: dict[str, int] = {}
-        for row, id in enumerate(() if self.are_numbers else self):
-            if (first := seen.setdefault(id, row)) != row:
+        """Raises if two documents have one id. The message ends with the `advice`."""
+        if self.are_numbers:
+            return
+        first_rows: dict[str, int] = {}
+        for row, id in enumerate(self):
+            first = first_rows.setdefault(id, row)
+            if first != row:
                 raise DataError(
                     f"the document id {quoted(id)} is used twice: at {self._place(first)}, and at "
                     f"{self._place(row)}; {advice}"

@@ -53,9 +53,9 @@ class PreparedCorpus:
 
     def __iter__(self) -> Iterator[list[str]]:
         document: list[str] = []
-        for tokens, ends in self._tokenized.pieces():
+        for tokens, ends_document in self._tokenized.pieces():
             document += tokens
-            if ends:
+            if ends_document:
                 yield document
                 document = []
 
@@ -84,7 +84,7 @@ class PreparedCorpus:
         return MappingProxyType(self._counts)
 
     def tokenize(self, text: str) -> list[str]:
-        """A text's tokens, under the rules that this corpus was read with."""
+        """Returns a text's tokens, under the rules that this corpus was read with."""
         return self.options.rules.split(text)
 
     def save(self, path: str | os.PathLike[str], *, transport_params: Transport = None) -> None:
@@ -106,6 +106,6 @@ class PreparedCorpus:
             file = open_seekable(name, corpus_file.begins_one)
         tokenized = corpus_file.CorpusFile(file, shown(name)).corpus()
         for extent in tokenized.extents:
-            extent.read()
+            extent.read()  # which checks it
         inputs = InputFiles([OpenFile(name, file)])
         return cls(dataclasses.replace(tokenized, inputs=inputs))

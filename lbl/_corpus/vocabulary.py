@@ -1,4 +1,4 @@
-"""Which tokens become words."""
+"""Chooses which tokens of a corpus become a model's words, and in what order."""
 
 from __future__ import annotations
 
@@ -24,11 +24,13 @@ class Vocabulary:
 
     @classmethod
     def of(cls, tokens: TokenCounts) -> Vocabulary:
+        """Returns the vocabulary of all these tokens, most frequent first."""
         ranked, _ = tokens.ranked()
         return cls(ranked)
 
     @classmethod
     def from_counts(cls, counts: Mapping[str, int]) -> Vocabulary:
+        """Returns the vocabulary of all the mapping's words, most frequent first."""
         return cls.of(TokenCounts.of(list(counts), np.fromiter(counts.values(), np.int64)))
 
     def __len__(self) -> int:
@@ -36,18 +38,22 @@ class Vocabulary:
 
     @property
     def counts(self) -> Counts:
+        """The count of each word."""
         return self.tokens.counts
 
     @functools.cached_property
     def words(self) -> Labels:
+        """The words, in the order of their vectors."""
         return Labels(self.tokens.tokens())
 
     @functools.cached_property
     def index(self) -> dict[str, int]:
+        """The place of each word."""
         return {word: place for place, word in enumerate(self.words)}
 
     def places_of(self, tokens: TokenCounts) -> Ids:
-        """Each token's place, or DROPPED. A short text does not feel the vocabulary's size."""
+        """Returns each token's place among the words, or DROPPED. Once `index` is made, a few
+        tokens take no longer for a large vocabulary."""
         if len(tokens) >= len(self):
             return tokens.places_in(self.tokens)
         return np.array([self.index.get(token, DROPPED) for token in tokens.tokens()], np.uint32)
@@ -55,8 +61,12 @@ class Vocabulary:
 
 @dataclass(frozen=True)
 class VocabularyRule:
-    """The words are exactly those `given`. Or else they are an `earlier` model's, and the most
-    frequent tokens of the text that fit beside them, counted with that model's rare ones."""
+    """Says how to choose the words.
+
+    If a vocabulary is `given`, the words are exactly those. Otherwise they are the most frequent
+    tokens of the text. `earlier` has the words and the rare tokens of a model that is continued:
+    its words all stay, and the counts of both are added to those of the text.
+    """
 
     min_count: int
     max_vocab: int | None
@@ -65,48 +75,69 @@ class VocabularyRule:
     keeps_rows: bool = False  # of the earlier words, which the new ones then follow
 
 
-def _most_frequent(tokens: TokenCounts, allowed: Flags, room: int | None) -> Flags:
-    if room is None or np.count_nonzero(allowed) <= room:
-        return allowed
-    chosen = np.zeros_like(allowed)
-    if room > 0:
-        contenders = allowed & (tokens.counts >= np.partition(tokens.counts[allowed], -room)[-room])
-        chosen[np.flatnonzero(contenders)[tokens.select(contenders).ranked()[1][:room]]] = True
-    return chosen
-
-
 class Choice(NamedTuple):
+    """The words that were chosen, and what becomes of each token of the corpus."""
+
     vocabulary: Vocabulary
     rare_tokens: TokenCounts  # the others; a checkpoint keeps them, for more text may add to them
     places: Ids  # of the corpus's tokens among the words, or DROPPED
 
 
+def _most_frequent(tokens: TokenCounts, allowed: Flags, room: int | None) -> Flags:
+    """Returns flags for the most frequent of the allowed tokens, as many as there is room for."""
+    if room is None or np.count_nonzero(allowed) <= room:
+        return allowed
+    chosen = np.zeros_like(allowed)
+    if room > 0:
+        least_count = np.partition(tokens.counts[allowed], -room)[-room]
+        is_contender = allowed & (tokens.counts >= least_count)
+        _, order = tokens.select(is_contender).ranked()  # which settles ties
+        chosen[np.flatnonzero(is_contender)[order[:room]]] = True
+    return chosen
+
+
+def _refuse_no_words(tokens: TokenCounts, is_word: Flags, min_count: int) -> None:
+    if not is_word.any():
+        raise DataError(
+            f"min_count={min_count} leaves no word: the most frequent is seen "
+            f"{tokens.counts.max()} times; lower min_count (--min-count) or add text"
+        )
+
+
+def _fresh_choice(seen: TokenCounts, rule: VocabularyRule) -> Choice:
+    is_word = _most_frequent(seen, seen.counts >= rule.min_count, rule.max_vocab)
+    _refuse_no_words(seen, is_word, rule.min_count)
+    words, order = seen.select(is_word).ranked()
+    places = np.full(len(seen), DROPPED, np.uint32)
+    places[np.flatnonzero(is_word)[order]] = np.arange(len(order))
+    return Choice(Vocabulary(words), seen.select(~is_word), places)
+
+
+def _continued_choice(
+    seen: TokenCounts, old_words: Vocabulary, old_rare_tokens: TokenCounts, rule: VocabularyRule
+) -> Choice:
+    tokens = TokenCounts.total([seen, old_words.tokens, old_rare_tokens])
+    is_old = old_words.places_of(tokens) != DROPPED
+    is_seen = tokens.places_in(seen) != DROPPED  # a new word must be in the text, to be trained
+    may_enter = ~is_old & is_seen & (tokens.counts >= rule.min_count)
+    room = None if rule.max_vocab is None else rule.max_vocab - len(old_words)
+    is_word = is_old | _most_frequent(tokens, may_enter, room)
+    _refuse_no_words(tokens, is_word, rule.min_count)
+    words, _ = tokens.select(is_word).ranked()
+    if rule.keeps_rows:
+        old_places = old_words.places_of(words)  # DROPPED is the largest, so new words come last
+        words = words.take(old_places.argsort(kind="stable"))
+    vocabulary = Vocabulary(words)
+    return Choice(vocabulary, tokens.select(~is_word), vocabulary.places_of(seen))
+
+
 def choose_vocabulary(seen: TokenCounts, rule: VocabularyRule) -> Choice:
+    """Takes the counts of a corpus. Returns the words that the rule chooses, with the `places` that
+    `encode` needs to rewrite the corpus."""
     if rule.given is not None:
         places = rule.given.places_of(seen)
         return Choice(rule.given, seen.select(places == DROPPED), places)
-    tokens = seen
-    is_word, room = np.zeros(len(tokens), bool), rule.max_vocab
-    may_enter = ~is_word
     if rule.earlier is not None:
-        words, rare = rule.earlier
-        tokens = TokenCounts.total([tokens, words.tokens, rare])
-        is_word, room = words.places_of(tokens) != DROPPED, room and room - len(words)
-        may_enter = ~is_word & (tokens.places_in(seen) != DROPPED)  # only if it will be trained
-    is_word |= _most_frequent(tokens, (tokens.counts >= rule.min_count) & may_enter, room)
-    if not is_word.any():
-        raise DataError(
-            f"min_count={rule.min_count} leaves no word: the most frequent is seen "
-            f"{tokens.counts.max()} times; lower min_count (--min-count) or add text"
-        )
-    ranked, order = tokens.select(is_word).ranked()
-    vocabulary = Vocabulary(ranked)
-    if rule.keeps_rows and rule.earlier is not None:
-        rows = rule.earlier[0].places_of(ranked).argsort(kind="stable")  # DROPPED is the largest
-        vocabulary = Vocabulary(ranked.take(rows))
-    if tokens is seen:
-        places = np.full(len(seen), DROPPED, np.uint32)
-        places[np.flatnonzero(is_word)[order]] = np.arange(len(order))
-    else:
-        places = vocabulary.places_of(seen)
-    return Choice(vocabulary, tokens.select(~is_word), places)
+        old_words, old_rare_tokens = rule.earlier
+        return _continued_choice(seen, old_words, old_rare_tokens, rule)
+    return _fresh_choice(seen, rule)
