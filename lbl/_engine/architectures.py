@@ -10,6 +10,8 @@ from lbl._base.options import one_of
 
 @dataclass(frozen=True)
 class ModelKind:
+    """What sets one model apart from the others."""
+
     name: str
     predicts_word: bool  # from its context; otherwise the context from the word
     tied: bool  # a word's context vector is its target vector, and it has no bias
@@ -26,14 +28,16 @@ class ModelKind:
 
     @property
     def share_positions(self) -> bool:
+        """The default of the setting of this name."""
         return self.tied
 
     @property
     def vector_kinds(self) -> tuple[str, ...]:
-        """One for each matrix of words."""
+        """The name of each matrix of words."""
         return ("context",) if self.tied else ("context", "target")
 
     def check_vectors(self, kind: str | None) -> str:
+        """Returns the kind of vectors that a user asks for, or the model's default for None."""
         if kind is None:
             return self.default_vectors
         kind = one_of("context", "target", "both")("the kind of vectors", kind)
@@ -44,11 +48,14 @@ class ModelKind:
         return str(kind)
 
     def check_one_matrix(self, kind: str | None) -> str:
-        if (kind := self.check_vectors(kind)) == "both":
+        """Returns the kind as `check_vectors` does, but refuses "both"."""
+        kind = self.check_vectors(kind)
+        if kind == "both":
             raise UsageError("fastText's format holds the context or the target vectors, not both")
         return kind
 
     def check_documents(self) -> None:
+        """Raises `UsageError` unless the model has document vectors."""
         if not self.has_documents:
             raise UsageError(f"{self.name} has no document vectors; train d-cbow for those")
 
@@ -58,8 +65,8 @@ MODELS = {
     for kind in (
         ModelKind(
             "vlbl",
-            True,
-            False,
+            predicts_word=True,
+            tied=False,
             default_vectors="target",
             optimizer="sgd",
             position_weights=False,
@@ -67,14 +74,16 @@ MODELS = {
         ),
         ModelKind(
             "ivlbl",
-            False,
-            False,
+            predicts_word=False,
+            tied=False,
             position_weights=False,
             window_weights="linear",
             context_share=0.12,
         ),
-        ModelKind("cbow-lbl", True, True, window=15),
-        ModelKind("skip-lbl", False, True, window_weights="linear", context_share=0.1),
-        ModelKind("d-cbow", True, True, has_documents=True, window=15),
+        ModelKind("cbow-lbl", predicts_word=True, tied=True, window=15),
+        ModelKind(
+            "skip-lbl", predicts_word=False, tied=True, window_weights="linear", context_share=0.1
+        ),
+        ModelKind("d-cbow", predicts_word=True, tied=True, has_documents=True, window=15),
     )
 }

@@ -16,24 +16,31 @@ from lbl._engine.noise import default_sample, keep_probabilities
 from lbl._engine.parameters import zero_rows
 from lbl._engine.plan import instruction_set
 
-_PIECE, _ROWS = 1 << 18, 1024  # in a task: ids, and words
+_IDS_IN_TASK = 1 << 18
+_WORDS_IN_TASK = 1024
+_COIN_SIDES = 2**16  # of the coin that decides whether an occurrence counts
+_ROW_MULTIPLE = 16  # bytes, in a row of the table
+_LARGEST_BYTE = 127
+_USUAL_COMPONENT = 28  # in the table; it leaves room for 4.5 standard deviations
+_TINY_SQUARE = 1e-30  # keeps a row of zeros from being divided by zero
 
 
 class Sums(NamedTuple):
-    """Of the directions of words, in padded rows whose last number counts the terms. Only the first
-    words may have a row of `neighbours`."""
+    """Sums of the directions of context words, in padded rows whose last number counts the terms.
+    `neighbours` may have rows for only the first words."""
 
     windows: Floats  # of the 24 to 35 words around each occurrence, but for very frequent ones
     neighbours: Floats  # of the word before it and the word after it
 
 
 def means_of(sums: Floats, dim: int) -> Floats:
-    """Zeros for a word that had no context."""
+    """Returns the means in one matrix of `Sums`, with zeros for a word that had no context."""
     return np.divide(sums[:, :dim], np.maximum(sums[:, -1:], 1), dtype=np.float32)
 
 
 class ContextPass:
-    """A word's contexts go to its row in `slots`, for the share of them that is its `chances`.
+    """Adds up words' contexts. `slots` has each word's row of the sums, and `chances` the share of
+    its occurrences that count.
 
     The pass waits for memory, so it reads the words' directions as bytes, a quarter of the size.
     Their rounding is a hundredth of a usual component, and cancels in the sums."""
@@ -41,31 +48,42 @@ class ContextPass:
     def __init__(
         self, vectors: Floats, counts: Counts, slots: Counts, chances: Doubles, threads: int
     ) -> None:
-        self._words, dim = np.zeros(len(vectors), WORD), vectors.shape[1]
-        self._dim, self._instruction_set = dim, instruction_set()
+        n_words, dim = vectors.shape
+        self._dim = dim
+        self._instruction_set = instruction_set()
         self._own = threading.local()
-        self._words["slot"], self._words["keep"] = slots, np.ceil(chances * 2**16) - 1
+        self._words = np.zeros(n_words, WORD)
+        self._words["slot"] = slots
+        self._words["keep"] = np.ceil(chances * _COIN_SIDES) - 1
         self._words["in_windows"] = keep_probabilities(counts, default_sample(counts)) == 1
-        self._table = zero_rows(len(vectors), (dim // 16 + 1) * 4).view(np.int8)
-        self.length = length = np.float32(max(127, 28 * dim**0.5))
+
+        # A row of the table has a direction at this length, then zeros, and last a 1.
+        self.length = np.float32(max(_LARGEST_BYTE, _USUAL_COMPONENT * dim**0.5))
+        row_bytes = (dim // _ROW_MULTIPLE + 1) * _ROW_MULTIPLE
+        self._table = zero_rows(n_words, row_bytes // 4).view(np.int8)
 
         def fill(some: slice) -> None:
             rows = vectors[some]
-            rows = rows * (length / np.sqrt(np.einsum("ij,ij->i", rows, rows) + 1e-30))[:, None]
-            self._table[some, :dim], self._table[some, -1] = np.rint(rows).clip(-127, 127), 1
+            lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows) + _TINY_SQUARE)
+            scaled = rows * (self.length / lengths)[:, None]
+            self._table[some, :dim] = np.rint(scaled).clip(-_LARGEST_BYTE, _LARGEST_BYTE)
+            self._table[some, -1] = 1
 
-        map_on_threads(fill, slices(len(vectors), task_size(len(vectors), _ROWS)), threads)
+        map_on_threads(fill, slices(n_words, task_size(n_words, _WORDS_IN_TASK)), threads)
 
     def usual(self, counts: Counts) -> Floats:
-        """The mean window and the mean neighbour of a text with these counts."""
-        weights = np.stack([counts * self._words["in_windows"], counts]).astype(np.int64)
+        """Returns two rows: the mean window and the mean neighbour of a text with these counts."""
+        in_windows = np.where(self._words["in_windows"], counts, 0)
+        weights = np.stack([in_windows, counts]).astype(np.int64)
         return means_of(np.einsum("kw,wd->kd", weights, self._table), self._dim)
 
     def zeros(self, n_windows: int, n_neighbours: int) -> Sums:
-        return Sums(*(zero_rows(n, self._table.shape[1]) for n in (n_windows, n_neighbours)))
+        """Returns empty sums with so many rows of each kind."""
+        stride = self._table.shape[1]
+        return Sums(zero_rows(n_windows, stride), zero_rows(n_neighbours, stride))
 
     def _adder(self, sums: Sums) -> ContextAdder:
-        """Each thread keeps its own for as long as the sums are the same."""
+        """Returns this thread's adder, which it keeps for as long as the sums are the same."""
         if getattr(self._own, "sums", None) is not sums:
             self._own.adder = ContextAdder(self._instruction_set, self._table, self._words, *sums)
             self._own.sums = sums
@@ -73,20 +91,19 @@ class ContextPass:
         return adder
 
     def add(self, tokens: TokenStream, piece: slice, sums: Sums) -> None:
-        """The contexts of the words at these places."""
+        """Adds to `sums` the contexts of the words in one piece of a text."""
         first = max(piece.start - REACH, 0)
-        self._adder(sums).add(
-            tokens.read(first, piece.stop + REACH), piece.start - first, piece.stop - first, first
-        )
+        ids = tokens.read(first, piece.stop + REACH)
+        self._adder(sums).add(ids, piece.start - first, piece.stop - first, first)
 
     def add_ids(self, ids: Ids, sums: Sums) -> None:
-        """Those of a text that stands alone."""
+        """Adds to `sums` the contexts of all the words in a text that stands alone."""
         self._adder(sums).add(ids, 0, len(ids), 0)
 
     def add_all(self, tokens: TokenStream, sums: Sums, show: Callable[[float], object]) -> None:
-        """Hogwild: an addition that two threads make to one row at once may be lost. `show` gets
-        the share that is done."""
-        pieces = slices(len(tokens), task_size(len(tokens), _PIECE))
+        """Adds to `sums` the contexts of a whole text, and tells `show` the share that is done. The
+        threads work Hogwild, so an addition that two make to one row at once may be lost."""
+        pieces = slices(len(tokens), task_size(len(tokens), _IDS_IN_TASK))
         done = each_on_threads(lambda piece: self.add(tokens, piece, sums), pieces, tokens.threads)
         for piece, _ in zip(pieces, done, strict=True):
             show(piece.stop / len(tokens))

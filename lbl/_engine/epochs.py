@@ -17,6 +17,9 @@ from lbl._engine._worker import Queue, Total, Worker, rate_share
 from lbl._engine.parameters import Parameters
 from lbl._engine.plan import Plan
 
+_TOTALS_ROW = 16  # doubles, which fill two cache lines
+_LEAST_CHUNKS_PER_THREAD = 16
+
 
 @dataclass(frozen=True)
 class Report(Record):
@@ -52,7 +55,7 @@ def work_off(
     first: int = 0,
     should_pause: Callable[[], object] = lambda: False,
 ) -> int:
-    """Run `work(thread, queue)` on each thread, and return the first number that none claimed.
+    """Runs `work(thread, queue)` on each thread, and returns the first number that none claimed.
     `should_pause` is asked now and then on this thread, and may also raise."""
     queue = np.zeros(len(Queue), np.int64)
     queue[Queue.NEXT] = first
@@ -71,12 +74,13 @@ def work_off(
 
 def new_totals(threads: int) -> Doubles:
     """Returns a row for each worker's totals, so long that no two write one cache line."""
-    return np.zeros((threads, 16))
+    return np.zeros((threads, _TOTALS_ROW))
 
 
 def usable_threads(plan: Plan, threads: int) -> int:
-    """A chunk has one rate, and holds its documents apart, so each thread must get several."""
-    return max(1, min(threads, plan.n_chunks // 16))
+    """Returns how many of the threads the plan can use. A chunk has one rate, and holds its
+    documents apart, so each thread must get several chunks."""
+    return max(1, min(threads, plan.n_chunks // _LEAST_CHUNKS_PER_THREAD))
 
 
 class EpochLoop:
@@ -90,33 +94,39 @@ class EpochLoop:
         threads: int,
         cursor: Cursor = Cursor(),
     ) -> None:
-        self.plan, self.parameters, self.tokens = plan, parameters, tokens
-        self.epoch, self._seconds = cursor.epoch, cursor.seconds
+        self.plan = plan
+        self.parameters = parameters
+        self.tokens = tokens
+        self.epoch = cursor.epoch
+        self._seconds = cursor.seconds
         self._chunk = cursor.chunk * plan.n_chunks // cursor.n_chunks
-        self.threads = threads = usable_threads(plan, threads)
-        self._totals = new_totals(threads)
+        self.threads = usable_threads(plan, threads)
+        self._totals = new_totals(self.threads)
         self._totals[0, : len(cursor.totals)] = cursor.totals
         self._workers = [Worker(plan, parameters, tokens, row) for row in self._totals]
 
     def total(self, which: Total) -> float:
-        """Of this epoch so far."""
+        """Returns one of the totals of this epoch so far, over all workers."""
         return float(self._totals[:, which].sum())
 
     @property
     def words(self) -> int:
+        """The words that this epoch has read so far."""
         return int(self.total(Total.READ))
 
     @property
     def loss(self) -> float:
+        """The mean loss of this epoch so far."""
         return self.total(Total.LOSS) / (self.total(Total.WEIGHT) or 1)
 
     @property
     def cursor(self) -> Cursor:
+        """The place from which a new loop would carry on."""
         totals = tuple(map(self.total, Total))
         return Cursor(self.epoch, self._chunk, self.plan.n_chunks, totals, self._seconds)
 
     def advance(self, should_pause: Callable[[], object] = lambda: False) -> bool:
-        """Train until the epoch ends or `should_pause` says so. Returns whether it has ended."""
+        """Trains until the epoch ends or `should_pause` says so. Returns whether it has ended."""
         began = time.perf_counter()
         if self._chunk == 0:
             self._decay()
@@ -142,16 +152,20 @@ class EpochLoop:
             self._chunk = min(reached, end)
 
     def end_epoch(self) -> Report:
+        """Returns the figures of the epoch that has ended, and moves on to the next."""
+        middle_of_last_chunk = 1 - 0.5 / self.cursor.n_chunks
+        last_share = rate_share(self.epoch, middle_of_last_chunk, self.plan.epochs)
         report = Report(
             epoch=self.epoch + 1,
             loss=self.loss,
             validation_loss=None,
-            lr=self.plan.rates.context
-            * rate_share(self.epoch, 1 - 0.5 / self.cursor.n_chunks, self.plan.epochs),
+            lr=self.plan.rates.context * last_share,
             words=self.words,
             trained_words=int(self.total(Total.TRAINED)),
             seconds=self._seconds,
         )
         self.epoch += 1
-        self._totals[:] = self._seconds = self._chunk = 0
+        self._totals[:] = 0
+        self._seconds = 0
+        self._chunk = 0
         return report

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
 from lbl._base.arrays import Counts, Floats
@@ -16,59 +19,89 @@ from lbl._engine.settings import TunedSettings
 
 LARGEST = 1000  # healthy components stay within a few units
 _STRETCH = 200_000  # predictions over which the recent loss is taken
+# Limits of the loss, as multiples of an untrained model's.
+_MOST_LOSS = 2
+_MOST_LOSS_IF_LEARNED_ELSEWHERE = 10
+_LEARNED_LOSS = 0.99
+_ROOM_WITHIN_EPOCH = 10  # times the limit
+_SUGGESTED_LR_DIVISOR = 4
 
 
 class DivergenceError(LBLError, ValueError, ArithmeticError):
-    pass
+    """The loss or the vectors have grown beyond what a healthy run shows."""
+
+
+def _untrained_loss(settings: TunedSettings, counts: Counts) -> float:
+    """Returns the expected NCE loss of a prediction whose scores are all zero."""
+    observed = noise.observed_distribution(counts, settings.sample)
+    drawn = settings.noise * noise.noise_distribution(counts, settings.noise_power)
+    logits = starting_offsets(settings, counts)
+    of_observed = (observed * np.logaddexp(0, -logits)).sum()
+    of_noise = (drawn * np.logaddexp(0, logits)).sum()
+    return float(of_observed + of_noise)
+
+
+class _Mark(NamedTuple):
+    """An epoch's totals at the start of a stretch."""
+
+    epoch: int
+    loss: float = 0
+    weight: float = 0
 
 
 class Health:
-    """A model that has `learned_elsewhere` may begin by being confidently wrong."""
+    """Watches one run's loss and parameters. A model that has `learned_elsewhere` may begin by
+    being confidently wrong, so its loss may be higher."""
 
     def __init__(
         self, settings: TunedSettings, counts: Counts, learned_elsewhere: bool = False
     ) -> None:
         self._settings = settings
-        observed = noise.observed_distribution(counts, settings.sample)
-        drawn = settings.noise * noise.noise_distribution(counts, settings.noise_power)
-        logits = starting_offsets(settings, counts)
-        untrained_loss = (observed * np.logaddexp(0, -logits)).sum()
-        untrained_loss += (drawn * np.logaddexp(0, logits)).sum()
-        self._untrained_loss = float(untrained_loss)
-        self._limit = self._untrained_loss * (10 if learned_elsewhere else 2)
-        self._mark = self._recent = self._mean = 0.0
-        self._mark_weight, self._epoch = 0.0, -1
+        self._untrained_loss = _untrained_loss(settings, counts)
+        most = _MOST_LOSS_IF_LEARNED_ELSEWHERE if learned_elsewhere else _MOST_LOSS
+        self._limit = self._untrained_loss * most
+        self._mean_loss = 0.0  # of the epoch so far
+        self._recent_loss = 0.0  # of the last whole stretch
+        self._mark = _Mark(epoch=-1)
 
     def _diverged(self, sign: str) -> DivergenceError:
         lr = self._settings.lr
+        lower = lr / _SUGGESTED_LR_DIVISOR
         return DivergenceError(
-            f"training diverged: {sign}; lower lr (--lr) from {lr:g}, for example to {lr / 4:g}"
+            f"training diverged: {sign}; lower lr (--lr) from {lr:g}, for example to {lower:g}"
         )
 
     def check_loss(self, loop: EpochLoop, epoch_ended: bool = False) -> None:
-        """The recent loss counts too, since a long epoch's mean hides a late rise. Figures from
-        the middle of an epoch are rough, so they get more room."""
-        loss, weight = loop.total(Total.LOSS), loop.total(Total.WEIGHT)
-        if loop.epoch != self._epoch:
-            self._epoch, self._mark, self._mark_weight = loop.epoch, 0, 0
-        if weight - self._mark_weight >= _STRETCH:
-            self._recent = (loss - self._mark) / (weight - self._mark_weight)
-            self._mark, self._mark_weight = loss, weight
-        self._mean = loop.loss
-        for seen in (self._mean, self._recent):
-            if not seen <= self._limit * (1 if epoch_ended else 10):
-                raise self._diverged(f"the loss is {seen:.3g}, far above an untrained model's")
+        """Raises `DivergenceError` if the loop's loss is far above an untrained model's. The recent
+        loss counts too, since a long epoch's mean hides a late rise. Figures from the middle of an
+        epoch are rough, so they get more room."""
+        now = _Mark(loop.epoch, loop.total(Total.LOSS), loop.total(Total.WEIGHT))
+        if now.epoch != self._mark.epoch:
+            self._mark = _Mark(now.epoch)
+        stretch = now.weight - self._mark.weight
+        if stretch >= _STRETCH:
+            self._recent_loss = (now.loss - self._mark.loss) / stretch
+            self._mark = now
+        self._mean_loss = loop.loss
+        limit = self._limit if epoch_ended else self._limit * _ROOM_WITHIN_EPOCH
+        for loss in (self._mean_loss, self._recent_loss):
+            if math.isnan(loss) or loss > limit:
+                raise self._diverged(f"the loss is {loss:.3g}, far above an untrained model's")
 
     @property
     def is_worth_keeping(self) -> bool:
-        return max(self._mean, self._recent) <= self._limit
+        """Whether the last losses that were checked would also pass at the end of an epoch."""
+        return max(self._mean_loss, self._recent_loss) <= self._limit
 
     def has_learned(self, loss: float) -> bool:
-        return loss < 0.99 * self._untrained_loss
+        """Returns whether this loss is clearly below an untrained model's."""
+        return loss < _LEARNED_LOSS * self._untrained_loss
 
     def check_parameters(self, parameters: Parameters, threads: int) -> None:
+        """Raises `DivergenceError` if a component or an offset is huge or not a number."""
+
         def is_sound(rows: Floats) -> bool:
-            parts = rows[:, : parameters.dim], rows[:, OFFSET]
+            parts = (rows[:, : parameters.dim], rows[:, OFFSET])
             return all(part.min() > -LARGEST and part.max() < LARGEST for part in parts)
 
         blocks = [block for matrix in parameters.matrices() for block in blocks_of(matrix)]

@@ -1,7 +1,8 @@
 """The tuned numbers behind the settings: one recipe for each model and optimizer.
 
 Whatever adapts a recipe to the corpus or to a number among the settings is a continuous function,
-so that a sweep over a setting compares like with like.
+so that a sweep over a setting compares like with like. recipe_tuning.py has those
+functions' numbers.
 """
 
 from __future__ import annotations
@@ -16,12 +17,14 @@ import numpy as np
 from lbl._base.arrays import Counts
 from lbl._base.options import integer, real
 from lbl._engine.noise import default_sample
+from lbl._engine.recipe_tuning import TUNING
 from lbl._engine.settings import Settings, TunedSettings
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """A model file keeps its recipe. A field that older files lack defaults to their value."""
+    """The numbers that training needs besides the settings. A model file keeps its recipe, and a
+    field that older files lack defaults to the value that they were trained with."""
 
     lr: float
     # Other rates, as multiples of lr. Position weights always use SGD, and documents AdaGrad.
@@ -61,21 +64,33 @@ class Recipe:
     neighbour_share: float = 0.0
 
 
+_HIGHEST_INTEGERS = {
+    "lanes": 1024,
+    "run": 256,
+    "lane_strips": 64,
+    "strip_size": 1 << 16,
+    "group": 1024,
+    "position_sampling": 1 << 16,
+}
+_HIGHEST_REALS = {"decay": 1, "neighbour_share": 1, "noise_ratio": 100, "lr": math.inf}
+_HIGHEST_OTHER_REAL = 1e9
+_ABOVE_ZERO = ("lr", "lr_share", "sum_start", "document_sum_start", "decay", "noise_ratio")
+
+
 def checked_recipe(values: Mapping[str, Any]) -> Recipe:
-    """From a file. The compiled loops trust these numbers."""
-    limits = {"lanes": 1024, "run": 256, "lane_strips": 64, "strip_size": 1 << 16, "group": 1024}
-    limits["position_sampling"] = 1 << 16
-    positive = ("lr", "lr_share", "sum_start", "document_sum_start", "decay", "noise_ratio")
-    highest = {"decay": 1, "neighbour_share": 1, "noise_ratio": 100, "lr": math.inf}
+    """Returns the recipe with the `values` from a file. It raises an error for a number that is out
+    of bounds, since the compiled loops trust these numbers."""
     for name, value in values.items():
-        if name in limits:
-            integer(1, limits[name])(name, value)
+        if name in _HIGHEST_INTEGERS:
+            check = integer(1, _HIGHEST_INTEGERS[name])
         else:
-            real(0, highest.get(name, 1e9), above=name in positive)(name, value)
+            highest = _HIGHEST_REALS.get(name, _HIGHEST_OTHER_REAL)
+            check = real(0, highest, above=name in _ABOVE_ZERO)
+        check(name, value)
     return Recipe(**values)
 
 
-_BASE = Recipe(0, lane_strips=2, strip_size=1024)
+_BASE = Recipe(lr=0, lane_strips=2, strip_size=1024)
 _TIED_SGD = replace(_BASE, lr=0.025, position_rate=0.03, document_rate=12, noise_ratio=1.1)
 _TIED = replace(
     _TIED_SGD,
@@ -133,42 +148,49 @@ _RECIPES = {
     ),
 }
 
-_EVENNESS_RAMP = 0.15, 0.3  # the tokens' perplexity, over their number
-_MEDIAN_COUNT_RAMP = 10, 40
-_NODES_RAMP = 25, 35  # of fewer tokens, each is near most others
-_NARROW = 5  # words on each side
 # Defaults for baskets and events.
 FOR_ITEMS: dict[str, Any] = {
     "min_count": 1,
     "noise_power": 0.0,
     "epochs": 15,
-    "window": _NARROW,
+    "window": 5,
 }
 
 
 def for_items(settings: Settings, named: Set[str]) -> Settings:
-    return replace(settings, **{k: value for k, value in FOR_ITEMS.items() if k not in named})
+    """Returns the settings with the defaults for items, but for those that the user has `named`."""
+    defaults = {name: value for name, value in FOR_ITEMS.items() if name not in named}
+    return replace(settings, **defaults)
+
+
+def _smallness(counts: Counts) -> float:
+    """Returns 0 for a large corpus with a large vocabulary, and up to 1 as either gets small."""
+    for_words = 1 + (TUNING.half_small_words / int(counts.sum())) ** 2
+    for_vocabulary = 1 + (TUNING.half_small_vocabulary / len(counts)) ** 2
+    return 1 - 1 / for_words / for_vocabulary
 
 
 def _for_corpus(recipe: Recipe, settings: Settings, counts: Counts) -> Recipe:
     """Recipes are for a large corpus of language. Little text, or a small vocabulary such as a
     graph's, has no time to grow out of tiny vectors and no grammar for weights below zero. It is
     also quick to train, and so can afford more noise words."""
-    small = 1 - 1 / (1 + (3e6 / int(counts.sum())) ** 2) / (1 + (1e4 / len(counts)) ** 2)
+    small = _smallness(counts)
+    large = 1 - small
+    if settings.optimizer != "sgd":
+        recipe = replace(recipe, lr=recipe.lr * TUNING.small_lr_factor**small)
     return replace(
         recipe,
-        lr=recipe.lr * (1 if settings.optimizer == "sgd" else 0.8**small),
-        sum_start=recipe.sum_start * 0.3**small,
-        vector_start=recipe.vector_start ** (1 - small) * 0.03**small,
-        position_contrast=recipe.position_contrast * (1 - small),
-        pace_power=recipe.pace_power * (1 - small),
-        noise_ratio=recipe.noise_ratio * (1 + 0.7 * small),
+        sum_start=recipe.sum_start * TUNING.small_sum_factor**small,
+        vector_start=recipe.vector_start**large * TUNING.small_vector_start**small,
+        position_contrast=recipe.position_contrast * large,
+        pace_power=recipe.pace_power * large,
+        noise_ratio=recipe.noise_ratio * (1 + TUNING.small_extra_noise * small),
     )
 
 
 def _for_dim(recipe: Recipe, settings: Settings) -> Recipe:
-    """Recipes are for dim 100. In longer vectors, components and their gradients are smaller."""
-    shrink = math.sqrt(100 / max(settings.dim, 50))
+    """Recipes are for the usual dim. Longer vectors have smaller components and gradients."""
+    shrink = math.sqrt(TUNING.usual_dim / max(settings.dim, TUNING.least_dim))
     recipe = replace(recipe, vector_start=recipe.vector_start * shrink)
     if settings.optimizer == "sgd":
         return recipe
@@ -183,26 +205,38 @@ def _for_dim(recipe: Recipe, settings: Settings) -> Recipe:
     )
 
 
-def _for_repeats(recipe: Recipe, epochs: int, n_words: int) -> Recipe:
+def _for_epochs(recipe: Recipe, epochs: int, n_words: int) -> Recipe:
     """Over several epochs, document vectors and rare words learn each other by heart. Gentler first
     steps and more noise words hold that back. A small corpus needs its full steps all the same."""
-    repeats = max(1, min(epochs, epochs * n_words / 60e6, 5))
-    slower = repeats**-0.3
+    by_size = epochs * n_words / TUNING.full_repeat_words
+    repeats = max(1, min(epochs, by_size, TUNING.most_repeats))
+    slower = repeats**TUNING.repeat_lr_power
     return replace(
         recipe,
         lr=recipe.lr * slower,
         position_rate=recipe.position_rate / slower,
-        position_spread=recipe.position_spread * repeats**0.25,
+        position_spread=recipe.position_spread * repeats**TUNING.repeat_spread_power,
         sum_start=recipe.sum_start * repeats,
-        document_sum_start=recipe.document_sum_start * repeats**1.5,
-        noise_ratio=recipe.noise_ratio * repeats**0.3,
+        document_sum_start=recipe.document_sum_start * repeats**TUNING.repeat_document_sum_power,
+        noise_ratio=recipe.noise_ratio * repeats**TUNING.repeat_noise_power,
+    )
+
+
+def _for_no_prior(recipe: Recipe) -> Recipe:
+    """Every score must sink to a log probability, which takes position weights of both signs."""
+    return replace(
+        recipe,
+        position_start=TUNING.no_prior_position_start,
+        position_spread=TUNING.no_prior_position_spread,
     )
 
 
 def _for_weak_gradients(recipe: Recipe, settings: Settings) -> Recipe:
     """A mean over more words is shorter, and hands each a smaller gradient. Fewer noise words make
     it smaller too. AdaGrad makes up for that by itself, but under SGD the vectors barely grow."""
-    boost = min(5, math.sqrt(max(1, sum(settings.sides) / 10) * max(1, 10 / settings.noise)))
+    for_window = max(1, sum(settings.sides) / TUNING.unboosted_taps)
+    for_noise = max(1, TUNING.unboosted_noise / settings.noise)
+    boost = min(TUNING.most_boost, math.sqrt(for_window * for_noise))
     return replace(
         recipe,
         lr=recipe.lr * boost,
@@ -215,62 +249,94 @@ def _for_weak_gradients(recipe: Recipe, settings: Settings) -> Recipe:
 def _for_window(recipe: Recipe, settings: Settings) -> Recipe:
     """Whatever the window, a prediction of a word starts about as long as those that were tuned
     on. The words beside the centre give up less of their weight than the others."""
-    width = max(1, sum(settings.sides) / (10 if settings.kind.tied else 2))
-    near = width**0.8 if settings.kind.tied else 1
-    return replace(recipe, position_start=recipe.position_start / width, near_start=near)
+    taps = sum(settings.sides)
+    if settings.kind.tied:
+        width = max(1, taps / TUNING.full_weight_taps_tied)
+        near_start = width**TUNING.near_power
+    else:
+        width = max(1, taps / TUNING.full_weight_taps_untied)
+        near_start = 1
+    return replace(recipe, position_start=recipe.position_start / width, near_start=near_start)
+
+
+def _for_positional_predictions(recipe: Recipe) -> Recipe:
+    """With position weights, ivlbl makes several predictions for a centre, as skip-lbl does."""
+    return replace(
+        recipe,
+        lanes=TUNING.positional_lanes,
+        run=TUNING.positional_run,
+        group=TUNING.positional_group,
+        noise_ratio=recipe.noise_ratio / TUNING.positional_noise_divisor,
+    )
+
+
+def _for_repeated_words(recipe: Recipe, repeats: float) -> Recipe:
+    """A word that comes again at once takes a step for each of its places in a run, all from one
+    stale prediction. Shorter runs have fewer such steps."""
+    excess = max(repeats - TUNING.harmless_repeats_for_run, 0)
+    shorter = round(recipe.run / (1 + (excess / TUNING.run_halving_repeats) ** 2))
+    return replace(recipe, run=max(shorter, TUNING.shortest_run))
 
 
 def share_for_repeats(settings: Settings, repeats: float) -> float:
-    """Of the default rate, where this share of the words come again at once, beyond chance. In
-    sorted text, or on a walk to and fro, one row fills whole windows and takes all their steps at
-    once. In a tied model it is its own target too, and the steps feed on each other."""
-    return 1 / (1 + (12 if settings.kind.tied else 3) * max(repeats - 0.15, 0) ** 2)
+    """Returns the share of the default rate that is safe, where the share `repeats` of the words
+    come again at once, beyond chance.
+
+    In sorted text, or on a walk to and fro, one row fills whole windows and takes all their steps
+    at once. In a tied model it is its own target too, and the steps feed on each other."""
+    damping = TUNING.repeat_damping_tied if settings.kind.tied else TUNING.repeat_damping_untied
+    excess = max(repeats - TUNING.harmless_repeats_for_lr, 0)
+    return 1 / (1 + damping * excess**2)
 
 
 def share_like_walks(counts: Counts, rare_counts: Counts) -> float:
-    """From 0 for language to 1 for random walks, by the counts of the words and of all other
-    tokens. Language has a few very frequent words and many rare ones. Walks have neither."""
+    """Takes the counts of the words and of all other tokens, and returns from 0 for language to 1
+    for random walks. Language has a few very frequent words and many rare ones. Walks have
+    neither."""
     counts = np.concatenate([counts, rare_counts])
     shares = counts / counts.sum()
-    evenness = np.exp(-(shares * np.log(shares)).sum()) / len(counts)
-    is_even = np.interp(evenness, _EVENNESS_RAMP, (0, 1))
-    is_many = np.interp(len(counts), _NODES_RAMP, (0, 1))
-    return float(is_many * is_even * np.interp(np.median(counts), _MEDIAN_COUNT_RAMP, (0, 1)))
+    perplexity = np.exp(-(shares * np.log(shares)).sum())
+    by_evenness = np.interp(perplexity / len(counts), TUNING.evenness_ramp, (0, 1))
+    by_number = np.interp(len(counts), TUNING.nodes_ramp, (0, 1))
+    by_count = np.interp(np.median(counts), TUNING.median_count_ramp, (0, 1))
+    return float(by_number * by_evenness * by_count)
 
 
 def _recipe_for(settings: Settings, counts: Counts) -> Recipe:
-    kind, is_sgd = settings.kind, settings.optimizer == "sgd"
+    kind = settings.kind
+    is_sgd = settings.optimizer == "sgd"
     recipe = _RECIPES[settings.model, "sgd" if is_sgd else "adagrad"]
-    recipe = _for_dim(_for_corpus(recipe, settings, counts), settings)
+    recipe = _for_corpus(recipe, settings, counts)
+    recipe = _for_dim(recipe, settings)
     if kind.has_documents and not is_sgd:
-        recipe = _for_repeats(recipe, settings.epochs, int(counts.sum()))
+        recipe = _for_epochs(recipe, settings.epochs, int(counts.sum()))
     if settings.prior == "none":
-        # Every score must sink to a log probability, which takes weights of both signs.
-        recipe = replace(recipe, position_start=0.2, position_spread=3)
+        recipe = _for_no_prior(recipe)
     if kind.predicts_word:
         if is_sgd and not settings.position_weights:
             recipe = _for_weak_gradients(recipe, settings)
-        return _for_window(recipe, settings)
-    if not kind.tied and settings.position_weights:  # it then predicts as skip-lbl does
-        return replace(recipe, lanes=8, run=8, group=12, noise_ratio=recipe.noise_ratio / 4.5)
+        recipe = _for_window(recipe, settings)
+    elif not kind.tied and settings.position_weights:
+        recipe = _for_positional_predictions(recipe)
     return recipe
 
 
 def _default_window(settings: Settings, n_words: int) -> int:
     """With few distinct words, as in a small graph, one wide window is much like the next."""
-    return round(_NARROW + (settings.kind.window - _NARROW) / (1 + (5000 / n_words) ** 2))
+    widening = settings.kind.window - TUNING.narrow_window
+    divisor = 1 + (TUNING.half_wide_vocabulary / n_words) ** 2
+    return round(TUNING.narrow_window + widening / divisor)
 
 
 def tune(
     settings: Settings, counts: Counts, threads: int, repeats: float = 0
 ) -> tuple[TunedSettings, Recipe]:
-    """Fill in the settings that were left to us."""
+    """Returns the settings with every default filled in, and the recipe, for a corpus whose words
+    have these counts. `repeats` is the share of the words that come again at once, beyond
+    chance."""
     settings = replace(settings, window=settings.window or _default_window(settings, len(counts)))
     settings = settings.with_the_models_defaults()
-    recipe = _recipe_for(settings, counts)
-    # Such a row would also take a step for each of its places in a run, from one stale prediction.
-    shorter = round(recipe.run / (1 + (max(repeats - 0.03, 0) / 0.05) ** 2))
-    recipe = replace(recipe, run=max(shorter, 4))
+    recipe = _for_repeated_words(_recipe_for(settings, counts), repeats)
     tuned = {
         "lr": settings.lr or recipe.lr * share_for_repeats(settings, repeats),
         "sample": default_sample(counts) if settings.sample is None else settings.sample,

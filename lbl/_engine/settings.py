@@ -7,7 +7,6 @@ import re
 from argparse import ArgumentTypeError
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
@@ -27,6 +26,8 @@ from lbl._engine.architectures import MODELS, ModelKind
 from lbl._text.options import CorpusOptions
 
 WIDEST_WINDOW = 1000  # words on each side
+_USUAL_NGRAM_LENGTHS = (3, 6)  # as fastText's
+_LONGEST_NGRAM = 16
 
 # What people who come from gensim type.
 RENAMED = {
@@ -49,7 +50,7 @@ _ALIASES = {
 }
 
 
-def _check_window(name: str, value: Any) -> int | tuple[int, int]:
+def _check_window(name: str, value: object) -> int | tuple[int, int]:
     if not isinstance(value, tuple | list):
         return int(integer(1, WIDEST_WINDOW)(name, value))
     if len(value) != 2:
@@ -60,28 +61,35 @@ def _check_window(name: str, value: Any) -> int | tuple[int, int]:
     return left, right
 
 
-def _check_subwords(name: str, value: Any) -> tuple[int, int] | None:
+def _check_subwords(name: str, value: object) -> tuple[int, int] | None:
     if isinstance(value, bool | np.bool_):
-        return (3, 6) if value else None
+        return _USUAL_NGRAM_LENGTHS if value else None
     if not isinstance(value, tuple | list) or len(value) != 2:
         raise UsageError(
             "subwords must be True, or a pair of n-gram lengths such as (3, 6), not "
             f"{quoted(value)}"
         )
-    shortest, longest = (integer(1, 16)("each length of subwords", length) for length in value)
+    check = integer(1, _LONGEST_NGRAM)
+    shortest, longest = (check("each length of subwords", length) for length in value)
     if shortest > longest:
         raise UsageError(f"subwords must have the shorter length first, not {quoted(value)}")
     return shortest, longest
 
 
 def lengths(text: str) -> tuple[int, int]:
-    if not (match := re.fullmatch(r"(\d{1,9}), ?(\d{1,9})", text)):
+    """Returns the two n-gram lengths in the text of the flag --subwords."""
+    match = re.fullmatch(r"(\d{1,9}), ?(\d{1,9})", text)
+    if not match:
         raise ArgumentTypeError(f"give it alone, or two lengths such as 3,6; not {quoted(text)}")
     return int(match[1]), int(match[2])
 
 
 def window(text: str) -> int | tuple[int, ...]:
-    return tuple(map(int, text.split(","))) if "," in text else int(text)
+    """Returns the number or the numbers in the text of the flag --window. argparse shows this
+    function's name in its message."""
+    if "," in text:
+        return tuple(map(int, text.split(",")))
+    return int(text)
 
 
 @dataclass(frozen=True)
@@ -140,18 +148,20 @@ class Settings(Record):
 
     @property
     def kind(self) -> ModelKind:
+        """The model's row in the table of models."""
         return MODELS[self.model]
 
     @property
     def sides(self) -> tuple[int, int]:
+        """The words in a window to the left and to the right of its centre."""
         window = self.window or self.kind.window
         return window if isinstance(window, tuple) else (window, window)
 
     def with_the_models_defaults(self) -> Settings:
+        """Returns these settings with the defaults filled in that depend on the model alone."""
         names = ("window_weights", "position_weights", "share_positions", "optimizer")
-        return replace(
-            self, **{name: getattr(self.kind, name) for name in names if self[name] is None}
-        )
+        defaults = {name: getattr(self.kind, name) for name in names if self[name] is None}
+        return replace(self, **defaults)
 
 
 @dataclass(frozen=True)
@@ -169,20 +179,31 @@ class TunedSettings(Settings):
     threads: int = field(kw_only=True)
 
 
-def comparable(settings: Settings) -> dict[str, Any]:
-    """With one spelling for each pair, which JSON keeps."""
-    subwords = settings.subwords and list(settings.subwords)
-    return {**settings, "window": settings.window and list(settings.sides), "subwords": subwords}
+def comparable(settings: Settings) -> dict[str, object]:
+    """Returns the settings as a dict that is the same after a trip through JSON. Pairs are lists,
+    and a window is always its two sides."""
+    values: dict[str, object] = dict(settings)
+    if settings.window:
+        values["window"] = list(settings.sides)
+    if settings.subwords:
+        values["subwords"] = list(settings.subwords)
+    return values
 
 
-def check_settings(given: Mapping[str, Any]) -> Settings:
-    if not isinstance(model := given.get("model", ""), str) or (
-        model not in MODELS and os.path.isfile(model)
-    ):
+def _refuse_text_as_model(model: object) -> None:
+    """A `Trainer`'s first argument is the model, where a user may put the text or its file."""
+    is_name = isinstance(model, str) and (model in MODELS or not os.path.isfile(model))
+    if not is_name:
         raise UsageError(
             f"model must be one of {', '.join(MODELS)}, not {quoted(model)}; the text goes to "
             "train(), as in Trainer().train(text)"
         )
+
+
+def check_settings(given: Mapping[str, object]) -> Settings:
+    """Returns the `Settings` for a user's keywords. It raises an error for an unknown name, a bad
+    value, or values that do not go together."""
+    _refuse_text_as_model(given.get("model", ""))
     settings = checked(Settings, given, _ALIASES)
     if settings.kind.tied and settings.position_weights is False:
         raise UsageError(

@@ -12,7 +12,7 @@ from lbl._engine.settings import TunedSettings
 
 
 class Validation:
-    """Every pass subsamples the same words and draws the same noise.
+    """Scores held-out `tokens`. Every pass subsamples the same words and draws the same noise.
 
     Held-out documents have no vectors. Theirs start at zero in each strip of text and learn as it
     is scored, each word after its own score, so the loss still shows what documents are worth.
@@ -22,11 +22,13 @@ class Validation:
         self, settings: TunedSettings, recipe: Recipe, counts: Counts, tokens: TokenStream
     ) -> None:
         self._plan = Plan(settings, recipe, counts, len(tokens), frozen=True)
-        self._recipe, self._tokens = recipe, tokens
-        self._n_documents = tokens.n_documents * settings.kind.has_documents
+        self._recipe = recipe
+        self._tokens = tokens
+        self._n_documents = tokens.n_documents if settings.kind.has_documents else 0
 
     def loss(self, parameters: Parameters, threads: int) -> float | None:
-        """None if subsampling leaves no prediction to score."""
+        """Returns the mean loss under these parameters, which stay as they are. Returns None if
+        subsampling leaves no prediction to score."""
         own = parameters.with_new_documents(self._n_documents, self._recipe)
         loop = EpochLoop(self._plan, own, self._tokens, threads)
         loop.advance()

@@ -17,16 +17,18 @@ MOST_UNKNOWN = 0.5  # of all tokens
 _MOST_MISSPLIT = 0.15  # of all tokens, for those that are words but for capitals and punctuation
 
 
-def _is_edge(character: str) -> bool:
+def _is_punctuation(character: str) -> bool:
+    """Symbols count as punctuation too."""
     return unicodedata.category(character)[0] in "PS"
 
 
 def plainer_forms(token: str) -> list[str]:
     """Returns the token without the punctuation around it, in lower case, and both."""
-    start, stop = 0, len(token)
-    while start < stop and _is_edge(token[start]):
+    start = 0
+    stop = len(token)
+    while start < stop and _is_punctuation(token[start]):
         start += 1
-    while start < stop and _is_edge(token[stop - 1]):
+    while start < stop and _is_punctuation(token[stop - 1]):
         stop -= 1
     bare = token[start:stop].replace("\u2019", "'") or token
     return [form for form in (bare, token.lower(), bare.lower()) if form != token]
@@ -48,12 +50,13 @@ def doubt_about(
 ) -> str:
     """Returns a warning's text if a large share of the tokens is unknown, or else an empty string.
     `unknown` has those tokens with their counts, and is only read if there may be cause."""
-    if n_unknown < max(_LEAST_UNKNOWN, _MOST_MISSPLIT * n_tokens):
+    least_for_doubt = max(_LEAST_UNKNOWN, _MOST_MISSPLIT * n_tokens)
+    if n_unknown < least_for_doubt:
         return ""
     find_any_form = leniently(find)
     n_missplit = sum(count for token, count in unknown if find_any_form(token) is not None)
     share = f"{n_unknown / n_tokens:.0%} of the tokens have no vector"
-    if n_missplit >= max(_LEAST_UNKNOWN, _MOST_MISSPLIT * n_tokens):
+    if n_missplit >= least_for_doubt:
         return (
             f"{share}, often only for their capitals or punctuation; write the text as the model's "
             'was written, or train with tokenizer="terms" and lowercase'
@@ -64,7 +67,8 @@ def doubt_about(
 
 
 def warn_of_gaps(vectors: Floats, id_at: Callable[[int], str], doubt: str) -> None:
-    """Gives one warning of documents that got zeros, and of any `doubt` about unknown tokens."""
+    """Gives one warning of documents that got zeros, and of any `doubt` about unknown tokens.
+    `vectors` has a row for each document, and `id_at` gives a row's id."""
     remarks = []
     empty = np.flatnonzero(~vectors.any(axis=1))
     if len(empty):

@@ -17,10 +17,11 @@ from lbl._serving.topics import Table, Topics
 from lbl._subwords.ngram_table import NgramTable
 
 _SURELY_FREE = 1 << 24  # bytes
+_WORDS_IN_TASK = 1024
 
 
 def room_for(documents: int, dim: int) -> Floats:
-    """Returns an empty matrix, or says that memory is too small for it."""
+    """Returns an empty matrix with a row for each document, or raises `OutOfMemoryError`."""
     size = 4 * documents * dim
     if size > _SURELY_FREE and size > free_memory():
         raise OutOfMemoryError(
@@ -31,23 +32,23 @@ def room_for(documents: int, dim: int) -> Floats:
 
 
 def shares_of(counts: Counts) -> Floats:
+    """Returns each word's share of the text."""
     shares: Floats = (counts / counts.sum()).astype(np.float32)
     return shares
 
 
 class Embedder:
-    """`shares` are the words' of the text. It has nothing of its own that grows with them."""
+    """Makes documents' features from their words. `shares` has each word's share of the training
+    text. An embedder allocates nothing that grows with the vocabulary."""
 
     def __init__(
         self, vectors: Floats, shares: Floats, topics: Topics, ngram_table: NgramTable | None = None
     ) -> None:
-        self.vectors, self.shares, self.topics, self.ngram_table = (
-            vectors,
-            shares,
-            topics,
-            ngram_table,
-        )
-        self._rows = WordRows(vectors, shares, *topics)
+        self.vectors = vectors
+        self.shares = shares
+        self.topics = topics
+        self.ngram_table = ngram_table
+        self._rows = WordRows(vectors, shares, topics.rows, topics.from_vectors, topics.whitening)
 
     @classmethod
     def of(
@@ -57,58 +58,81 @@ class Embedder:
         topics: Topics | None,
         ngram_table: NgramTable | None = None,
     ) -> Embedder:
+        """Returns an embedder for words with these counts. Where `topics` or some of their rows are
+        missing, the vectors stand in for them."""
         shares = shares_of(counts)
-        return cls(
-            vectors,
-            shares,
-            topics.filled(vectors) if topics else Topics.without_text(vectors, shares),
-            ngram_table,
-        )
+        topics = topics.filled(vectors) if topics else Topics.without_text(vectors, shares)
+        return cls(vectors, shares, topics, ngram_table)
 
     def unknown_rows(self, tokens: Sequence[str]) -> tuple[Flags, WordRows | None]:
-        """Which of these unknown tokens subwords can build, and their rows."""
+        """Returns which of these unknown tokens subwords can build, and the rows of those."""
         if not (self.ngram_table and tokens):
             return np.zeros(len(tokens), bool), None
         can_build = self.ngram_table.can_build(tokens)
         vectors = self.ngram_table.build(list(itertools.compress(tokens, can_build)))
-        return can_build, WordRows(
-            vectors, np.zeros(len(vectors), np.float32), vectors[:0], *self.topics[1:]
-        )
+        shares = np.zeros(len(vectors), np.float32)
+        no_topic_rows = vectors[:0]
+        topics = self.topics
+        rows = WordRows(vectors, shares, no_topic_rows, topics.from_vectors, topics.whitening)
+        return can_build, rows
 
     def table(self, words: Counts, threads: int, rows: WordRows | None = None) -> Table:
-        table = room_for(len(words), self.vectors.shape[1]), np.empty((len(words), 2), np.float32)
+        """Returns the table that `bags` needs for these words. They are numbers in the vocabulary,
+        or in `rows` if that is given."""
+        source = rows or self._rows
+        topic_rows = room_for(len(words), self.vectors.shape[1])
+        terms = np.empty((len(words), 2), np.float32)
 
         def fill(some: slice) -> None:
-            (rows or self._rows).fill(words[some], table[0][some], table[1][some])
+            source.fill(words[some], topic_rows[some], terms[some])
 
-        map_on_threads(fill, slices(len(words), 1024), threads)
-        return table
+        map_on_threads(fill, slices(len(words), _WORDS_IN_TASK), threads)
+        return topic_rows, terms
 
     def table_of_all_words(self, threads: int) -> Table:
+        """Returns the `table` of the whole vocabulary."""
         return self.table(np.arange(len(self.vectors)), threads)
 
     def bags(self, table: Table, more: Table | None = None) -> Bags:
-        return Bags(table, more or (table[0][:0], table[1][:0]), self.topics.whitening)
+        """Returns a `Bags` for one thread, which turns ids into features. The ids number the rows
+        of `table`, and then those of `more`."""
+        if more is None:
+            topic_rows, terms = table
+            more = (topic_rows[:0], terms[:0])
+        return Bags(table, more, self.topics.whitening)
 
     def of_tokens(self, documents: list[list[str]], find: Find) -> tuple[Floats, str | None]:
-        """Returns each document's features, with no file and no thread, and any doubt about the
-        unknown tokens. That is None if there is nothing at all to warn of."""
+        """Returns each document's features, and the text of any doubt about the unknown tokens.
+        In place of that text is None if there is no doubt and no document got zeros.
+
+        This is the quick path for short texts, with no file and no thread."""
         features = np.empty((len(documents), self.vectors.shape[1]), np.float32)
-        is_full = True
+        all_have_words = True
         unknown: list[str] = []
         for number, tokens in enumerate(documents):
             rows = list(map(find, tokens))
-            spelled = None
+            built_rows = None
             if self.ngram_table and None in rows:
-                distinct = list({t for t, row in zip(tokens, rows, strict=True) if row is None})
-                can_build, spelled = self.unknown_rows(distinct)
-                built = {t: ~n for n, t in enumerate(itertools.compress(distinct, can_build))}
-                rows = list(map(built.get, tokens, rows))
+                rows, built_rows = self._with_built_words(tokens, rows)
             if None in rows:
-                unknown += [t for t, row in zip(tokens, rows, strict=True) if row is None]
-            is_full &= self._rows.features(rows, spelled, features, number)
+                unknown += [token for token, row in zip(tokens, rows, strict=True) if row is None]
+            if not self._rows.features(rows, built_rows, features, number):
+                all_have_words = False
         doubt = ""
         if unknown:
             counted = zip(unknown, itertools.repeat(1))
             doubt = doubt_about(counted, len(unknown), sum(map(len, documents)), find)
-        return features, None if is_full and not doubt else doubt
+        if all_have_words and not doubt:
+            return features, None
+        return features, doubt
+
+    def _with_built_words(
+        self, tokens: list[str], rows: list[int | None]
+    ) -> tuple[list[int | None], WordRows | None]:
+        """Builds a document's unknown tokens from subwords. Returns its `rows` with those tokens
+        numbered from -1 down, and the rows that these numbers stand for."""
+        unknown = list({token for token, row in zip(tokens, rows, strict=True) if row is None})
+        can_build, built_rows = self.unknown_rows(unknown)
+        built = itertools.compress(unknown, can_build)
+        numbers = {token: -1 - place for place, token in enumerate(built)}
+        return list(map(numbers.get, tokens, rows)), built_rows

@@ -12,45 +12,54 @@ from lbl._base.errors import UnknownKeyError, UsageTypeError, quoted
 from lbl._base.labels import escape
 from lbl._serving.contents import Contents
 from lbl._serving.coverage import Find, leniently
-from lbl._serving.queries import collection, is_word, nearest_spellings
+from lbl._serving.queries import collection, is_word
+from lbl._serving.spelling_hints import nearest_spellings
 from lbl._text.labels import is_missing, key_text
 from lbl._tokens.rules import Rules
 
 _SAMPLE = 100  # words that show whether the vocabulary is one of numbers
-_LEAST_NUMBERS = 1 / 3
+_LEAST_NUMBERS = 1 / 3  # their share of those words, if it is
 
 
 class Lookup:
+    """Finds words in `contents`, and makes the errors for those that are not there."""
+
     def __init__(self, contents: Contents) -> None:
         self.contents = contents
         self._is_foreign = contents.counts is None
 
     @functools.cached_property
     def rules(self) -> Rules:
-        """The model's, or the defaults for other people's vectors."""
+        """The model's rules for tokens, or the defaults for other people's vectors."""
         return self.contents.rules() or Rules()
 
     @functools.cached_property
     def find(self) -> Find:
-        """Finds a token as it stands. Other people's files cannot hold an item's spaces."""
+        """The function that finds a token as it stands. Other people's files cannot hold an item's
+        spaces, so there it also tries the token with those escaped."""
         find = self.contents.words.find
         if not self._is_foreign:
             return find
 
         def find_escaped(token: str) -> int | None:
             row = find(token)
-            return find(escape(token)) if row is None and " " in token else row
+            if row is None and " " in token:
+                return find(escape(token))
+            return row
 
         return find_escaped
 
     def for_text(self, rules: Rules) -> Find:
-        """Finds the tokens of a text that was split by these rules. Nobody knows how the text
-        behind other people's vectors was split, so there a token may also be found in a plainer
-        form."""
-        return leniently(self.find) if self._is_foreign and not rules.keeps_spaces else self.find
+        """Returns the function that finds the tokens of a text which was split by these rules.
+        Nobody knows how the text behind other people's vectors was split, so there a token may also
+        be found in a plainer form."""
+        if self._is_foreign and not rules.keeps_spaces:
+            return leniently(self.find)
+        return self.find
 
     def row(self, key: object) -> int | None:
-        """Looks a key up as given, or else in normal form, as a phrase, or as files spell one."""
+        """Returns the row of a user's key, or None. The key is looked up as given, and then in
+        normal form, as a phrase, and as other people's files spell a phrase."""
         word = key if type(key) is str else key_text(key)
         if not isinstance(word, str):
             return None
@@ -63,7 +72,7 @@ class Lookup:
         return next((row for row in map(find, forms) if row is not None), None)
 
     def index(self, key: object) -> int:
-        """As `row`, but an unknown key is an error."""
+        """Returns the row of a user's key, as `row` finds it, or raises `UnknownKeyError`."""
         if (row := self.row(key)) is None:
             raise self.absent(key)
         return row
@@ -89,10 +98,12 @@ class Lookup:
         last = len(self.contents.vectors) - 1
         rows = np.unique(np.linspace(0, last, _SAMPLE).astype(int)).tolist()
         words = [self.contents.words[row] for row in rows]
-        return sum(w.removeprefix("-").isdecimal() for w in words) >= _LEAST_NUMBERS * len(words)
+        numerals = [word for word in words if word.removeprefix("-").isdecimal()]
+        return len(numerals) >= _LEAST_NUMBERS * len(words)
 
     def refuse_rows(self, name: str, keys: Iterable[object]) -> None:
-        """An integer stands for its digits. Where few words are numbers, rows must be meant."""
+        """Raises `UsageTypeError` if the argument `name` seems to hold rows in place of words. An
+        integer stands for its digits, but where few words are numbers, a row must be meant."""
         if self._has_numbers_for_words:
             return
         for key in keys:
@@ -108,7 +119,8 @@ class Lookup:
         rows = self.rows(words)
         are_words = all(is_word(key_text(word)) or is_missing(word) for word in words)
         is_array_of_integers = isinstance(given, np.ndarray) and given.dtype.kind == "i"
-        if not are_words or (is_array_of_integers and words and not rows):
+        seem_rows = is_array_of_integers and len(words) > 0 and not rows
+        if not are_words or seem_rows:
             raise UsageTypeError(f"{name} takes words, and not rows or lists: {quoted(given)}")
         self.refuse_rows(name, words)
         return rows

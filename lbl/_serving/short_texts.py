@@ -11,6 +11,8 @@ from lbl._tokens.rules import Rules
 _FEW_DOCUMENTS = 512
 _FEW_CHARACTERS = 1 << 16
 
+_MOST_LONE_WORDS = 2  # in a list of documents; more look like one document's tokens
+
 
 def check_documents(data: object, rules: Rules) -> None:
     """Refuses a bare string, and warns of a list that seems to be one document's tokens."""
@@ -19,7 +21,9 @@ def check_documents(data: object, rules: Rules) -> None:
             "a bare string is neither a text nor a file here; put texts in a list, as in "
             '["one text"], and give a file as a Path or a Corpus'
         )
-    if not isinstance(data, list | tuple) or len(data) <= 2 or rules.separator or rules.external:
+    if not isinstance(data, list | tuple) or len(data) <= _MOST_LONE_WORDS:
+        return
+    if rules.separator or rules.external:  # a text without spaces may then hold many tokens
         return
     if all(isinstance(item, str) and len(item.split(None, 1)) == 1 for item in data):
         # Such a list is what gensim's `infer_vector` takes.

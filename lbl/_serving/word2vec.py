@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from lbl._base.arrays import Counts, Floats
 from lbl._base.labels import escape
@@ -17,6 +17,11 @@ from lbl._tokens.rules import Rules
 _NUMBERS_AT_ONCE = 1 << 18
 
 
+def _key_lines(keys: Iterator[str], count: int) -> bytes:
+    """Returns the next `count` keys, with a line feed after each."""
+    return "\n".join([*itertools.islice(keys, count), ""]).encode()
+
+
 def write_vectors(
     name: str,
     keys: Iterable[str],
@@ -25,14 +30,18 @@ def write_vectors(
     binary: bool | None,
     threads: int,
 ) -> None:
-    """`rows` gives a block at a time, so that no matrix is ever copied whole."""
-    binary = suffix(name) == ".bin" if binary is None else switch("binary", binary)
+    """Writes `count` keys and their vectors to the file `name`. `rows` gives the vectors a block at
+    a time, so that no matrix is ever copied whole. If `binary` is None, the suffix decides."""
+    if binary is None:
+        binary = suffix(name) == ".bin"
+    is_binary = switch("binary", binary)
     dim = rows(slice(0)).shape[1]
-    blocks, waiting = slices(count, _NUMBERS_AT_ONCE // dim), iter(keys)
-    names = ["\n".join([*itertools.islice(waiting, b.stop - b.start), ""]).encode() for b in blocks]
+    blocks = slices(count, _NUMBERS_AT_ONCE // dim)
+    waiting = iter(keys)
+    block_keys = [_key_lines(waiting, block.stop - block.start) for block in blocks]
 
-    def formatted(block: int) -> memoryview:
-        return format_rows(names[block], rows(blocks[block]), binary)
+    def formatted(number: int) -> memoryview:
+        return format_rows(block_keys[number], rows(blocks[number]), is_binary)
 
     with write(name) as file:
         file.write(f"{count} {dim}\n".encode())
@@ -43,6 +52,7 @@ def write_vectors(
 def write_documents(
     name: str, ids: Iterable[str], vectors: Floats, binary: bool | None, threads: int
 ) -> None:
+    """Writes documents' vectors as `write_vectors` does, with the spaces in their ids escaped."""
     write_vectors(name, map(escape, ids), len(vectors), vectors.__getitem__, binary, threads)
 
 

@@ -1,36 +1,31 @@
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
-
-from lbl._base.arrays import Bytes, Counts, Floats
+from lbl._base.arrays import Bytes, Counts, Floats, Hashes, Int32s
 
 def split(
     lines: Bytes, count: int, shortest_stem: int, longest_ending: int
-) -> tuple[Any, Any, Any, Any]: ...
+) -> tuple[Int32s, Hashes, Hashes, Hashes]: ...
 def pair_up(
-    stems: Any,
-    words: Any,
-    endings: Any,
-    initials: Any,
+    stems: Hashes,
+    words: Int32s,
+    endings: Int32s,
+    initials: Hashes,
     largest_family: int,
     places: Counts,
-    pairs: Any,
+    pairs: Int32s,
 ) -> None: ...
 def means(
-    vectors: Floats, scales: Floats, pairs: Any, weights: Floats, bounds: Counts
+    vectors: Floats, scales: Floats, pairs: Int32s, weights: Floats, bounds: Counts
 ) -> Floats: ...
 def cosines(
-    vectors: Floats, scales: Floats, pairs: Any, centres: Floats, bounds: Counts
+    vectors: Floats, scales: Floats, pairs: Int32s, centres: Floats, bounds: Counts
 ) -> Floats: ...
-def beginnings(lines: Bytes, count: int, length: int) -> NDArray[np.uint64]: ...
+def beginnings(lines: Bytes, count: int, length: int) -> Hashes: ...
 def deal_links(
-    pairs: NDArray[np.int32],
+    pairs: Int32s,
     pair_weights: Floats,
-    pair_patterns: NDArray[np.int32],
+    pair_patterns: Int32s,
     n_patterns: int,
     places: Counts,
-    others: NDArray[np.int32],
-    patterns: NDArray[np.int32],
+    others: Int32s,
+    patterns: Int32s,
     weights: Floats,
 ) -> None: ...

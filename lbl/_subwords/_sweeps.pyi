@@ -1,6 +1,4 @@
-from typing import Any
-
-from lbl._base.arrays import Counts, Floats, Ids
+from lbl._base.arrays import Counts, Floats, Ids, Int32s
 
 WIDTH: int
 
@@ -21,8 +19,8 @@ def relax(
     y: Floats,
     v: Floats,
     starts: Counts,
-    others: Any,
-    patterns: Any,
+    others: Int32s,
+    patterns: Int32s,
     weights: Floats,
     offsets: Floats,
     anchors: Floats,

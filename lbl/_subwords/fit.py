@@ -1,4 +1,7 @@
-"""Improves trained vectors by what their spelling says, and learns a row for each n-gram."""
+"""Improves trained vectors by what their spelling says, and learns a row for each n-gram.
+
+The letters x, y, v, z and alpha are those of docs/design.md.
+"""
 
 from __future__ import annotations
 
@@ -8,57 +11,212 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbl._base.arrays import Counts, Floats
+from lbl._base.arrays import Counts, Doubles, Floats, Ids
 from lbl._base.pool import POOL
 from lbl._base.progress import Progress
 from lbl._base.threads import map_on_threads, run_threads, slices, task_size
 from lbl._subwords import _sweeps, families
 from lbl._subwords._sweeps import WIDTH
 from lbl._subwords.ngrams import Ngrams
+from lbl._subwords.tuning import TUNING
 from lbl._tokens.counts import TokenCounts
 
-_REGRESSION_SWEEPS, _FAMILY_SWEEPS = 4, 4
-_WORDS_AT_ONCE, _WORDS_IN_TASK = 1 << 15, 1 << 12
-_MOST_BUCKETS = 2_000_000  # as fastText's
-
-
-# Variances are relative to that of the n-grams' part of a vector. One set suits all five models.
-_OWN_VARIANCE = 0.2  # of the part that spelling cannot tell
-_NOISE, _MOST_NOISE = 50, 3  # a trained vector's error has about the variance _NOISE / count
-# How far a word moves to what its n-grams say: from a tenth to all the way, as its length rises
-# between these multiples of the mean. Short words are the least like their parts.
-_LENGTH_RAMP, _LEAST_TRUST = (0.55, 1.2), 0.1
-_FAMILY_PULL = 0.1  # of one link on a frequent word, against 1 for the word's own vector
-_FAMILY_NOISE = 10  # a word that is seen so often is pulled twice as hard
-_OFFSET_SCALE = 1.2  # noise in the vectors shortens the mean offset between their directions
+_WORDS_BETWEEN_PAUSES = 1 << 15
+_WORDS_IN_TASK = 1 << 12
+_LEAST_LENGTH = 1e-20  # of a vector that has a direction
+_CONTINUATION_BITS = 0b10  # the top two of each byte but the first in a UTF-8 character
 
 
 class Fitted(NamedTuple):
+    """What subwords make of one matrix of word vectors."""
+
     words: Floats  # the improved vectors
     buckets: Floats  # a word outside the vocabulary is the mean of its n-grams' rows
 
 
 def bucket_count(n_words: int, n_ngrams: int) -> int:
-    """`n_ngrams` counts repeats too. A large vocabulary has about four distinct ones for each
-    word, but more buckets than this gave no better vectors."""
-    return max(1, min(n_ngrams, 2 * n_words // 3 + 50_000, _MOST_BUCKETS))
+    """Returns the number of buckets for a vocabulary. `n_ngrams` counts repeats too."""
+    wanted = int(n_words / TUNING.words_per_bucket) + TUNING.extra_buckets
+    return max(1, min(n_ngrams, wanted, TUNING.most_buckets))
+
+
+class _Design(NamedTuple):
+    """The regression's sparse matrix A. Its row i is that of the word `order[i]`, and has
+    `entries[i]` in each of the `buckets` from `starts[i]` to `starts[i + 1]`."""
+
+    order: Counts
+    starts: Counts
+    buckets: Ids
+    entries: Floats
+    n_buckets: int
+
+
+def _design_of(
+    words: TokenCounts, lengths: tuple[int, int], n_buckets: int | None, threads: int
+) -> _Design:
+    # In order of frequency, the sweeps would take three times as long to settle.
+    order = np.random.default_rng(0).permutation(len(words))
+    n_parts = 1 + len(words) // task_size(len(words), _WORDS_IN_TASK)
+    shuffled = list(words.take(order).split(n_parts))
+    parts = map_on_threads(lambda part: Ngrams.of_lines(part, lengths), shuffled, threads)
+    starts = np.concatenate([[0], *(part.sizes for part in parts)]).cumsum()
+    n_ngrams = int(starts[-1])
+    n_buckets = n_buckets or bucket_count(len(words), n_ngrams)
+    buckets = np.empty(n_ngrams, np.uint32)
+    part_starts = np.cumsum([0, *(len(part.hashes) for part in parts)])
+
+    def put_in_buckets(number: int) -> Floats:
+        own = buckets[part_starts[number] : part_starts[number + 1]]
+        np.remainder(parts[number].hashes, np.uint32(n_buckets), out=own)
+        return _sweeps.unit_entries(parts[number].starts, own)
+
+    entries = np.concatenate(map_on_threads(put_in_buckets, range(n_parts), threads))
+    return _Design(order, starts, buckets, entries, n_buckets)
+
+
+def _trust_by_length(words: TokenCounts) -> Doubles:
+    """Returns the share of the way that each word moves to what its n-grams say."""
+    first_bytes = words.lines[words.lines >> 6 != _CONTINUATION_BITS]
+    line_ends = np.flatnonzero(first_bytes == ord("\n"))
+    characters = (np.diff(line_ends, prepend=-1) - 1).astype(np.float32)
+    trust: Doubles = np.interp(characters / characters.mean(), TUNING.length_ramp, (0, 1))
+    return trust.clip(TUNING.least_trust)
+
+
+class _WordWeights(NamedTuple):
+    """How firmly each word holds to its trained vector."""
+
+    variances: Floats  # s + n_w, around what its n-grams say
+    pulls: Floats  # t_w n_w, towards that
+    anchors: Floats  # a_w, against its family
+
+    @classmethod
+    def of(cls, counts: Counts, trust: Doubles) -> _WordWeights:
+        noise = 1 / (counts / TUNING.noise_count + 1 / TUNING.most_noise)
+        anchors = 1 / TUNING.family_pull / (1 + TUNING.double_pull_count / counts)
+        return cls(
+            variances=(noise + TUNING.own_variance).astype(np.float32),
+            pulls=(noise * trust).astype(np.float32),
+            anchors=anchors.astype(np.float32),
+        )
+
+
+class _Trained(NamedTuple):
+    """The trained vectors, and what the fit sets aside of each."""
+
+    vectors: Floats
+    axis: Floats  # stands for frequency; zeros if there is none
+    lengths: Floats
+    scales: Floats  # bring the vectors to unit length
+    heights: Floats  # the cosines with the axis
+
+    @classmethod
+    def measured(cls, vectors: Floats, axis: Floats, threads: int) -> _Trained:
+        def measure(some: slice) -> Floats:
+            rows = vectors[some]
+            return np.stack([_lengths(rows), np.einsum("ij,j", rows, axis)])
+
+        parts = map_on_threads(measure, slices(len(vectors), _WORDS_IN_TASK), threads)
+        lengths, along_axis = np.hstack(parts)
+        scales = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > _LEAST_LENGTH)
+        return cls(vectors, axis, lengths, scales, along_axis * scales)
+
+
+def _lengths(rows: Floats) -> Floats:
+    squares: Floats = np.einsum("ij,ij->i", rows, rows)
+    return np.sqrt(squares)
 
 
 def _columns(matrix: Floats, first: int) -> Floats:
-    """A contiguous copy of WIDTH columns, with zeros past the last."""
+    """Returns a contiguous copy of WIDTH columns, with zeros past the matrix's last."""
     columns = np.zeros((len(matrix), WIDTH), np.float32)
     columns[:, : matrix.shape[1] - first] = matrix[:, first : first + WIDTH]
     return columns
 
 
-def _characters(words: TokenCounts) -> Counts:
-    """Returns the length of each word."""
-    first_bytes = words.lines[words.lines >> 6 != 0b10]
-    return np.diff(np.flatnonzero(first_bytes == ord("\n")), prepend=-1) - 1
+class _Solver:
+    """Fills `fitted`, WIDTH columns at a time. Its steps yield wherever they may be stopped."""
+
+    def __init__(
+        self, trained: _Trained, design: _Design, links: families.Links, weights: _WordWeights
+    ) -> None:
+        self._trained = trained
+        self._design = design
+        self._links = links
+        self._weights = weights
+        n_words, dim = trained.vectors.shape
+        self._stretches = slices(n_words, _WORDS_BETWEEN_PAUSES)
+        self.fitted = Fitted(
+            words=np.empty((n_words, dim), np.float32),
+            buckets=np.empty((design.n_buckets, dim), np.float32),
+        )
+
+    def solve(self, first: int) -> Iterator[None]:
+        """Solves the columns from `first` on."""
+        trained = self._trained
+        axis = _columns(trained.axis[None], first)
+        x = _columns(trained.vectors, first)
+        x *= trained.scales[:, None]
+        x -= trained.heights[:, None] * axis
+
+        alpha = np.zeros_like(x)
+        z = np.zeros((self._design.n_buckets, WIDTH), np.float32)
+        yield from self._regress(x, alpha, z)
+
+        # y takes over the memory of x, and v that of alpha.
+        alpha *= self._weights.pulls[:, None]
+        y = np.subtract(x, alpha, out=x)
+        v = alpha
+        v[:] = y
+        yield from self._relax(y, v, self._offsets(first, axis))
+        self._store(first, v, z, axis)
+
+    def _regress(self, x: Floats, alpha: Floats, z: Floats) -> Iterator[None]:
+        """Writes `alpha` and `z`, by ridge regression of `x` on the n-grams."""
+        order, starts, buckets, entries, _ = self._design
+        variances = self._weights.variances
+        for _sweep in range(TUNING.regression_sweeps):
+            for some in self._stretches:
+                _sweeps.regress(
+                    x, alpha, z, order, starts, buckets, entries, variances, some.start, some.stop
+                )
+                yield
+
+    def _offsets(self, first: int, axis: Floats) -> Floats:
+        """Returns these columns of the patterns' offsets, without their parts along the axis."""
+        offsets = TUNING.offset_scale * _columns(self._links.offsets, first)
+        heights = self._links.offsets @ self._trained.axis
+        offsets -= heights[:, None] * (TUNING.offset_scale * axis)
+        return offsets
+
+    def _relax(self, y: Floats, v: Floats, offsets: Floats) -> Iterator[None]:
+        """Moves each row of `v` to the weighted mean of its `y` and of what its family says."""
+        starts, others, patterns, weights, _ = self._links
+        anchors = self._weights.anchors
+        for _sweep in range(TUNING.family_sweeps):
+            for some in self._stretches:
+                _sweeps.relax(
+                    y, v, starts, others, patterns, weights, offsets, anchors, some.start, some.stop
+                )
+                yield
+
+    def _store(self, first: int, v: Floats, z: Floats, axis: Floats) -> None:
+        """Gives the words their lengths back, and the buckets the mean length and height."""
+        trained = self._trained
+        n_words, dim = trained.vectors.shape
+        # A reader takes the mean of n rows where the fit took their sum over the root of n.
+        root_of_n = np.sqrt(max(len(self._design.buckets), 1) / n_words)
+        z += trained.heights.mean() / root_of_n * axis
+        to_mean = trained.lengths.mean() * root_of_n
+        width = min(WIDTH, dim - first)
+        columns = slice(first, first + width)
+        np.multiply(v[:, :width], trained.lengths[:, None], out=self.fitted.words[:, columns])
+        np.multiply(z[:, :width], to_mean, out=self.fitted.buckets[:, columns])
 
 
 class SubwordFit:
-    """What follows from the vocabulary alone, for any matrix of its words."""
+    """Holds what follows from the vocabulary alone, and fits any matrix of its words. `lengths` are
+    the shortest and the longest n-gram's, and `buckets` overrides the usual number of buckets."""
 
     def __init__(
         self,
@@ -68,126 +226,67 @@ class SubwordFit:
         threads: int = 1,
     ) -> None:
         self._counts = words.counts
-        sizes = _characters(words).astype(np.float32)
-        self._trust = np.interp(sizes / sizes.mean(), _LENGTH_RAMP, (0, 1)).clip(_LEAST_TRUST)
+        self._trust = _trust_by_length(words)
         self._proposed = families.propose(words, threads)
-        # In order of frequency, the sweeps would take three times as long to settle.
-        self._order = np.random.default_rng(0).permutation(len(words))
-        n_parts = 1 + len(words) // task_size(len(words), _WORDS_IN_TASK)
-        shuffled = list(words.take(self._order).split(n_parts))
-        parts = map_on_threads(lambda part: Ngrams.of_lines(part, lengths), shuffled, threads)
-        self._starts = np.concatenate([[0], *(part.sizes for part in parts)]).cumsum()
-        self.n_buckets = buckets or bucket_count(len(words), int(self._starts[-1]))
-        self._buckets = np.empty(self._starts[-1], np.uint32)
-        firsts = np.cumsum([0, *(len(part.hashes) for part in parts)])
-
-        def put_in_buckets(number: int) -> Floats:
-            own = self._buckets[firsts[number] : firsts[number + 1]]
-            np.remainder(parts[number].hashes, np.uint32(self.n_buckets), out=own)
-            return _sweeps.unit_entries(parts[number].starts, own)
-
-        self._entries = np.concatenate(map_on_threads(put_in_buckets, range(n_parts), threads))
+        self._design = _design_of(words, lengths, buckets, threads)
+        self.n_buckets = self._design.n_buckets
 
     @POOL.run()
     def fit(
         self, vectors: Floats, axis: Floats | None, threads: int, progress: bool | None
     ) -> Fitted:
-        """All vectors are brought to unit length for this, and get their lengths back after.
+        """Takes the words' trained vectors, and returns better ones and the buckets' rows. All
+        vectors are brought to unit length for this, and get their lengths back after.
 
         Spelling says nothing of a word's frequency. So each word keeps its height along the `axis`
-        that stands for that, and unknown words get the mean height."""
-        (n_words, dim), counts = vectors.shape, self._counts
-        axis = np.zeros(dim, np.float32) if axis is None else axis
-        lengths, heights = _lengths_and_parts(vectors, axis, threads)
-        scales = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 1e-20)
-        heights *= scales
-        links = families.link(self._proposed, vectors, scales, counts, threads)
-        noise = 1 / (counts / _NOISE + 1 / _MOST_NOISE)
-        variances, pulls, anchors = np.array(
-            [
-                noise + _OWN_VARIANCE,
-                noise * self._trust,
-                1 / _FAMILY_PULL / (1 + _FAMILY_NOISE / counts),
-            ],
-            np.float32,
-        )
-        # A reader takes the mean of n rows where the fit took their sum over the root of n.
-        root_of_n = np.sqrt(max(len(self._buckets), 1) / n_words)
-        to_mean = lengths.mean() * root_of_n
-        fitted = Fitted(*(np.empty((n, dim), np.float32) for n in (n_words, self.n_buckets)))
-
-        def solve(first: int) -> Iterator[None]:
-            """These columns, with a pause after each stretch of a sweep."""
-            x, offsets = (
-                _columns(vectors, first),
-                _OFFSET_SCALE * _columns(links.offsets, first),
-            )
-            x *= scales[:, None]
-            direction = _columns(axis[None], first)
-            x -= heights[:, None] * direction
-            offsets -= (links.offsets @ axis)[:, None] * (_OFFSET_SCALE * direction)
-            alpha, z = np.zeros_like(x), np.zeros((self.n_buckets, WIDTH), np.float32)
-            ngrams = self._order, self._starts, self._buckets, self._entries, variances
-            for stretch in _stretches(n_words) * _REGRESSION_SWEEPS:
-                _sweeps.regress(x, alpha, z, *ngrams, *stretch)
-                yield
-            x -= np.multiply(alpha, pulls[:, None], out=alpha)
-            v = np.positive(x, out=alpha)
-            for stretch in _stretches(n_words) * _FAMILY_SWEEPS:
-                _sweeps.relax(x, v, *links[:4], offsets, anchors, *stretch)
-                yield
-            z += heights.mean() / root_of_n * direction
-            width = min(WIDTH, dim - first)
-            np.multiply(v[:, :width], lengths[:, None], out=fitted.words[:, first : first + width])
-            np.multiply(z[:, :width], to_mean, out=fitted.buckets[:, first : first + width])
-
+        that stands for frequency, and unknown words get the mean height."""
+        n_words, dim = vectors.shape
+        if axis is None:
+            axis = np.zeros(dim, np.float32)
+        trained = _Trained.measured(vectors, axis, threads)
+        links = families.link(self._proposed, vectors, trained.scales, self._counts, threads)
+        solver = _Solver(trained, self._design, links, _WordWeights.of(self._counts, self._trust))
         with Progress(progress, "fitting subwords", n_words) as bar:
-            _share_out(solve, range(0, dim, WIDTH), threads, lambda s: bar.update(int(s * n_words)))
+
+            def show(share: float) -> None:
+                bar.update(int(share * n_words))
+
+            _share_out(solver.solve, range(0, dim, WIDTH), threads, show)
             bar.update(n_words, epoch_ended=True)
         if axis.any():
-            _put_heights_back(fitted.words, axis, heights, lengths, threads)
-        return fitted
+            _put_heights_back(solver.fitted.words, trained, threads)
+        return solver.fitted
 
 
-def _lengths_and_parts(vectors: Floats, axis: Floats, threads: int) -> Floats:
-    """Returns two rows: each vector's length, and its part along the axis."""
-
-    def measure(some: slice) -> Floats:
-        rows = vectors[some]
-        return np.stack([np.sqrt(np.einsum("ij,ij->i", rows, rows)), np.einsum("ij,j", rows, axis)])
-
-    return np.hstack(map_on_threads(measure, slices(len(vectors), _WORDS_IN_TASK), threads))
-
-
-def _put_heights_back(
-    words: Floats, axis: Floats, heights: Floats, lengths: Floats, threads: int
-) -> None:
-    """Gives each of the fitted `words` the angle to the axis that it had. `heights` are the cosines
-    of those angles, and `lengths` those of the vectors before the fit."""
+def _put_heights_back(words: Floats, trained: _Trained, threads: int) -> None:
+    """Gives each of the fitted `words` the angle to the axis that its trained vector had."""
 
     def raise_words(some: slice) -> None:
-        before = lengths[some] * np.sqrt(np.maximum(1 - heights[some] ** 2, 0))
-        after = np.sqrt(np.einsum("ij,ij->i", words[some], words[some]))
+        heights = trained.heights[some]
+        lengths = trained.lengths[some]
+        # These are the lengths across the axis, before the fit and after it.
+        before = lengths * np.sqrt(np.maximum(1 - heights**2, 0))
+        after = _lengths(words[some])
         shrinkage = np.divide(after, before, out=np.ones_like(after), where=before > after)
-        words[some] += np.outer(heights[some] * lengths[some] * shrinkage, axis)
+        words[some] += np.outer(heights * lengths * shrinkage, trained.axis)
 
     map_on_threads(raise_words, slices(len(words), _WORDS_IN_TASK), threads)
-
-
-def _stretches(n_words: int) -> list[tuple[int, int]]:
-    return [(at, min(at + _WORDS_AT_ONCE, n_words)) for at in range(0, n_words, _WORDS_AT_ONCE)]
 
 
 def _share_out(
     task: Callable[[int], Iterator[None]], items: range, threads: int, show: Callable[[float], None]
 ) -> None:
-    """Tasks that can be stopped wherever they yield. `show` gets the share that is done."""
-    waiting, done, cancelled = iter(items), list[int](), threading.Event()
+    """Runs `task` on each item, on threads. After an error or Ctrl-C, each task stops where it next
+    yields. `show` gets the share of the items that is done."""
+    waiting = iter(items)
+    done: list[int] = []
+    cancelled = threading.Event()
 
-    def work(_: int) -> None:
+    def work(_thread: int) -> None:
         for item in waiting:
-            if any(cancelled.is_set() for _ in task(item)):
-                return
+            for _pause in task(item):
+                if cancelled.is_set():
+                    return
             done.append(item)
 
     count = min(threads, len(items))

@@ -10,31 +10,39 @@ import numpy as np
 from lbl._base.arrays import Flags, Floats, Ids
 from lbl._subwords.ngrams import Ngrams
 
+_TINY_LENGTH = 1e-30  # keeps a sum of zeros from being divided by zero
+
 
 def shortest_ngrams(words: Sequence[str], lengths: tuple[int, int]) -> Ngrams:
-    """Every longer n-gram has one of these in it."""
+    """Returns the words' n-grams of the shortest length. Every longer one holds one of these."""
     return Ngrams.of(words, (lengths[0], lengths[0]))
 
 
 class NgramTable(NamedTuple):
+    """The rows of the n-grams' buckets, from which any word gets a vector."""
+
     lengths: tuple[int, int]  # of the n-grams
     known: Callable[[], Ids]  # the sorted hashes of the vocabulary's shortest n-grams
-    buckets: Sequence[Floats]  # of two, each gives a unit vector, and those are joined
+    buckets: Sequence[Floats]  # one matrix, or two for the context and the target vectors
 
     def can_build(self, words: Sequence[str]) -> Flags:
-        """Whether each has an n-gram that a word of the vocabulary has too."""
-        (starts, hashes), known = shortest_ngrams(words, self.lengths), self.known()
+        """Returns whether each word has an n-gram that a word of the vocabulary has too."""
+        starts, hashes = shortest_ngrams(words, self.lengths)
+        known = self.known()
         if not len(known):
             return np.zeros(len(words), bool)
-        found = known.take(np.searchsorted(known, hashes), mode="clip") == hashes
-        return np.diff(np.append(0, found.cumsum())[starts]) > 0
+        is_known = known.take(np.searchsorted(known, hashes), mode="clip") == hashes
+        n_known_before = np.append(0, is_known.cumsum())
+        return np.diff(n_known_before[starts]) > 0
 
     def build(self, words: Sequence[str]) -> Floats:
-        """The mean of each word's n-grams, as fastText takes it."""
+        """Returns a vector for each word: the mean of its n-grams' rows, as fastText takes it. With
+        two matrices of buckets, each gives a unit vector, and the two are joined."""
         ngrams = Ngrams.of(words, self.lengths)
         parts = [ngrams.sums(buckets) for buckets in self.buckets]
         for part in parts:
-            part /= (np.linalg.norm(part, axis=1) + 1e-30 if parts[1:] else ngrams.sizes.clip(1))[
-                :, None
-            ]
+            if len(parts) > 1:
+                part /= np.linalg.norm(part, axis=1, keepdims=True) + _TINY_LENGTH
+            else:
+                part /= ngrams.sizes.clip(1)[:, None]
         return np.hstack(parts)
