@@ -19,7 +19,7 @@ from lbl._fit.beginning import begin
 from lbl._fit.refine import refine
 from lbl._fit.request import Request
 from lbl._fit.team import Team
-from lbl._fit.text_share import TextShare
+from lbl._fit.text_shard import TextShard
 
 
 class Workbench:
@@ -50,7 +50,7 @@ class Epoch:
         return float(self._totals[:, Total.TRAINED].sum())
 
     def refined(self) -> Model:
-        refine(self._run, TextShare(self._tokens, self.parameters.documents, Team(), False))
+        refine(self._run, TextShard(self._tokens, self.parameters.documents, Team(), False))
         return Model(self._run.to_model())
 
     def advance(self, chunks: int) -> float:

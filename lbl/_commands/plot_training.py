@@ -45,7 +45,7 @@ def _draw_weights(sizes: Axes, components: Axes, model: Model) -> None:
     left, right = model.settings.sides
     weights = np.delete(model.position_weights, left, axis=0)  # the centre has none
     names = [f"{place:+}" for place in range(-left, right + 1) if place != 0]
-    if model.settings.kind.has_documents:
+    if model.settings.architecture.has_documents:
         names.append("doc")
 
     sizes.bar(range(len(names)), np.sqrt((weights**2).mean(axis=1)))

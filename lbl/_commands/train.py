@@ -72,7 +72,7 @@ def _parser() -> flags.Parser:
     add("--quiet", action="store_true", help="show only warnings and errors")
     add("--read-vocab", metavar="F", help="use exactly the words and counts in this file")
     _add_outputs(parser.add_argument_group("output"))
-    _add_long_runs(parser.add_argument_group("long runs"))
+    _add_flags_for_long_runs(parser.add_argument_group("long runs"))
     parser.add_options("settings", Settings)
     parser.add_options("reading", CorpusOptions)
     parser.add_transport()
@@ -89,7 +89,7 @@ def _add_outputs(group: argparse._ArgumentGroup) -> None:
         add(flag, metavar="F", help=help)
 
 
-def _add_long_runs(group: argparse._ArgumentGroup) -> None:
+def _add_flags_for_long_runs(group: argparse._ArgumentGroup) -> None:
     add = group.add_argument
     add("--checkpoint", metavar="F", help="save the run here: on a timer, a signal, and at its end")
     add(
@@ -256,7 +256,7 @@ def _prepare_outputs(args: argparse.Namespace, settings: Settings, corpus: Corpu
 
 def _check_kind(settings: Settings, args: argparse.Namespace) -> None:
     """Raises if the model will not have the vectors that are asked for."""
-    kind = settings.kind
+    kind = settings.architecture
     if args.continue_from and not args.model and (args.vectors or args.document_vectors):
         name = _name_of_stored_model(args)
         if name not in MODELS:

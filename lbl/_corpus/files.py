@@ -23,7 +23,7 @@ from lbl._text.formats import PARQUET, format_of
 from lbl._text.lines import numbered_lines, whole_lines
 from lbl._text.options import CorpusOptions
 from lbl._text.records import records
-from lbl._text.remarks import BROKEN_FILE, LINK, PLAIN, Remark
+from lbl._text.remarks import BROKEN_FILE, LINK, PLAIN, PREPARED, Remark
 from lbl._tokens.tokenizer import with_gaps
 
 _ARCHIVE_HEAD = 512  # bytes that show whether a file is packed: a tar file's first header
@@ -102,7 +102,7 @@ def _read_unpacked(
     very same bytes lie on disk, if they do."""
     head, data = peek(data, HEAD)
     if corpus_file.begins_one(head):
-        yield Remark("", name, how="a prepared corpus")
+        yield Remark(PREPARED, name, how=PREPARED)
         with damage_as_error(name):
             opened = corpus_file.CorpusFile(_seekable(name, data, path, work_dir), name)
         yield Prepared(name, opened.corpus())

@@ -40,7 +40,7 @@ def _unchanged(file: File, steps: Steps) -> Steps:
     reported in place of any fault that it may have caused."""
     try:
         for step in steps:
-            if isinstance(step, Remark) and not step.how:  # it tells of a fault, not of a format
+            if isinstance(step, Remark) and not step.is_about_format:
                 file.refuse_change()
             yield step
     except (DataError, FileError):

@@ -60,11 +60,12 @@ def _all_counts(
     return TokenCounts(lines, counts), numbers
 
 
-def _refuse_split_logs(
+def _refuse_ids_shared_with_events(
     prepared: Sequence[Prepared], has_text: bool, kept_ids: DocumentIds | None
 ) -> None:
-    """Raises if an id of a prepared log of events is in another source too, as its events would
-    make two documents. `kept_ids` are the ids of all documents, if reading has kept them."""
+    """A prepared corpus of events has one document for each id. Raises if it is read beside other
+    sources and any id comes twice: among the `kept_ids` of all documents, or where reading has not
+    kept those, among the ids of the prepared events."""
     logs = [entry.corpus for entry in prepared if entry.corpus.options.events and entry.is_first]
     if not logs or (len(logs) == 1 and not has_text):
         return
@@ -90,5 +91,7 @@ def merged(
     counts, numbers = _all_counts(scanners.table, cache, prepared)
     extents = [extent for part in parts for extent in part.extents]
     ids = DocumentIds(batch for part in parts for batch in part.batches)
-    _refuse_split_logs(prepared, has_text=bool(scanners.all), kept_ids=ids if keep_ids else None)
+    _refuse_ids_shared_with_events(
+        prepared, has_text=bool(scanners.all), kept_ids=ids if keep_ids else None
+    )
     return TokenizedCorpus(options, counts, totals, extents, numbers, read_ids=lambda: ids)

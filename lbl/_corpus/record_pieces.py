@@ -35,7 +35,7 @@ def _has_ids(records: Records) -> bool:
     return bool(records.columns.ids)
 
 
-class _Run:
+class _PendingRecords:
     """Neighbouring batches of records that are alike, and will make one piece."""
 
     def __init__(self, full_size: int) -> None:
@@ -48,7 +48,7 @@ class _Run:
         self.size += _size(records)
 
     def ends_before(self, step: SourceStep | Scanned) -> bool:
-        """Returns whether the run has records, and this step cannot join them."""
+        """Returns whether records are waiting, and this step cannot join them."""
         if not self.batches:
             return False
         if not isinstance(step, Records) or self.size >= self._full_size:
@@ -65,12 +65,13 @@ def _with_marks(records: Records, is_open: bool) -> list[bytes | memoryview]:
     """Returns the texts with the marks that end them. Where there are ids, the last record stays
     open, and the first mark ends the record before these, if that `is_open`."""
     texts = records.columns.texts
-    if not records.starts:  # each record is a document
+    if not records.begins_document:  # each record is a document
         if isinstance(texts, Packed):
             return [texts.with_ends]
         return [DOCUMENT_END.join([*texts, b""])]
-    marks_before = [DOCUMENT_END if start else RECORD_END for start in records.starts]
-    if isinstance(texts, Packed) and all(records.starts[1:]):  # the cells' own ends will do
+    marks_before = [DOCUMENT_END if start else RECORD_END for start in records.begins_document]
+    if isinstance(texts, Packed) and all(records.begins_document[1:]):
+        # Each record is a document, so the marks that end the cells will do.
         first_mark = marks_before[0] if is_open else b""
         return [first_mark, texts.with_ends[:-1]]
     if not is_open:
@@ -83,29 +84,29 @@ def _documents(batches: Sequence[Records], keep_ids: bool) -> Batch:
     documents = Batch(batches[0].name, unit=batches[0].unit)
     for records in batches:
         columns = records.columns
-        if not records.starts:  # each record is a document
+        if not records.begins_document:  # each record is a document
             documents.count += len(columns.lines)
             documents.groups += columns.groups
             continue
-        documents.count += sum(records.starts)
-        documents.groups += itertools.compress(columns.groups, records.starts)
+        documents.count += sum(records.begins_document)
+        documents.groups += itertools.compress(columns.groups, records.begins_document)
         if keep_ids:
-            documents.ids += itertools.compress(columns.ids, records.starts)
-            documents.lines.extend(itertools.compress(columns.lines, records.starts))
+            documents.ids += itertools.compress(columns.ids, records.begins_document)
+            documents.lines.extend(itertools.compress(columns.lines, records.begins_document))
     return documents
 
 
 def _piece(
     batches: Sequence[Records], is_open: bool, options: CorpusOptions, keep_ids: bool
 ) -> Piece:
-    """Returns the records of a run as one piece. `is_open` is about the record before them."""
+    """Returns these batches as one piece. `is_open` is about the record before them."""
     first = batches[0]
     parts: list[bytes | memoryview] = []
-    if is_open and not first.starts:
+    if is_open and not first.begins_document:
         parts.append(DOCUMENT_END)
     for records in batches:
         parts += _with_marks(records, is_open)
-        is_open = bool(records.starts)
+        is_open = bool(records.begins_document)
     if options.separator and not first.is_split:
         parts = [with_gaps(b"".join(parts), options.separator)]
     elif len(parts) > _MOST_PARTS:
@@ -129,16 +130,16 @@ def record_pieces(
     The first piece is small. Each is then twice the last, up to a size at which another thread
     seldom needs the GIL. With `keep_ids`, a piece also has the ids of its documents.
     """
-    run = _Run(full_size=1)
+    pending = _PendingRecords(full_size=1)
     is_open = False
-    last_step = Scanned([])  # holds nothing, but ends the last run and the last document
+    last_step = Scanned([])  # holds nothing, but ends the last piece and the last document
     for step in itertools.chain(steps, [last_step]):
-        if run.ends_before(step):
-            yield _piece(run.batches, is_open, options, keep_ids)
-            is_open = _has_ids(run.batches[0])
-            run = _Run(full_size=min(2 * run.size, _LARGEST_PIECE))
+        if pending.ends_before(step):
+            yield _piece(pending.batches, is_open, options, keep_ids)
+            is_open = _has_ids(pending.batches[0])
+            pending = _PendingRecords(full_size=min(2 * pending.size, _LARGEST_PIECE))
         if isinstance(step, Records):
-            run.add(step)
+            pending.add(step)
             continue
         if is_open and _ends_document(step, options):
             is_open = False

@@ -9,7 +9,7 @@ from lbl._base.options import one_of
 
 
 @dataclass(frozen=True)
-class ModelKind:
+class Architecture:
     """What sets one model apart from the others."""
 
     name: str
@@ -63,7 +63,7 @@ class ModelKind:
 MODELS = {
     kind.name: kind
     for kind in (
-        ModelKind(
+        Architecture(
             "vlbl",
             predicts_word=True,
             tied=False,
@@ -72,7 +72,7 @@ MODELS = {
             position_weights=False,
             context_share=0.15,
         ),
-        ModelKind(
+        Architecture(
             "ivlbl",
             predicts_word=False,
             tied=False,
@@ -80,10 +80,10 @@ MODELS = {
             window_weights="linear",
             context_share=0.12,
         ),
-        ModelKind("cbow-lbl", predicts_word=True, tied=True, window=15),
-        ModelKind(
+        Architecture("cbow-lbl", predicts_word=True, tied=True, window=15),
+        Architecture(
             "skip-lbl", predicts_word=False, tied=True, window_weights="linear", context_share=0.1
         ),
-        ModelKind("d-cbow", predicts_word=True, tied=True, has_documents=True, window=15),
+        Architecture("d-cbow", predicts_word=True, tied=True, has_documents=True, window=15),
     )
 }

@@ -61,7 +61,7 @@ def _too_large(
     held = f"{n_words:,} words"
     if n_documents:
         held += f" and {n_documents:,} documents"
-    other_model = ", or choose cbow-lbl" if n_documents or not settings.kind.tied else ""
+    other_model = ", or choose cbow-lbl" if n_documents or not settings.architecture.tied else ""
     return OutOfMemoryError(
         f"the model needs {size_text(size)} for {held} at dim {settings.dim}, and only "
         f"{size_text(free_memory())} of memory is free; lower dim, raise min_count, set "
@@ -84,16 +84,16 @@ class Parameters:
     def zeros(cls, settings: TunedSettings, n_words: int, n_documents: int) -> Parameters:
         """Returns parameters that are all zeros, or raises `OutOfMemoryError`. A model without
         document vectors ignores `n_documents`."""
-        kind = settings.kind
-        if not kind.has_documents:
+        architecture = settings.architecture
+        if not architecture.has_documents:
             n_documents = 0
         stride = math.ceil((settings.dim + TAIL) / _FLOATS_IN_LINE) * _FLOATS_IN_LINE
-        size = 4 * stride * (n_words * len(kind.vector_kinds) + n_documents)
+        size = 4 * stride * (n_words * len(architecture.vector_kinds) + n_documents)
         if size > free_memory():
             raise _too_large(settings, size, n_words, n_documents)
         try:
             context = zero_rows(n_words, stride)
-            target = context if kind.tied else zero_rows(n_words, stride)
+            target = context if architecture.tied else zero_rows(n_words, stride)
             documents = zero_rows(n_documents, stride)
         except (MemoryError, OSError):
             raise _too_large(settings, size, n_words, n_documents) from None
@@ -230,7 +230,7 @@ def _start_near_rows(weights: Doubles, window: Window, recipe: Recipe) -> None:
 
 def _starting_positions(settings: TunedSettings, recipe: Recipe) -> Doubles:
     window = Window(settings)
-    predicts_word = settings.kind.predicts_word
+    predicts_word = settings.architecture.predicts_word
     # Models that predict the context apply the window's weights to the loss instead.
     sizes = window.row_means(window.weights if predicts_word else window.weights > 0)
     weights = np.repeat(sizes[:, None], settings.dim, axis=1)
@@ -240,7 +240,7 @@ def _starting_positions(settings: TunedSettings, recipe: Recipe) -> Doubles:
         _start_near_rows(weights, window, recipe)
     elif predicts_word:
         weights /= window.weights.sum()
-    if settings.kind.has_documents:
+    if settings.architecture.has_documents:
         weights[-1] = 1
     return weights
 
@@ -249,7 +249,7 @@ def starting_offsets(settings: TunedSettings, counts: Counts) -> Doubles:
     """Returns each word's offset: its log probability before any context, less log(k Pn(w)). That
     probability is the bias, which starts at the frequency after subsampling; or for a tied model
     the fixed prior, which is Pn(w) or 1."""
-    if not settings.kind.tied:
+    if not settings.architecture.tied:
         observed = noise.observed_distribution(counts, settings.sample)
         offsets: Doubles = np.log(observed) - log_noise(settings, counts)
         return offsets

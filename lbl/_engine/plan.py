@@ -104,7 +104,7 @@ class Plan:
         frozen: bool = False,
     ) -> None:
         self.instruction_set = instruction_set()
-        self.model = settings.kind
+        self.model = settings.architecture
         self.seed = settings.seed
         self.epochs = settings.epochs
         self.left, self.right = settings.sides

@@ -250,7 +250,7 @@ def _for_window(recipe: Recipe, settings: Settings) -> Recipe:
     """Whatever the window, a prediction of a word starts about as long as those that were tuned
     on. The words beside the centre give up less of their weight than the others."""
     taps = sum(settings.sides)
-    if settings.kind.tied:
+    if settings.architecture.tied:
         width = max(1, taps / TUNING.full_weight_taps_tied)
         near_start = width**TUNING.near_power
     else:
@@ -284,7 +284,9 @@ def share_for_repeats(settings: Settings, repeats: float) -> float:
 
     In sorted text, or on a walk to and fro, one row fills whole windows and takes all their steps
     at once. In a tied model it is its own target too, and the steps feed on each other."""
-    damping = TUNING.repeat_damping_tied if settings.kind.tied else TUNING.repeat_damping_untied
+    damping = (
+        TUNING.repeat_damping_tied if settings.architecture.tied else TUNING.repeat_damping_untied
+    )
     excess = max(repeats - TUNING.harmless_repeats_for_lr, 0)
     return 1 / (1 + damping * excess**2)
 
@@ -303,27 +305,27 @@ def share_like_walks(counts: Counts, rare_counts: Counts) -> float:
 
 
 def _recipe_for(settings: Settings, counts: Counts) -> Recipe:
-    kind = settings.kind
+    architecture = settings.architecture
     is_sgd = settings.optimizer == "sgd"
     recipe = _RECIPES[settings.model, "sgd" if is_sgd else "adagrad"]
     recipe = _for_corpus(recipe, settings, counts)
     recipe = _for_dim(recipe, settings)
-    if kind.has_documents and not is_sgd:
+    if architecture.has_documents and not is_sgd:
         recipe = _for_epochs(recipe, settings.epochs, int(counts.sum()))
     if settings.prior == "none":
         recipe = _for_no_prior(recipe)
-    if kind.predicts_word:
+    if architecture.predicts_word:
         if is_sgd and not settings.position_weights:
             recipe = _for_weak_gradients(recipe, settings)
         recipe = _for_window(recipe, settings)
-    elif not kind.tied and settings.position_weights:
+    elif not architecture.tied and settings.position_weights:
         recipe = _for_positional_predictions(recipe)
     return recipe
 
 
 def _default_window(settings: Settings, n_words: int) -> int:
     """With few distinct words, as in a small graph, one wide window is much like the next."""
-    widening = settings.kind.window - TUNING.narrow_window
+    widening = settings.architecture.window - TUNING.narrow_window
     divisor = 1 + (TUNING.half_wide_vocabulary / n_words) ** 2
     return round(TUNING.narrow_window + widening / divisor)
 

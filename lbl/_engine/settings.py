@@ -22,7 +22,7 @@ from lbl._base.options import (
     switch,
     thread_count,
 )
-from lbl._engine.architectures import MODELS, ModelKind
+from lbl._engine.architectures import MODELS, Architecture
 from lbl._text.options import CorpusOptions
 
 WIDEST_WINDOW = 1000  # words on each side
@@ -147,20 +147,20 @@ class Settings(Record):
     )
 
     @property
-    def kind(self) -> ModelKind:
+    def architecture(self) -> Architecture:
         """The model's row in the table of models."""
         return MODELS[self.model]
 
     @property
     def sides(self) -> tuple[int, int]:
         """The words in a window to the left and to the right of its centre."""
-        window = self.window or self.kind.window
+        window = self.window or self.architecture.window
         return window if isinstance(window, tuple) else (window, window)
 
     def with_the_models_defaults(self) -> Settings:
         """Returns these settings with the defaults filled in that depend on the model alone."""
         names = ("window_weights", "position_weights", "share_positions", "optimizer")
-        defaults = {name: getattr(self.kind, name) for name in names if self[name] is None}
+        defaults = {name: getattr(self.architecture, name) for name in names if self[name] is None}
         return replace(self, **defaults)
 
 
@@ -205,13 +205,13 @@ def check_settings(given: Mapping[str, object]) -> Settings:
     value, or values that do not go together."""
     _refuse_text_as_model(given.get("model", ""))
     settings = checked(Settings, given, _ALIASES)
-    if settings.kind.tied and settings.position_weights is False:
+    if settings.architecture.tied and settings.position_weights is False:
         raise UsageError(
             f"{settings.model} needs position_weights, as they are all that tells a word's two "
             "roles apart; vlbl and ivlbl train without them"
         )
     if settings.share_positions and not settings.with_the_models_defaults().position_weights:
         raise UsageError("share_positions needs position_weights (--position-weights) to be on")
-    if not settings.kind.tied and settings.prior != "noise":
+    if not settings.architecture.tied and settings.prior != "noise":
         raise UsageError(f"prior is for the tied models; {settings.model} learns a bias instead")
     return settings

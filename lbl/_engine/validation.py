@@ -24,7 +24,7 @@ class Validation:
         self._plan = Plan(settings, recipe, counts, len(tokens), frozen=True)
         self._recipe = recipe
         self._tokens = tokens
-        self._n_documents = tokens.n_documents if settings.kind.has_documents else 0
+        self._n_documents = tokens.n_documents if settings.architecture.has_documents else 0
 
     def loss(self, parameters: Parameters, threads: int) -> float | None:
         """Returns the mean loss under these parameters, which stay as they are. Returns None if

@@ -54,7 +54,7 @@ class Window:
             tap_rows = np.arange(len(offsets))
             self.n_rows = len(offsets)
         self.rows: Counts = tap_rows.astype(np.int64)
-        if settings.kind.has_documents:
+        if settings.architecture.has_documents:
             self.rows = np.append(self.rows, self.n_rows)
             self.n_rows += 1
         # These are the rows of the taps beside the centre, and of the furthest tap.
@@ -70,7 +70,7 @@ class Window:
         has_own_weights = settings.position_weights and not settings.share_positions
         self.random_radius = is_linear and (has_own_weights or not settings.share_noise)
         self.predictions = 1  # for a centre
-        if not settings.kind.predicts_word:
+        if not settings.architecture.predicts_word:
             self.predictions = len(np.unique(self.prediction_numbers[offsets != 0]))
 
     def taps_in_rows(self) -> Counts:

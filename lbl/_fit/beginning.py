@@ -23,7 +23,7 @@ from lbl._fit.request import Request
 from lbl._fit.run import Run
 from lbl._fit.start import StartingPoint, starting_point
 from lbl._fit.survey import StreamFacts, Survey, survey_of
-from lbl._fit.team import PreparedShare, Team
+from lbl._fit.team import PreparedShard, Team
 from lbl._io.protected import InputFiles
 from lbl._io.sources import resolve
 from lbl._text.options import CorpusOptions
@@ -36,15 +36,15 @@ _FREQUENT_SHOWN = 10
 
 
 class Briefing(NamedTuple):
-    """How each member of the team is to read its share."""
+    """How each member of the team is to read its shard."""
 
     options: CorpusOptions
     fixed: frozenset[str]  # the options that are not mere defaults
     has_documents: bool  # whether the model has vectors for them
 
 
-class NumberedShare(NamedTuple):
-    tokens: TokenStream  # of this member's share
+class NumberedShard(NamedTuple):
+    tokens: TokenStream  # of this member's shard
     facts: StreamFacts  # of the whole text
     is_paired: Flags  # for each word, whether it stands beside a different one anywhere
 
@@ -58,20 +58,20 @@ class Beginning(NamedTuple):
 # Every member of the team takes these two steps.
 
 
-def prepare_share(request: Request, briefing: Briefing, team: Team, threads: int) -> PreparedShare:
-    """Reads this member's share of the request's text."""
+def prepare_shard(request: Request, briefing: Briefing, team: Team, threads: int) -> PreparedShard:
+    """Reads this member's shard of the request's text."""
     text = replace(request.text, options=briefing.options, fixed=briefing.fixed)
     cache = TokenCache(request.settings.work_dir, threads)
     return team.prepare(text, cache, threads, request.progress, briefing.has_documents)
 
 
-def number_share(
-    request: Request, share: PreparedShare, places: Ids, paired: PairedWords, team: Team
-) -> NumberedShare:
-    """Rewrites the share with each token as its entry in `places`, which is its word's row."""
-    tokens = encode(share.corpus, places, share.cache, share.threads, paired)
+def number_shard(
+    request: Request, shard: PreparedShard, places: Ids, paired: PairedWords, team: Team
+) -> NumberedShard:
+    """Rewrites the shard with each token as its entry in `places`, which is its word's row."""
+    tokens = encode(shard.corpus, places, shard.cache, shard.threads, paired)
     facts = StreamFacts.of(tokens, with_digest=request.checkpoint is not None)
-    return NumberedShare(tokens, team.joined(facts), team.add_up(paired.flags))
+    return NumberedShard(tokens, team.joined(facts), team.add_up(paired.flags))
 
 
 # The rest is the leader's.
@@ -91,28 +91,33 @@ def _show(beginning: TokenizedCorpus, whole: TokenizedCorpus) -> None:
 
 def _read_and_choose(
     request: Request, start: StartingPoint, team: Team, threads: int
-) -> tuple[PreparedShare, TokenizedCorpus, Choice]:
-    """Returns the leader's share, the whole corpus, and the vocabulary."""
-    briefing = Briefing(start.text.options, start.text.fixed, start.settings.kind.has_documents)
+) -> tuple[PreparedShard, TokenizedCorpus, Choice]:
+    """Returns the leader's shard, the whole corpus, and the vocabulary."""
+    briefing = Briefing(
+        start.text.options, start.text.fixed, start.settings.architecture.has_documents
+    )
     team.announce(briefing)
-    share = prepare_share(request, briefing, team, threads)
-    whole = team.whole_corpus(share)
-    _show(share.corpus, whole)
-    return share, whole, choose_vocabulary(whole.counts, start.vocabulary_rule(whole.options))
+    shard = prepare_shard(request, briefing, team, threads)
+    whole = team.whole_corpus(shard)
+    _show(shard.corpus, whole)
+    return shard, whole, choose_vocabulary(whole.counts, start.vocabulary_rule(whole.options))
 
 
-def _survey(
+def _read_and_encode(
     request: Request, start: StartingPoint, team: Team, threads: int
 ) -> tuple[TokenStream, Survey]:
-    """The tables of all distinct tokens end with this function, before the model takes its room."""
-    kind = start.settings.kind
-    share, whole, choice = _read_and_choose(request, start, team, threads)
+    """Reads the text, chooses the words, and returns the leader's shard as their rows, with a
+    survey of the whole. The tables of all distinct tokens end here, before the model needs room."""
+    architecture = start.settings.architecture
+    shard, whole, choice = _read_and_choose(request, start, team, threads)
     vocabulary = choice.vocabulary
     team.announce(vocabulary)
-    places = choice.places if share.corpus is whole else vocabulary.places_of(share.corpus.counts)
-    paired = PairedWords(len(vocabulary), across_records=kind.has_documents)
-    numbered = number_share(request, share, places, paired, team)
-    return numbered.tokens, survey_of(whole, choice, numbered.facts, numbered.is_paired, kind)
+    places = choice.places if shard.corpus is whole else vocabulary.places_of(shard.corpus.counts)
+    paired = PairedWords(len(vocabulary), across_records=architecture.has_documents)
+    numbered = number_shard(request, shard, places, paired, team)
+    return numbered.tokens, survey_of(
+        whole, choice, numbered.facts, numbered.is_paired, architecture
+    )
 
 
 def _warn_of_lone_words(survey: Survey) -> None:
@@ -132,10 +137,10 @@ def _warn_of_lone_words(survey: Survey) -> None:
 
 
 def begin(request: Request, team: Team) -> Beginning:
-    """Returns a run that is ready for its first epoch, with the leader's share of the text."""
+    """Returns a run that is ready for its first epoch, with the leader's shard of the text."""
     threads = team.threads(request.settings.threads)
     start = starting_point(request)
-    tokens, survey = _survey(request, start, team, threads)
+    tokens, survey = _read_and_encode(request, start, team, threads)
     return_freed_memory()
     run = start.start(survey, threads)
     if request.validation:

@@ -107,7 +107,7 @@ class CarryOver:
         shares[self._rows] = np.where(stays, 0, 1 - self._old_shares)
         shares[self._rows[~self._has_learned]] = 1
 
-        kind = old.settings.kind.default_vectors
+        kind = old.settings.architecture.default_vectors
         vectors = old.vectors() if loses_subwords else old.vectors_before_subwords()[kind]
         trained = old.default_matrix()[:, : settings.dim]
         rows = np.zeros((n_words, settings.dim), np.float32)

@@ -43,7 +43,7 @@ def _check_against(old: TrainedModel, request: Request) -> None:
     """Refuses the settings that cannot change in a model that exists."""
     settings = request.settings
     fixed = list(_FIXED)
-    if old.settings.position_weights and old.settings.kind.predicts_word:
+    if old.settings.position_weights and old.settings.architecture.predicts_word:
         fixed.append("window_weights")  # they only started the position weights
     for name in fixed:
         if name in request.named and comparable(settings)[name] != comparable(old.settings)[name]:
@@ -135,7 +135,7 @@ class Continued:
         )
 
     def start(self, survey: Survey, threads: int) -> Run:
-        survey.check_learnable(self.settings.kind)
+        survey.check_learnable(self.settings.architecture)
         freeze = self._request.freeze
         old = self._old.with_subwords() if freeze else self._old  # a checkpoint may lack them
         run = self._untrained_run(survey, threads)

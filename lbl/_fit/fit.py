@@ -19,7 +19,7 @@ from lbl._fit.checkpoint import Checkpoint
 from lbl._fit.request import Request
 from lbl._fit.run import Run
 from lbl._fit.team import Team
-from lbl._fit.text_share import TextShare
+from lbl._fit.text_shard import TextShard
 from lbl._model.model import Model
 
 logger = logging.getLogger("lbl")
@@ -96,7 +96,11 @@ class Fit:
             f"{self._loop.threads} thread(s)"
         )
         frozen = self._run.inheritance.frozen
-        if frozen is not None and frozen.any(axis=0).all() and not settings.kind.has_documents:
+        if (
+            frozen is not None
+            and frozen.any(axis=0).all()
+            and not settings.architecture.has_documents
+        ):
             logger.warning("every word is frozen, so the vectors will be as they were")
         if self._words_done():
             logger.info("resuming at %s", self._where())
@@ -136,7 +140,7 @@ class Fit:
 
     def _take_last_steps(self) -> None:
         loop = self._loop
-        text = TextShare(loop.tokens, loop.parameters.documents, self._team, self._request.progress)
+        text = TextShard(loop.tokens, loop.parameters.documents, self._team, self._request.progress)
         steps = last_steps.FOR_WORDS
         if not self._request.words_only:
             steps += last_steps.FOR_DOCUMENTS

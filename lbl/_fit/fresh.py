@@ -74,7 +74,7 @@ class Fresh:
         return settings, recipe
 
     def start(self, survey: Survey, threads: int) -> Run:
-        survey.check_learnable(self.settings.kind)
+        survey.check_learnable(self.settings.architecture)
         _warn_of_unseen_words(survey)
         settings, recipe = self._tuned(survey, threads)
         summary = survey.summary

@@ -75,8 +75,8 @@ class GivenVectors:
         return matches
 
     def put_into(self, run: Run, freeze: bool) -> None:
-        """Copies the vectors, as they are, to where the run's own default vectors will come from,
-        and adapts the run to them."""
+        """Overwrites the run's starting vectors with these, for the words that both have, and
+        adapts the run to them. With `freeze`, training leaves those words alone."""
         counts = run.corpus.vocabulary.counts
         matches = self._matches(run.corpus)
         vectors = run.trained_vectors()
@@ -99,21 +99,21 @@ class GivenVectors:
 def _adapt_recipe(run: Run, mean_square: float) -> None:
     """Decay would wear away what was given. A tied model's scores grow with the square of its
     vectors' length, so its position weights start small, and learn as much more slowly."""
-    kind = run.settings.kind
+    architecture = run.settings.architecture
     excess = max(1, mean_square / _TUNED_SQUARE)
-    if kind.tied:
+    if architecture.tied:
         positions = run.parameters.positions
-        of_words = positions[:-1] if kind.has_documents else positions
+        of_words = positions[:-1] if architecture.has_documents else positions
         of_words *= _POSITION_SHARE / excess
-    slowing = excess**2 if kind.tied else excess
+    slowing = excess**2 if architecture.tied else excess
     run.recipe = replace(run.recipe, decay=1, position_rate=run.recipe.position_rate / slowing)
 
 
 def _frozen(run: Run, words: Counts) -> Flags:
     """Only the matrix that holds the given vectors is frozen."""
-    kinds = run.settings.kind.vector_kinds
+    kinds = run.settings.architecture.vector_kinds
     frozen = np.zeros((len(kinds), len(run.corpus.vocabulary)), bool)
-    frozen[kinds.index(run.settings.kind.default_vectors), words] = True
+    frozen[kinds.index(run.settings.architecture.default_vectors), words] = True
     return frozen
 
 

@@ -9,7 +9,7 @@ from lbl._base.threads import slices
 from lbl._engine._kernels import VECTOR_SUM
 from lbl._fit.refine import refine
 from lbl._fit.run import Run
-from lbl._fit.text_share import TextShare
+from lbl._fit.text_shard import TextShard
 from lbl._fit.topic_tuning import TUNING
 from lbl._fit.topics import learn_topics
 from lbl._model.inference import Inferrer
@@ -17,18 +17,18 @@ from lbl._new_text.features import features_of_stream
 from lbl._serving.neighbours import lengths
 from lbl._trained.snapshot import subwords_with_new_words
 
-Step = Callable[[Run, TextShare], None]
+Step = Callable[[Run, TextShard], None]
 _DOCUMENTS_AT_ONCE = 1 << 15
 
 
-def pull_back(run: Run, text: TextShare) -> None:
+def pull_back(run: Run, text: TextShard) -> None:
     """Moves a continued model's old words part of the way back to where they stood."""
     if anchor := run.inheritance.anchor:
         anchor.pull_back(run.parameters)
         run.inheritance = replace(run.inheritance, anchor=None)
 
 
-def fit_subwords(run: Run, text: TextShare) -> None:
+def fit_subwords(run: Run, text: TextShard) -> None:
     """Sets `run.subwords`, if the settings ask for them. Frozen words keep those that they have."""
     if run.subwords:
         run.subwords = subwords_with_new_words(run.draft(), run.inheritance.frozen)
@@ -36,12 +36,12 @@ def fit_subwords(run: Run, text: TextShare) -> None:
         run.subwords = run.draft().with_subwords(text.progress).subwords
 
 
-def refit_documents(run: Run, text: TextShare) -> None:
+def refit_documents(run: Run, text: TextShard) -> None:
     """Infers the vectors of d-cbow's documents again, from zero.
 
     A document's vector adds up steps towards word vectors that have moved since, and the first
     steps, when words meant little, were the longest."""
-    if not run.settings.kind.has_documents:
+    if not run.settings.architecture.has_documents:
         return
     model = run.draft()
     vectors = text.documents[:, : run.settings.dim]

@@ -15,7 +15,7 @@ from lbl._engine.contexts import ContextPass, Sums, means_of
 from lbl._fit.moments import ROWS_IN_TASK, second_moments
 from lbl._fit.refine_tuning import TUNING, rarity, shortness, trust_in_fit
 from lbl._fit.run import Run
-from lbl._fit.text_share import TextShare
+from lbl._fit.text_shard import TextShard
 from lbl._serving.neighbours import normalized
 
 _WORDS_PER_FITTED = 2 * TUNING.words_per_neighbour_row  # half of those with neighbours are fitted
@@ -47,7 +47,7 @@ def has_words_to_fit(n_words: int, dim: int) -> bool:
     return trust_in_fit(n_words / _WORDS_PER_FITTED, dim) >= TUNING.least_trust
 
 
-def context_sums(run: Run, text: TextShare, all_uses: int, n_with_neighbours: int) -> Sums:
+def context_sums(run: Run, text: TextShard, all_uses: int, n_with_neighbours: int) -> Sums:
     """Adds up the trained vectors around each word. Of a word with more than `all_uses`, only a
     sample is taken. Only the first words get sums of their two neighbours."""
     counts = run.corpus.vocabulary.counts
@@ -68,12 +68,12 @@ def context_sums(run: Run, text: TextShare, all_uses: int, n_with_neighbours: in
 def _shares_of_contexts(run: Run, n_fitted: int) -> Floats:
     """A vector takes more from its contexts the rarer its word is."""
     dim = run.settings.dim
-    usual = run.settings.kind.context_share * shortness(dim)
+    usual = run.settings.architecture.context_share * shortness(dim)
     shares = usual + (TUNING.rarest_share - usual) * rarity(run.corpus.vocabulary.counts)
     return shares * np.float32(trust_in_fit(n_fitted, dim))
 
 
-def mixed_with_contexts(run: Run, text: TextShare) -> Floats:
+def mixed_with_contexts(run: Run, text: TextShard) -> Floats:
     """Makes one pass over the text, and returns a unit vector for each word."""
     trained = run.trained_vectors()
     dim = run.settings.dim

@@ -15,11 +15,11 @@ from lbl._fit.mean_contexts import context_sums
 from lbl._fit.moments import ROWS_IN_TASK
 from lbl._fit.refine_tuning import TUNING
 from lbl._fit.run import Run
-from lbl._fit.text_share import TextShare
+from lbl._fit.text_shard import TextShard
 from lbl._serving.neighbours import normalized
 
 
-def move_to_neighbours(units: Floats, run: Run, text: TextShare) -> None:
+def move_to_neighbours(units: Floats, run: Run, text: TextShard) -> None:
     """Makes one pass over the text, and moves the `units` by the recipe's `neighbour_share` towards
     the mean of the trained vectors around each word."""
     dim = run.settings.dim

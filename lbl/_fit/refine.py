@@ -15,14 +15,14 @@ from lbl._fit.moments import ROWS_IN_TASK
 from lbl._fit.neighbour_means import move_to_neighbours
 from lbl._fit.refine_tuning import TUNING
 from lbl._fit.run import Run
-from lbl._fit.text_share import TextShare
+from lbl._fit.text_shard import TextShard
 from lbl._serving.neighbours import lengths, normalized
 from lbl._trained.refined import Refined
 
 logger = logging.getLogger("lbl")
 
 
-def _steadied(run: Run, text: TextShare) -> Floats | None:
+def _steadied(run: Run, text: TextShard) -> Floats | None:
     """Returns a unit vector for each word, or None if there is nothing to refine."""
     like_walks = run.recipe.neighbour_share
     if has_words_to_fit(len(run.corpus.vocabulary), run.settings.dim) and like_walks < 1:
@@ -49,7 +49,7 @@ def _axis_for(run: Run, units: Floats, threads: int) -> FrequencyAxis:
     return FrequencyAxis(direction, centre, strength, heights_for(counts, run.settings.dim))
 
 
-def refine(run: Run, text: TextShare) -> None:
+def refine(run: Run, text: TextShard) -> None:
     """Sets `run.refined`, if the settings ask for that."""
     if not run.settings.refine:
         return

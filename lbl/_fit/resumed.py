@@ -97,7 +97,7 @@ class Resumed:
             )
         stored = self._stored
         corpus = replace(stored.corpus, inputs=survey.summary.inputs)
-        if stored.settings.kind.has_documents:  # an id may be a path, and paths may change
+        if stored.settings.architecture.has_documents:  # an id may be a path, and paths may change
             earlier = DocumentIds([corpus.document_ids.first(self._info.first_document)])
             ids, id_roots = placed_after(survey.summary.document_ids, earlier, corpus.id_roots)
             corpus = replace(corpus, document_ids=ids, id_roots=id_roots)

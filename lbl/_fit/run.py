@@ -63,7 +63,7 @@ class Run:
 
     def trained_vectors(self) -> Floats:
         """Returns a view of the word vectors, of the kind that users get unless they ask."""
-        matrix = self.parameters.matrix_of(self.settings.kind.default_vectors)
+        matrix = self.parameters.matrix_of(self.settings.architecture.default_vectors)
         return matrix[:, : self.settings.dim]
 
     def recipe_in_force(self) -> Recipe:

@@ -13,7 +13,7 @@ from lbl._corpus.documents import DocumentIds
 from lbl._corpus.stream import TokenStream
 from lbl._corpus.tokenized import TokenizedCorpus
 from lbl._corpus.vocabulary import Choice
-from lbl._engine.architectures import ModelKind
+from lbl._engine.architectures import Architecture
 from lbl._fit.run_info import Fingerprint
 from lbl._text.options import CorpusOptions
 from lbl._tokens._sentinels import DROPPED
@@ -21,7 +21,7 @@ from lbl._trained.corpus_summary import CorpusSummary, Tally
 
 
 class StreamFacts(NamedTuple):
-    """Of the text as word ids: one machine's share, or all shares together."""
+    """Of the text as word ids: one machine's shard, or all shards together."""
 
     words: int
     documents: int
@@ -49,14 +49,14 @@ class Survey:
     is_seen: Flags  # for each word, whether this text has it
     is_taught: Flags  # and whether it ever stands beside another there
 
-    def check_learnable(self, kind: ModelKind) -> None:
+    def check_learnable(self, architecture: Architecture) -> None:
         """Raises if such a model could learn nothing from the text."""
         if not self.facts.words:
             raise NothingToLearnError(
                 "no word of the vocabulary is in the corpus; a new word "
                 "needs min_count (--min-count) uses to enter it"
             )
-        if not kind.has_documents and not self.facts.has_neighbours:
+        if not architecture.has_documents and not self.facts.has_neighbours:
             raise NothingToLearnError(
                 "no document has two words of the vocabulary, so no word has a context; for files "
                 'with a word on each line, set documents="file" or "paragraph" (--documents); for '
@@ -66,7 +66,11 @@ class Survey:
 
 
 def survey_of(
-    corpus: TokenizedCorpus, choice: Choice, facts: StreamFacts, is_paired: Flags, kind: ModelKind
+    corpus: TokenizedCorpus,
+    choice: Choice,
+    facts: StreamFacts,
+    is_paired: Flags,
+    architecture: Architecture,
 ) -> Survey:
     """Takes the whole corpus and the vocabulary that was chosen for it. `is_paired` marks the words
     that stand beside a different one. The result holds none of the corpus's large tables."""
@@ -74,7 +78,7 @@ def survey_of(
     if facts.documents != totals.documents:
         raise DataError("a prepared corpus has not as many documents as it says; prepare it again")
     n_unknown = totals.words_read - totals.words_too_long - facts.words
-    ids = corpus.read_ids() if kind.has_documents else DocumentIds()
+    ids = corpus.read_ids() if architecture.has_documents else DocumentIds()
     ids.refuse_repeats()
     summary = CorpusSummary(
         rules=corpus.options.rules,

@@ -23,8 +23,8 @@ from lbl._fit.survey import StreamFacts
 T = TypeVar("T")
 
 
-class PreparedShare(NamedTuple):
-    """One member's share of the text, as a prepared corpus."""
+class PreparedShard(NamedTuple):
+    """One member's shard of the text, as a prepared corpus."""
 
     corpus: TokenizedCorpus
     cache: TokenCache  # where its ids lie
@@ -32,7 +32,7 @@ class PreparedShare(NamedTuple):
 
 
 class Team:
-    """Its members each have a share of the text. The first is the leader, which takes the steps
+    """Its members each have a shard of the text. The first is the leader, which takes the steps
     that concern the whole corpus, and alone opens other files. This is the team of one."""
 
     # All members call these, in the same order.
@@ -43,12 +43,12 @@ class Team:
 
     def prepare(
         self, text: Text, cache: TokenCache, threads: int, progress: bool | None, keep_ids: bool
-    ) -> PreparedShare:
-        """Reads this member's share of the text."""
-        return PreparedShare(read_corpus(text, cache, threads, progress, keep_ids), cache, threads)
+    ) -> PreparedShard:
+        """Reads this member's shard of the text."""
+        return PreparedShard(read_corpus(text, cache, threads, progress, keep_ids), cache, threads)
 
     def joined(self, facts: StreamFacts) -> StreamFacts:
-        """Takes the facts of this member's share, and returns those of the whole text."""
+        """Takes the facts of this member's shard, and returns those of the whole text."""
         return facts
 
     def add_up(self, array: NDArray[Number]) -> NDArray[Number]:
@@ -81,9 +81,9 @@ class Team:
     def announce(self, value: object) -> None:
         """Sends a value to the other members."""
 
-    def whole_corpus(self, share: PreparedShare) -> TokenizedCorpus:
-        """Returns the counts and the documents of all shares together."""
-        return share.corpus
+    def whole_corpus(self, shard: PreparedShard) -> TokenizedCorpus:
+        """Returns the counts and the documents of all shards together."""
+        return shard.corpus
 
     def hand_out(self, run: Run) -> None:
         """Gives each other member a copy of a run that is about to begin."""

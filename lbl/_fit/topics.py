@@ -13,7 +13,7 @@ from lbl._base.arrays import Doubles, Floats
 from lbl._base.threads import each_on_threads, map_on_threads, slices
 from lbl._corpus.stream import TokenStream
 from lbl._fit.run import Run
-from lbl._fit.text_share import TextShare
+from lbl._fit.text_shard import TextShard
 from lbl._fit.topic_tuning import TUNING
 from lbl._serving._bags import Bags, terms
 from lbl._serving.embedding import shares_of
@@ -85,7 +85,7 @@ def _has_spread(covariance: Doubles) -> bool:
     return bool(total > _LEAST_VARIANCE and np.median(variances) > _LEAST_MEDIAN_SHARE * total)
 
 
-def _mean_documents(model: TrainedModel, text: TextShare) -> tuple[Floats, Floats]:
+def _mean_documents(model: TrainedModel, text: TextShard) -> tuple[Floats, Floats]:
     """Returns for each frequent word the mean of the whitened documents that it is in, and how far
     that is to be trusted, from 0 to 1. Both are zeros if the documents are too few or all alike."""
     dim = model.settings.dim
@@ -142,7 +142,7 @@ def _with_regression(vectors: Floats, rows: Floats, trust: Floats, threads: int)
     return Topics(rows, from_vectors, None)
 
 
-def _feature_moments(model: TrainedModel, topics: Topics, text: TextShare) -> Doubles:
+def _feature_moments(model: TrainedModel, topics: Topics, text: TextShard) -> Doubles:
     """Returns the mean products of the documents' features under `topics` that lack a whitening."""
     dim = model.settings.dim
     embedder = dataclasses.replace(model, topics=topics).embedder()
@@ -157,7 +157,7 @@ def _feature_moments(model: TrainedModel, topics: Topics, text: TextShare) -> Do
     return moments.mean_products()
 
 
-def _fresh_topics(model: TrainedModel, text: TextShare) -> Topics | None:
+def _fresh_topics(model: TrainedModel, text: TextShard) -> Topics | None:
     """Returns None if the text cannot tell them."""
     dim = model.settings.dim
     tally = model.corpus.tally
@@ -171,7 +171,7 @@ def _fresh_topics(model: TrainedModel, text: TextShare) -> Topics | None:
     return topics._replace(whitening=whitening_of(_feature_moments(model, topics, text)))
 
 
-def _continued_topics(model: TrainedModel, old: Topics, text: TextShare) -> Topics:
+def _continued_topics(model: TrainedModel, old: Topics, text: TextShard) -> Topics:
     """Old and new count by their shares of the text."""
     new_share = model.corpus.tally.words_kept / model.corpus.vocabulary.counts.sum()
     has_old_row = old.rows.any(axis=1)
@@ -189,7 +189,7 @@ def _continued_topics(model: TrainedModel, old: Topics, text: TextShare) -> Topi
     return topics._replace(whitening=whitening_of(moments, floor=0))
 
 
-def learn_topics(run: Run, text: TextShare) -> None:
+def learn_topics(run: Run, text: TextShard) -> None:
     """Sets `run.topics`, in two passes over a sample of the text."""
     model = run.draft()
     if not run.topics:

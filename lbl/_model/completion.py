@@ -49,7 +49,9 @@ class Completer:
         positions = parameters.position_weights(model.settings)
         self._positions = positions[: len(self._window)]
         self._document_term = np.zeros(parameters.dim)
-        if model.settings.kind.has_documents:  # the sentence is taken to be from an average one
+        if (
+            model.settings.architecture.has_documents
+        ):  # the sentence is taken to be from an average one
             average = parameters.documents[:, : parameters.dim].mean(0, dtype=np.float64)
             self._document_term = positions[-1] * average
 
@@ -82,7 +84,7 @@ class Completer:
         target = np.reshape([word.target for word in words], (-1, settings.dim))
         left, right = settings.sides
         around = _window_chances(before, after, left, right)
-        if not settings.kind.predicts_word:
+        if not settings.architecture.predicts_word:
             # The candidate predicts the words around it.
             around *= self._window[:, None]
             q = (c * (around @ target)).sum(0)

@@ -34,7 +34,7 @@ def _header(model: TrainedModel, n_buckets: int) -> bytes:
         "neg": settings.noise,
         "wordNgrams": 1,
         "loss": _NEGATIVE_SAMPLING,
-        "model": _CBOW if settings.kind.predicts_word else _SKIPGRAM,
+        "model": _CBOW if settings.architecture.predicts_word else _SKIPGRAM,
         "bucket": n_buckets,
         "minn": shortest,
         "maxn": longest,

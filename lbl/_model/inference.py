@@ -42,7 +42,7 @@ class Inferrer:
     """Fits documents' vectors to one model. Threads may share it."""
 
     def __init__(self, model: TrainedModel) -> None:
-        if not model.settings.kind.has_documents:
+        if not model.settings.architecture.has_documents:
             raise UsageError(
                 f"{model.settings.model} cannot infer; train d-cbow for that, or use embed "
                 "(--embed), which works with every model"

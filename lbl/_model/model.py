@@ -105,7 +105,7 @@ class Model:
         return self._trained.with_subwords()
 
     def _of_kind(self, kind: str | None) -> Vectors:
-        kind = self.settings.kind.check_vectors(kind)
+        kind = self.settings.architecture.check_vectors(kind)
         if kind not in self._by_kind:
             self._by_kind[kind] = Vectors(self._with_subwords.contents(kind))
         return self._by_kind[kind]
@@ -149,7 +149,7 @@ class Model:
         """With subwords, a read-only matrix with a row for each bucket of fastText's hash."""
         if not (subwords := self._with_subwords.subwords):
             raise UsageError("this model has no subwords; with_subwords() adds them")
-        return read_only(subwords.of(self.settings.kind.check_one_matrix(kind)).buckets)
+        return read_only(subwords.of(self.settings.architecture.check_one_matrix(kind)).buckets)
 
     @property
     def position_weights(self) -> Floats:
@@ -172,13 +172,13 @@ class Model:
     @property
     def document_ids(self) -> list[str]:
         """D-CBOW's documents, in the corpus's order."""
-        self.settings.kind.check_documents()
+        self.settings.architecture.check_documents()
         return self._trained.corpus.document_ids.as_list
 
     @property
     def document_vectors(self) -> Floats:
         """A read-only matrix with a row for each of `document_ids`."""
-        self.settings.kind.check_documents()
+        self.settings.architecture.check_documents()
         return read_only(self._trained.parameters.documents[:, : self.settings.dim])
 
     @functools.cached_property
@@ -203,7 +203,7 @@ class Model:
         return np.ascontiguousarray(vectors)
 
     def _document_row(self, id: object) -> int:
-        self.settings.kind.check_documents()
+        self.settings.architecture.check_documents()
         corpus = self._trained.corpus
         name = os.fspath(id) if isinstance(id, os.PathLike) else key_text(id)
         if isinstance(name, str):
@@ -281,7 +281,7 @@ class Model:
     ) -> None:
         """Write fastText's `.bin`, for its own program and gensim's `load_facebook_vectors`. With
         subwords, they give the same vectors as this model for unknown words too."""
-        kind = self.settings.kind.check_one_matrix(kind)
+        kind = self.settings.architecture.check_one_matrix(kind)
         name = self._checked_output(path)
         with transport(transport_params):
             fasttext.save(name, self._with_subwords, kind)

@@ -16,15 +16,15 @@ _FIRST_RECORDS = 64  # by which an iterable is known
 
 def _document_numbers(records: Records, last_before: int) -> list[int]:
     """Returns the number of each record's document. `last_before` is that of the record before."""
-    starts = records.starts or [True] * len(records.columns.lines)
+    starts = records.begins_document or [True] * len(records.columns.lines)
     running_count = itertools.accumulate(starts, initial=last_before)
     return list(running_count)[1:]
 
 
 def _selected(records: Records, is_chosen: list[bool]) -> Records:
     columns = Columns(*(list(itertools.compress(column, is_chosen)) for column in records.columns))
-    starts = list(itertools.compress(records.starts, is_chosen))
-    return records._replace(columns=columns, starts=starts)
+    starts = list(itertools.compress(records.begins_document, is_chosen))
+    return records._replace(columns=columns, begins_document=starts)
 
 
 class Dealt:

@@ -1,4 +1,4 @@
-"""The ranks as a `Team`. Each reads and trains on its share of the text."""
+"""The ranks as a `Team`. Each reads and trains on its shard of the text."""
 
 from __future__ import annotations
 
@@ -24,18 +24,18 @@ from lbl._engine.parameters import Parameters
 from lbl._engine.plan import Plan
 from lbl._fit.run import Run
 from lbl._fit.survey import StreamFacts
-from lbl._fit.team import PreparedShare, Team
+from lbl._fit.team import PreparedShard, Team
 from lbl._mpi import cpus
 from lbl._mpi.documents import Documents
 from lbl._mpi.epochs import SharedLoop
-from lbl._mpi.reading import RankShare, gather_whole, read_share
+from lbl._mpi.reading import RankShard, gather_whole, read_shard
 from lbl._mpi.wire import Wire
 from lbl._tokens.counts import TokenCounts
 
 T = TypeVar("T")
 logger = logging.getLogger("lbl")
 _SEED_STEP = 0x9E3779B97F4A7C15  # between one rank's seed and the next's
-_MOST_IMBALANCE = 1.5  # of the largest share against an even one, before the log says so
+_MOST_IMBALANCE = 1.5  # of the largest shard against an even one, before the log says so
 
 
 def _refuse_too_large(size: int, hosts: Sequence[str], wire: Wire) -> None:
@@ -57,7 +57,7 @@ class Ranks(Team):
     def __init__(self, wire: Wire, whole_model: bool) -> None:
         self._wire = wire
         self._whole_model = whole_model
-        self._ungathered: list[RankShare] = []  # one, from `prepare` until its counts are sent
+        self._ungathered: list[RankShard] = []  # one, from `prepare` until its counts are sent
 
     def add_up(self, array: NDArray[Number]) -> NDArray[Number]:
         return self._wire.add_up(array)
@@ -81,13 +81,13 @@ class Ranks(Team):
 
     def prepare(
         self, text: Text, cache: TokenCache, threads: int, progress: bool | None, keep_ids: bool
-    ) -> PreparedShare:
-        share = read_share(text, cache, threads, progress, keep_ids, self._wire)
-        self._document_rows = share.document_rows
-        self._ungathered.append(share)
-        return PreparedShare(share.corpus, cache, threads)
+    ) -> PreparedShard:
+        shard = read_shard(text, cache, threads, progress, keep_ids, self._wire)
+        self._document_rows = shard.document_rows
+        self._ungathered.append(shard)
+        return PreparedShard(shard.corpus, cache, threads)
 
-    def whole_corpus(self, share: PreparedShare) -> TokenizedCorpus:
+    def whole_corpus(self, shard: PreparedShard) -> TokenizedCorpus:
         own = self._ungathered.pop()
         return concluded(gather_whole(own, self._wire), own.remarks, own.text, "the corpus")
 
@@ -96,22 +96,22 @@ class Ranks(Team):
         gather_whole(self._ungathered.pop(), self._wire)
 
     def joined(self, facts: StreamFacts) -> StreamFacts:
-        shares = self._wire.exchange(facts)
-        n_words = sum(share.words for share in shares)
-        self._most_words = max(share.words for share in shares)
+        shards = self._wire.exchange(facts)
+        n_words = sum(shard.words for shard in shards)
+        self._most_words = max(shard.words for shard in shards)
         largest = self._most_words / max(n_words, 1)
-        if largest > _MOST_IMBALANCE / len(shares):
+        if largest > _MOST_IMBALANCE / len(shards):
             logger.info(
-                f"one of {len(shares)} ranks has {largest:.0%} of the text, and the others will "
+                f"one of {len(shards)} ranks has {largest:.0%} of the text, and the others will "
                 "wait for it; more files, or plain ones, share out better"
             )
-        digests = tuple(share.digest for share in shares)
+        digests = tuple(shard.digest for shard in shards)
         digest = int.from_bytes(hashlib.sha256(repr(digests).encode()).digest()[:8], "big")
         return StreamFacts(
             words=n_words,
-            documents=sum(share.documents for share in shares),
-            has_neighbours=any(share.has_neighbours for share in shares),
-            repeats=max(share.repeats for share in shares),
+            documents=sum(shard.documents for shard in shards),
+            has_neighbours=any(shard.has_neighbours for shard in shards),
+            repeats=max(shard.repeats for shard in shards),
             digest=digests[0] and digest,
         )
 

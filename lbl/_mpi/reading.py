@@ -144,7 +144,7 @@ def _options_of_prepared(parts: Sequence[Part], wire: Wire) -> dict[str, CorpusO
     return options
 
 
-class RankShare(NamedTuple):
+class RankShard(NamedTuple):
     """What one rank has read."""
 
     corpus: TokenizedCorpus
@@ -155,9 +155,9 @@ class RankShare(NamedTuple):
     batches: dict[int, list[Batch]]  # their ids, by the number of their stretch of the corpus
 
 
-def read_share(
+def read_shard(
     text: Text, cache: TokenCache, threads: int, progress: bool | None, keep_ids: bool, wire: Wire
-) -> RankShare:
+) -> RankShard:
     """Reads this rank's share of the text, and returns the share. All ranks call this, and then
     `gather_whole`."""
     whole_documents = keep_ids or text.options.rules.joins
@@ -187,10 +187,10 @@ def read_share(
     own = replace(own, options=agreed.options)
     if remarks.has_text:
         own = filtered(own, cache, threads, _Ranks(wire))
-    return RankShare(own, text, remarks, rows, batches)
+    return RankShard(own, text, remarks, rows, batches)
 
 
-def gather_whole(share: RankShare, wire: Wire) -> TokenizedCorpus:
+def gather_whole(share: RankShard, wire: Wire) -> TokenizedCorpus:
     """Sends each rank's counts and ids to rank 0, which gets them as a corpus without any extents.
     The other ranks get an empty one."""
     ids = _all_ids(share.batches, wire)

@@ -10,7 +10,7 @@ from lbl._corpus.documents import DocumentIds
 from lbl._corpus.stream import PairedWords, TokenStream
 from lbl._corpus.vocabulary import Vocabulary
 from lbl._fit import training
-from lbl._fit.beginning import Briefing, number_share, prepare_share
+from lbl._fit.beginning import Briefing, number_shard, prepare_shard
 from lbl._fit.checkpoint import Checkpoint
 from lbl._fit.request import Request
 from lbl._fit.run import Run
@@ -34,17 +34,17 @@ def _refuse_differences(request: Request, wire: Wire) -> None:
 
 
 def _read_as_told(request: Request, ranks: Ranks, wire: Wire, threads: int) -> TokenStream:
-    """Returns this rank's share as word ids. It answers the leader's `lbl._fit.beginning`."""
+    """Returns this rank's shard as word ids. It answers the leader's `lbl._fit.beginning`."""
     briefing: Briefing = wire.receive()
     if external := request.text.options.rules.external:  # a function may not survive the journey
         rules = briefing.options.rules.with_function(external.function)
         briefing = briefing._replace(options=briefing.options.with_rules(rules))
-    share = prepare_share(request, briefing, ranks, threads)
+    shard = prepare_shard(request, briefing, ranks, threads)
     ranks.send_counts()
     vocabulary: Vocabulary = wire.receive()
-    places = vocabulary.places_of(share.corpus.counts)
+    places = vocabulary.places_of(shard.corpus.counts)
     paired = PairedWords(len(vocabulary), across_records=briefing.has_documents)
-    return number_share(request, share, places, paired, ranks).tokens
+    return number_shard(request, shard, places, paired, ranks).tokens
 
 
 def _follow(request: Request, ranks: Ranks, wire: Wire) -> Run:

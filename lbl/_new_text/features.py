@@ -24,18 +24,18 @@ _IDS_IN_TASK = 1 << 17  # about, since a task has whole documents
 
 
 def features_of_stream(
-    embedder: Embedder, tokens: TokenStream, tables: Sequence[Table], starts: Counts
+    embedder: Embedder, tokens: TokenStream, tables: Sequence[Table], offsets: Counts
 ) -> Floats:
-    """Returns a row for each document from one of the `starts` to the next. The ids of `tokens`
+    """Returns a row for each document from one of the `offsets` to the next. The ids of `tokens`
     number the rows of the one or two `tables`."""
-    features = room_for(len(starts) - 1, embedder.vectors.shape[1])
-    cuts = np.searchsorted(starts, [*range(starts[0], starts[-1], _IDS_IN_TASK), starts[-1]])
+    features = room_for(len(offsets) - 1, embedder.vectors.shape[1])
+    cuts = np.searchsorted(offsets, [*range(offsets[0], offsets[-1], _IDS_IN_TASK), offsets[-1]])
 
     def fill(documents: tuple[int, int]) -> None:
-        row, last = documents
+        row, stop = documents
         bags = embedder.bags(*tables)
-        for piece in slices(starts[last], 2 * _IDS_IN_TASK, starts[row]):
-            _, n_written = bags.feed(tokens.read(piece.start, piece.stop), features[row:last])
+        for piece in slices(offsets[stop], 2 * _IDS_IN_TASK, offsets[row]):
+            _, n_written = bags.feed(tokens.read(piece.start, piece.stop), features[row:stop])
             row += n_written
 
     map_on_threads(fill, list(itertools.pairwise(np.unique(cuts).tolist())), tokens.threads)

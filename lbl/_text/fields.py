@@ -108,26 +108,28 @@ class Objects:
                 continue
             try:
                 keys = [*value]
-                if keys != self.keys or not keys:
-                    yield from self._choose_fields(keys)
+                if (keys != self.keys or not keys) and (remark := self._choose_fields(keys)):
+                    yield remark
                 yield line, *map(value.__getitem__, self.fields)
             except Broken as fault:
                 yield line, fault
             except Unclear as doubt:
                 raise Unclear(str(doubt), line) from None
 
-    def _choose_fields(self, keys: list[Hashable]) -> Iterator[Remark]:
-        """Sets `keys` and `fields`. Yields a remark the first time."""
+    def _choose_fields(self, keys: list[Hashable]) -> Remark | None:
+        """Sets `keys` and `fields` for a record with these keys. For the first record, it returns a
+        remark on the text's field."""
         names = list(map(str, keys))
         columns = choose_columns(names, self._options, "the record")
         self.keys = keys
         self.fields = [keys[column] for column in columns]
         text_name = names[columns[0]]
-        if not self._text_name:
-            self._text_name = plain_name(text_name)
-            yield chosen(text_name, names, f"{self._format}, with the text" if self._format else "")
-            if self._text_name == "text":
-                self._options = replace(self._options, text_field="text")
-        elif self._text_name != plain_name(text_name):
-            rivals = f"{self._text_name!r} or {text_name!r}"
-            raise Unclear(f"say in text_field (--text-field) if it is {rivals}")
+        if self._text_name:
+            if self._text_name != plain_name(text_name):
+                rivals = f"{self._text_name!r} or {text_name!r}"
+                raise Unclear(f"say in text_field (--text-field) if it is {rivals}")
+            return None
+        self._text_name = plain_name(text_name)
+        if self._text_name == "text":  # a later record that lacks it is broken, and no new guess
+            self._options = replace(self._options, text_field="text")
+        return chosen(text_name, names, f"{self._format}, with the text" if self._format else "")

@@ -105,7 +105,7 @@ def label(value: object, what: str = "the id") -> str:
         text = ""
     elif isinstance(value, numbers.Real | Decimal) and not isinstance(value, numbers.Integral):
         text = _number_text(value, what)
-    elif is_label(value):
+    elif is_printed_value(value):
         text = str(value)
     elif isinstance(value, bytes | os.PathLike):
         text = os.fsencode(value).decode(errors="backslashreplace")
@@ -116,7 +116,7 @@ def label(value: object, what: str = "the id") -> str:
     return text
 
 
-def is_label(value: object) -> bool:
+def is_printed_value(value: object) -> bool:
     """Returns whether a value is a number, a date or the like, and stands for its printed form."""
     if isinstance(value, numbers.Number | uuid.UUID | np.bool_ | np.datetime64):
         return True
@@ -125,7 +125,7 @@ def is_label(value: object) -> bool:
 
 def key_text(key: object) -> object:
     """Returns the token that a number or a date is in a corpus. Any other key stays as it is."""
-    if is_label(key):
+    if is_printed_value(key):
         with suppress(Broken):
             return label(key)
     return key

@@ -23,8 +23,9 @@ class Records(NamedTuple):
     unit: str  # that `columns.lines` counts: "line", "row" or "item"
     columns: Columns  # with UTF-8 for texts, and strings for ids and groups
     is_split: bool  # whether the texts are tokens, with a GAP between
-    # Whether each begins a document, as neighbours with one id are one. Empty if they all do.
-    starts: Sequence[bool]
+    # Whether each begins a document, as neighbours with one id are one. It is empty for records
+    # without ids, which each do, and for events, whose documents come later.
+    begins_document: Sequence[bool]
 
 
 class _Documents:

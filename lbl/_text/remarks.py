@@ -22,6 +22,7 @@ _WARNINGS = (BROKEN_RECORD, BROKEN_FILE, EMPTY_FIELD, LINK, REPLACED, UNSEGMENTE
 # These kinds give no warning. They say what was read.
 PLAIN = "plain text"
 FIELDS = "records with fields"
+PREPARED = "a prepared corpus"
 BARE = "texts without fields"
 
 _MOST_LISTED = 25  # subjects in a message's {all}
@@ -34,6 +35,11 @@ class Remark(NamedTuple):
     kind: str  # one of this module's constants
     subject: str  # such as a file's name, or a record's place and fault
     how: str = ""  # how the subject is read, for the log
+
+    @property
+    def is_about_format(self) -> bool:
+        """Whether it only tells how a source is read, and of nothing that is wrong."""
+        return self.kind in (PLAIN, FIELDS, BARE, PREPARED)
 
     def is_fatal(self, errors: str) -> bool:
         """Returns whether this remark ends the reading, given the option `errors`."""

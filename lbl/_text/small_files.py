@@ -59,15 +59,16 @@ def split_rows(
     """Yields the place and the cells of each row of a small table that is not empty.
 
     `lines` come from `read_lines`. The delimiter is one of the characters in `marks`, and is chosen
-    so as to give at least `least_width` columns. Narrower rows at the top are a title, and are left
-    out. After those, a row that is not as wide as the first raises a `DataError`.
+    so as to give at least `least_width` columns. Lines at the top that do not look like rows are a
+    title, and are left out. A header is yielded as any other row. A row that is not as wide as the
+    first raises a `DataError`.
     """
     table = b"".join(line.strip("\r\n ").encode() + b"\n" for _, line in lines)
     header = find_header(table, CorpusOptions(), marks, least_width) or Header(marks[0], 0, [""])
     n_title_lines = _count_title_lines(lines, header)
     if table.startswith(b"sep="):  # Excel's way to name the delimiter
         n_title_lines = max(n_title_lines, 1)
-    if header.separator == " ":
+    if header.separator == " ":  # such files quote nothing, and may have " as a word
         table = table.replace(b'"', _HIDDEN_QUOTE.encode())
 
     width = 0  # until the first row has been seen

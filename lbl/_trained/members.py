@@ -42,10 +42,10 @@ Header = dict[str, Any]  # JSON, of which each value is checked where it is used
 
 def _parameter_views(settings: TunedSettings, parameters: Parameters) -> dict[str, Floats]:
     """Returns the parameters under their names in the file, without the kernels' padding."""
-    matrices = {kind: parameters.matrix_of(kind) for kind in settings.kind.vector_kinds}
-    if settings.kind.has_documents:
+    matrices = {kind: parameters.matrix_of(kind) for kind in settings.architecture.vector_kinds}
+    if settings.architecture.has_documents:
         matrices["documents"] = parameters.documents
-    views = {} if settings.kind.tied else {"bias_steps": parameters.target[:, BIAS_SUM]}
+    views = {} if settings.architecture.tied else {"bias_steps": parameters.target[:, BIAS_SUM]}
     for name, matrix in matrices.items():
         views[name] = matrix[:, : settings.dim]
         views[f"{name}_steps"] = matrix[:, VECTOR_SUM]
@@ -234,7 +234,7 @@ class MemberReader:
         if not (self._settings.subwords and self._has("context_ngrams")):
             return None
         fitted = {}
-        for kind in self._settings.kind.vector_kinds:
+        for kind in self._settings.architecture.vector_kinds:
             buckets = read_array(self._archive, f"{kind}_ngrams")
             if buckets.dtype != np.float32 or buckets.shape[1:] != (self._dim,) or not len(buckets):
                 raise ValueError(f"{kind}_ngrams has the wrong type or shape")

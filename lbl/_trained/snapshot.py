@@ -33,7 +33,9 @@ class Snapshot:
     inheritance: Inheritance = Inheritance()
 
     def as_model(self) -> TrainedModel:
-        """Returns the model that users get, whether or not the run has ended."""
+        """Returns the model that users get, whether or not the run has ended. What an earlier
+        model's refining and subwords did is applied to the vectors as they stand. Documents with
+        one id become one, and phrases that are no words are dropped from the rules."""
         model = self.draft
         if earlier := self.inheritance.refining:
             vectors = earlier.applied(model.default_matrix()[:, : model.settings.dim])

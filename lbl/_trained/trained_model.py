@@ -43,24 +43,26 @@ class TrainedModel:
 
     def default_matrix(self) -> Floats:
         """Returns the padded rows, as trained, of the kind that users get unless they ask."""
-        return self.parameters.matrix_of(self.settings.kind.default_vectors)
+        return self.parameters.matrix_of(self.settings.architecture.default_vectors)
 
     def vectors_before_subwords(self) -> dict[str, Floats]:
         """Returns the vectors of each kind, refined if they are. A tied model has one kind."""
-        kinds = self.settings.kind.vector_kinds
+        kinds = self.settings.architecture.vector_kinds
         vectors = {kind: self.parameters.matrix_of(kind)[:, : self.settings.dim] for kind in kinds}
         if self.refined:
-            vectors[self.settings.kind.default_vectors] = self.refined.vectors
+            vectors[self.settings.architecture.default_vectors] = self.refined.vectors
         return vectors
 
     def vectors(self, kind: str | None = None) -> Floats:
         """Returns the vectors that users get, of this kind or "both" or the default one."""
-        kind = self.settings.kind.check_vectors(kind)
+        kind = self.settings.architecture.check_vectors(kind)
         if kind == "both":
             return np.hstack([normalized(self.vectors(own)) for own in ("context", "target")])
         if self.subwords:
             return self.subwords.of(kind).words
-        return self.vectors_before_subwords()["context" if self.settings.kind.tied else kind]
+        return self.vectors_before_subwords()[
+            "context" if self.settings.architecture.tied else kind
+        ]
 
     def _ngram_table(self, kind: str) -> NgramTable | None:
         return self.subwords.ngram_table(kind) if self.subwords else None
@@ -71,14 +73,16 @@ class TrainedModel:
             self.vectors() if vectors is None else vectors,
             self.corpus.vocabulary.counts,
             self.topics,
-            self._ngram_table(self.settings.kind.default_vectors),
+            self._ngram_table(self.settings.architecture.default_vectors),
         )
 
     def contents(self, kind: str | None) -> Contents:
         """Returns all that a `Vectors` of this kind holds. It shares the matrix."""
-        kind = self.settings.kind.check_vectors(kind)
+        kind = self.settings.architecture.check_vectors(kind)
         vectors = self.vectors(kind)
-        is_default = kind == self.settings.kind.default_vectors or self.settings.kind.tied
+        is_default = (
+            kind == self.settings.architecture.default_vectors or self.settings.architecture.tied
+        )
         embedder = functools.partial(self.embedder, vectors if is_default else None)
         return Contents(
             words=ListedWords(self.corpus.vocabulary.words),
@@ -98,7 +102,9 @@ class TrainedModel:
         if self.subwords or not lengths:
             return self
         threads = self.settings.threads
-        axes = {self.settings.kind.default_vectors: self.refined.axis} if self.refined else {}
+        axes = (
+            {self.settings.architecture.default_vectors: self.refined.axis} if self.refined else {}
+        )
         with POOL.run():
             fit = SubwordFit(self.corpus.vocabulary.tokens, lengths, buckets, threads)
             fitted = {

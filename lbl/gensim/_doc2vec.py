@@ -76,10 +76,12 @@ class Doc2Vec(Word2Vec):
         if not update:
             self._dv = KeyedVectors(self.vector_size)
             self._n_documents.clear()
-        self._add_tags()
+        self._rebuild_tag_vectors()
 
-    def _add_tags(self) -> None:
-        """As in gensim, an integer tag is its own row, and the other tags follow those."""
+    def _rebuild_tag_vectors(self) -> None:
+        """Gives `dv` a row for each old tag and each tag of the last text, with that text's counts.
+        Old tags keep their vectors. As in gensim, an integer tag is its own row, and the other tags
+        follow those."""
         uses = Counter(tag for tags in self._tags for tag in tags)
         old = self._dv.index_to_key
         tags = dict.fromkeys([*old, *uses])
@@ -96,7 +98,7 @@ class Doc2Vec(Word2Vec):
 
     def _train(self, text: Text, epochs: int, callbacks: Iterable[object]) -> tuple[int, int]:
         _keyed.refuse_locks(self._dv)
-        self._add_tags()
+        self._rebuild_tag_vectors()
         uses = Counter(tag for tags in self._tags for tag in tags)
         if self._is_same_text(text):
             self._n_documents -= uses

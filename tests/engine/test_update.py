@@ -65,7 +65,7 @@ class Case:
             self.parameters.context[:, PACE] = self.parameters.target[:, PACE] = paces
 
     def snapshot(self):
-        matrices, dim, tied = self.parameters, self.settings.dim, self.settings.kind.tied
+        matrices, dim, tied = self.parameters, self.settings.dim, self.settings.architecture.tied
         named = {"r": matrices.context, "q": matrices.target, "D": matrices.documents}
         p = {name: matrix[:, :dim].astype(float) for name, matrix in named.items()}
         p["q"] = p["r"] if tied else p["q"]
@@ -91,7 +91,7 @@ class Case:
 
     def inputs(self, centre, observed):
         learned = self.settings.position_weights
-        if not self.settings.kind.predicts_word:
+        if not self.settings.architecture.predicts_word:
             key, word = self.word(centre)
             return [(key, "r", word, self.rows[observed - centre] if learned else None, 1)]
         window = self.window(centre)
@@ -100,7 +100,7 @@ class Case:
             + ((self.rows[place - centre], 1) if learned else (None, weight / sum(window.values())))
             for place, weight in window.items()
         ]
-        if self.settings.kind.has_documents:
+        if self.settings.architecture.has_documents:
             document = DOCUMENT_OF[centre % N]
             inputs.append(((1, 0), "D", document, len(self.parameters.positions) - 1, 1))
         return inputs
@@ -136,7 +136,7 @@ class Case:
             groups = self.groups(pairs, noise)
             left = self.settings.sides[0]
             later = [range(stop - left, 3 * N) if goes else range(0) for _, stop, goes in runs]
-            is_weighted = not (self.settings.kind.predicts_word or self.has_random_radius)
+            is_weighted = not (self.settings.architecture.predicts_word or self.has_random_radius)
             examples = [
                 reference.Example(
                     self.inputs(centre, observed),
@@ -162,7 +162,7 @@ def check_against_reference(model, **settings):
     case = Case(model, **settings)
     (p, sums), before, rate = case.snapshot(), case.snapshot()[0], case.plan.rates
     rates = dict(zip("rqbcD", np.array(rate) / 2, strict=True))  # the chunk's middle is the run's
-    assert (rates["b"] == 0) == case.settings.kind.tied
+    assert (rates["b"] == 0) == case.settings.architecture.tied
     if case.settings.optimizer == "sgd":
         pace = case.parameters.context[:, PACE].astype(float)
         rates |= {name: rates[name] * pace for name in "rqb"}
@@ -193,7 +193,7 @@ def check_against_reference(model, **settings):
     for matrix in case.parameters.matrices():
         assert not matrix[:, case.settings.dim : VECTOR_SUM].any()
 
-    if case.settings.kind.predicts_word:
+    if case.settings.architecture.predicts_word:
         assert sorted(all_pairs) == [(place, place) for place in range(N)]
     else:
         expected = [(centre, place) for centre in range(N) for place in case.window(centre)]

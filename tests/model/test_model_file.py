@@ -40,7 +40,7 @@ def test_a_model_comes_back_whole(name, optimizer):
     assert loaded.complete("cat _____", model.words) == model.complete("cat _____", model.words)
     for old, new in zip(before.parameters.matrices(), after.parameters.matrices(), strict=True):
         assert np.array_equal(old[:, :-2], new[:, :-2]) and np.array_equal(old[:, -1], new[:, -1])
-    if not model.settings.kind.tied:
+    if not model.settings.architecture.tied:
         assert np.array_equal(before.parameters.target, after.parameters.target)
 
 

@@ -9,8 +9,8 @@ from lbl._corpus.stream import TokenStream
 from lbl._fit.team import Team
 
 
-class TextShare(NamedTuple):
-    """This machine's share of the training text."""
+class TextShard(NamedTuple):
+    """This machine's shard of the training text."""
 
     tokens: TokenStream
     documents: Floats  # the rows of its documents, if the model has any
