@@ -70,20 +70,26 @@ class Fit:
             logger.info("the loss has hardly fallen; these vectors need more text or more epochs")
 
     def _train(self, bar: Progress) -> None:
+        resumes_at_end = self._loop.epoch == self._epochs
+        is_stopped = self._train_epochs(bar)
+        is_saved = resumes_at_end or self._save()  # the last steps need the most memory
+        self._take_last_steps(is_saved)
+        if not is_stopped:
+            self._report_epoch(is_last=True)
+        self._save(finished=True)
+
+    def _train_epochs(self, bar: Progress) -> bool:
+        """Returns whether a callback has stopped the run. The last epoch is not reported here,
+        since its callbacks are to see the finished model."""
         while self._loop.epoch < self._epochs:
             if self._train_until_pause(bar):
                 self._record_epoch()
                 if self._loop.epoch == self._epochs:
-                    self._save()  # the last steps need the most memory, and may fail
                     break
                 if self._report_epoch(is_last=False):
-                    self._take_last_steps()
-                    self._save(finished=True)
-                    return
+                    return True
             self._save_if_wanted()
-        self._take_last_steps()
-        self._report_epoch(is_last=True)
-        self._save(finished=True)
+        return False
 
     # Epochs.
 
@@ -138,13 +144,17 @@ class Fit:
     def _model(self) -> Model:
         return Model(self._run.to_model())
 
-    def _take_last_steps(self) -> None:
+    def _take_last_steps(self, is_saved: bool) -> None:
+        """If the run `is_saved`, a signal waits only for the step that is under way."""
         loop = self._loop
         text = TextShard(loop.tokens, loop.parameters.documents, self._team, self._request.progress)
         steps = last_steps.FOR_WORDS
         if not self._request.words_only:
             steps += last_steps.FOR_DOCUMENTS
         for step in steps:
+            if is_saved:
+                self._share_signal()
+                self._signals.release()
             with self._request.step_guard(self._model):
                 step(self._run, text)
 
@@ -193,19 +203,24 @@ class Fit:
     def _save_if_wanted(self) -> None:
         """A signal that any member has held back takes effect on all, once the run is saved."""
         if self._team.maximum(self._wants_checkpoint()):
-            self._signals.adopt(self._team.maximum(self._signals.pending or 0))
+            self._share_signal()
             self._save()
             self._signals.release()
 
-    def _save(self, finished: bool = False) -> None:
+    def _share_signal(self) -> None:
+        self._signals.adopt(self._team.maximum(self._signals.pending or 0))
+
+    def _save(self, finished: bool = False) -> bool:
+        """Returns whether a checkpoint was written."""
         checkpoint = self._checkpoint
         if not checkpoint:
-            return
+            return False
         self._team.collect_documents()
         is_written = self._team.from_leader(lambda: self._write(checkpoint, finished))
         checkpoint.restart_timer()
         if is_written and finished:
             self._run.saved_in = checkpoint.name
+        return is_written
 
     def _write(self, checkpoint: Checkpoint, finished: bool) -> bool:
         """Returns whether the file was written. The run goes on either way."""

@@ -1,6 +1,7 @@
 """The last pass: its sums, what it gains, and how it goes with the other ways to train."""
 
 import shutil
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 from lbl import Corpus, LBLError, Model, Trainer, evaluate
 from lbl._engine import contexts
+from lbl._fit import last_steps
 from lbl._tokens._sentinels import END_RECORD
 from tests.from_gensim import datapath
 from tests.helpers import MODELS, started_run, topic_sentences, trainer
@@ -163,6 +165,27 @@ def test_a_run_whose_last_steps_fail_resumes_with_those_steps(articles, monkeypa
     whole = quick(model="d-cbow").train(articles[:100])
     assert np.array_equal(resumed.vectors(), whole.vectors()) and len(resumed.history) == 2
     assert np.array_equal(resumed.document_vectors, whole.document_vectors)
+
+
+def test_a_run_that_a_callback_stops_is_saved_before_its_last_steps(articles, monkeypatch):
+    def fail(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(contexts.ContextPass, "add", fail)
+    with pytest.raises(MemoryError):
+        quick().train(articles[:100], checkpoint="c", callbacks=[lambda *_: True])
+    assert len(Model.load("c").history) == 1
+
+
+def test_a_signal_waits_for_one_of_the_last_steps_only(articles, monkeypatch):
+    taken = []
+    steps = (lambda *_: signal.raise_signal(signal.SIGINT), lambda *_: taken.append("second"))
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(last_steps, "FOR_WORDS", steps)
+        quick().train(articles[:100], checkpoint="c")
+    assert not taken
+    resumed = quick().train(articles[:100], checkpoint="c", resume=True)
+    assert np.array_equal(resumed.vectors(), quick().train(articles[:100]).vectors())
 
 
 def test_walks_are_told_from_language_and_their_nodes_follow_their_neighbours(articles):
