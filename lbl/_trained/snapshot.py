@@ -8,7 +8,6 @@ import numpy as np
 
 from lbl._base.arrays import Flags
 from lbl._corpus.documents import Batch, DocumentIds
-from lbl._corpus.phrase_finding import DISCOUNT
 from lbl._engine.parameters import zero_rows
 from lbl._subwords.subwords import Subwords
 from lbl._trained.anchor import Anchor
@@ -62,8 +61,7 @@ def subwords_with_new_words(model: TrainedModel, frozen: Flags | None) -> Subwor
 def _without_rare_phrases(model: TrainedModel) -> TrainedModel:
     """A phrase that is too rare to be a word would only hide its parts in new text."""
     corpus = model.corpus
-    may_have_some = model.settings.min_count > DISCOUNT + 1 or model.settings.max_vocab
-    if not (corpus.rules.found_phrases and may_have_some):
+    if not corpus.rules.found_phrases:
         return model
     rules = corpus.rules.with_phrases_of(corpus.vocabulary.index)
     return replace(model, corpus=replace(corpus, rules=rules))

@@ -228,6 +228,14 @@ def test_a_rare_phrase_stays_out_of_the_files():
         model.embed(prepared)
 
 
+def test_a_phrase_outside_a_given_vocabulary_stays_out_of_the_files():
+    text = Corpus(topic_sentences() + ["John Doe"] * 30, phrases=1, phrase_threshold=50)
+    model = trainer().train(text, vocabulary={"cat": 50, "dog": 50})
+    model.save("m")
+    assert model.tokenize("John Doe") == ["John", "Doe"]
+    assert b"Doe" not in Path("m").read_bytes()
+
+
 def test_rows_are_not_taken_for_words(model):
     rows, _ = model.nearest(model["cat"], topn=3)
     for wrong in ({"exclude": rows}, {"among": [["dog"]]}):
