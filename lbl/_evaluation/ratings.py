@@ -129,9 +129,10 @@ def _read_table(name: str, options: CorpusOptions | None) -> _Table:
 
 def _ratings_in(table: _Table, word_columns: list[int], rating_column: int) -> Ratings:
     first, second = word_columns
+    least_width = 1 + max(first, second, rating_column)
     ratings: Ratings = []
     for place, row in table:
-        rating = _number(row[rating_column]) if rating_column < len(row) else None
+        rating = _number(row[rating_column]) if len(row) >= least_width else None
         if rating is None or not (row[first] and row[second]):
             raise DataError(f"{place}: expected two words and a rating, not {quoted(row)}")
         ratings.append((row[first], row[second], rating))

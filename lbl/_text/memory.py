@@ -94,7 +94,8 @@ class _Reader:
                     continue
                 is_field = has_other_fields or (bool(objects.fields) and isinstance(text, Number))
                 if _is_tagged(text):
-                    others = self._first_tag(text, number)
+                    if not has_other_fields:
+                        others = self._first_tag(text, number)
                     text = text.words
                 if not is_field:
                     self._refuse_mistaken_type(text, number)

@@ -6,6 +6,7 @@ import datetime as dt
 import math
 import numbers
 import re
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -190,6 +191,8 @@ class Clock:
         refuse_lost_digits(time, "the time")
         if isinstance(time, numbers.Integral):
             time = int(time)
+            if abs(time) > sys.float_info.max:
+                raise Broken("the time is too large a number")
         if isinstance(time, numbers.Real | Decimal) and math.isfinite(coarse := float(time)):
             self._note_kind(_NUMBER, example)
             return coarse, _rounding_error(time, coarse), 0

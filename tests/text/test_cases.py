@@ -129,6 +129,11 @@ def test_a_doubtful_column_of_ratings_is_never_taken_in_silence():
     assert evaluate.similarity(vectors, "b.csv", column=4)["spearman"] == pytest.approx(1)
 
 
+def test_a_column_of_ratings_without_words_is_refused():
+    with pytest.raises(LBLError, match="line 1: expected two words and a rating"):
+        evaluate.similarity(CASES / "vectors.txt", put("a.csv", "1.5\n2.5\n"), column=1)
+
+
 def test_analogies_in_a_table():
     for questions in (CASES / "analogies.csv", put("a.csv", "ferry;boat;fog;net\n")):
         overall = evaluate.analogies(CASES / "vectors.txt", questions)["overall"]

@@ -269,3 +269,14 @@ def test_a_short_first_table_is_no_title():
     put("t.csv", "id,text\n1,the ferry\nid,lang,text\n" + "2,en,the fog\n" * 9)
     with pytest.raises(LBLError, match="line 1: this row may be the header"):
         read("t.csv")
+
+
+def test_a_time_past_all_floats_is_refused():
+    events = [{"buyer": "a", "item": "jug", "when": 10**400}]
+    with pytest.raises(LBLError, match="item 0: the time is too large"):
+        read(events, time_field="when", **EVENTS)
+
+
+def test_a_field_for_the_id_comes_before_a_tag():
+    records = [{"text": TaggedDocument(["jug"], ["tag"]), "key": "x"}]
+    assert read(records, id_field="key") == {"x": ["jug"]}
