@@ -85,8 +85,8 @@ class Trainer:
             continue_from: a `Model` or its file, of which a copy is trained further on `data`.
             init_vectors: starting values: a word2vec file, a `Model` or `KeyedVectors`.
             freeze: the words from `continue_from` or `init_vectors` stay exactly as they are.
-            words_only: leave out the last steps, which only serve documents, and the counts of
-                tokens that are too rare to be words.
+            words_only: skip the topics and the refitting of documents, and keep no counts of
+                tokens that are too rare to be words. Refining and subwords still run.
             transport_params: smart_open's, for any of these that is a URL.
         """
 

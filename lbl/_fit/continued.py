@@ -149,7 +149,7 @@ class Continued:
         run.inheritance = Inheritance(
             frozen=carry.frozen_words() if freeze else None,
             anchor=carry.anchor(self._new_share(survey)) if is_pulled_back else None,
-            refining=carry.refining(),
+            pending_refining=carry.refining(),
         )
         n_old = len(old.corpus.vocabulary)
         n_new = len(run.corpus.vocabulary) - n_old

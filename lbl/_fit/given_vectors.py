@@ -92,7 +92,7 @@ class GivenVectors:
         _adapt_recipe(run, float(squares.mean()))
         run.inheritance = Inheritance(
             frozen=_frozen(run, words) if freeze else None,
-            refining=_earlier_refining(run, words, freeze) if run.settings.refine else None,
+            pending_refining=_earlier_refining(run, words, freeze) if run.settings.refine else None,
         )
 
 

@@ -30,7 +30,8 @@ def pull_back(run: Run, text: TextShard) -> None:
 
 def fit_subwords(run: Run, text: TextShard) -> None:
     """Sets `run.subwords`, if the settings ask for them. Frozen words keep those that they have."""
-    if run.subwords:
+    has_inherited_subwords = run.subwords is not None
+    if has_inherited_subwords:
         run.subwords = subwords_with_new_words(run.draft(), run.inheritance.frozen)
     else:
         run.subwords = run.draft().with_subwords(text.progress).subwords

@@ -1,4 +1,4 @@
-"""The last pass over the text, which steadies the vectors. docs/design.md has the method."""
+"""A pass over the text after training, to steady the vectors. docs/design.md has the method."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def _steadied(run: Run, text: TextShard) -> Floats | None:
     like_walks = run.recipe.neighbour_share
     if has_words_to_fit(len(run.corpus.vocabulary), run.settings.dim) and like_walks < 1:
         units = mixed_with_contexts(run, text)
-    elif run.inheritance.refining or like_walks:
+    elif run.inheritance.pending_refining or like_walks:
         units = normalized(run.trained_vectors())
     else:
         return None
@@ -39,7 +39,7 @@ def _steadied(run: Run, text: TextShard) -> Floats | None:
 def _axis_for(run: Run, units: Floats, threads: int) -> FrequencyAxis:
     """A run that starts from a model or from vectors keeps their direction."""
     counts = run.corpus.vocabulary.counts
-    earlier = run.inheritance.refining
+    earlier = run.inheritance.pending_refining
     strength = strength_for(len(counts), run.settings.dim)
     frequent = units[: TUNING.most_fitted]
     centre = strength * TUNING.centring * frequent.mean(axis=0)
@@ -58,7 +58,7 @@ def refine(run: Run, text: TextShard) -> None:
         logger.info("the vocabulary is too small to refine; the vectors are as trained")
         return
     trained = run.trained_vectors()
-    earlier = run.inheritance.refining
+    earlier = run.inheritance.pending_refining
     axis = _axis_for(run, vectors, text.tokens.threads)
 
     # An earlier model of format version 3 has its rare words raised, and they get today's heights.
@@ -82,4 +82,4 @@ def refine(run: Run, text: TextShard) -> None:
     tasks = slices(len(vectors), task_size(len(vectors), ROWS_IN_TASK))
     map_on_threads(finish, tasks, text.tokens.threads)
     run.refined = Refined(vectors, axis.direction, keeps_old_heights)
-    run.inheritance = replace(run.inheritance, refining=None)
+    run.inheritance = replace(run.inheritance, pending_refining=None)

@@ -62,7 +62,7 @@ class Request:
     step_guard: StepGuard = nullcontext
 
     def __post_init__(self) -> None:
-        instruction_set()
+        instruction_set()  # refuses a wrong LBL_SIMD before any text is read
         for name in ("resume", "freeze", "words_only"):
             switch(name, getattr(self, name))
         if self.words_only and self.checkpoint:

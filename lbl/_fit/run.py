@@ -41,7 +41,8 @@ class Run:
     saved_in: str | None = None  # the checkpoint, once it holds the finished run
 
     def draft(self) -> TrainedModel:
-        """Returns the run's numbers as they stand, for code that reads a model."""
+        """Returns a view of the run's numbers, for the last steps to read. Unlike `to_model`, it
+        applies nothing of an earlier model's refining, and merges no documents."""
         return TrainedModel(
             settings=self.settings,
             recipe=self.recipe,

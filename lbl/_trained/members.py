@@ -57,7 +57,7 @@ def _parameter_views(settings: TunedSettings, parameters: Parameters) -> dict[st
 
 def _header(snapshot: Snapshot, run: Mapping[str, object] | None) -> Header:
     model = snapshot.draft
-    refining = model.refined or snapshot.inheritance.refining
+    refining = model.refined or snapshot.inheritance.pending_refining
     header = {
         "format_version": FORMAT_VERSION,
         "written_by": VERSION,
@@ -104,8 +104,8 @@ def _optional_arrays(snapshot: Snapshot) -> dict[str, Array]:
         arrays |= _prefixed("topic", model.topics)
     if model.refined:
         arrays |= _prefixed("refined", model.refined)
-    if inheritance.refining:
-        arrays |= _prefixed("inherited", inheritance.refining)
+    if inheritance.pending_refining:
+        arrays |= _prefixed("inherited", inheritance.pending_refining)
     if inheritance.frozen is not None:
         arrays["frozen"] = inheritance.frozen.view(np.uint8)
     if anchor := inheritance.anchor:
@@ -175,7 +175,7 @@ class MemberReader:
         inheritance = Inheritance(
             frozen=self._frozen(),
             anchor=self._anchor(parameters),
-            refining=self._earlier_refining(),
+            pending_refining=self._earlier_refining(),
         )
         return Snapshot(model, inheritance)
 

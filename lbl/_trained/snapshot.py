@@ -1,4 +1,4 @@
-"""A run at one moment, as a checkpoint holds it, and the way from there to a model."""
+"""What a checkpoint holds of a run, and the way from there to a model."""
 
 from __future__ import annotations
 
@@ -21,12 +21,13 @@ class Inheritance:
 
     frozen: Flags | None = None  # the words that must not change, for each matrix of words
     anchor: Anchor | None = None  # to which the other old words are pulled back
-    refining: EarlierRefining | None = None
+    # What refining added to the old words. A model gets it until this run's own refining has.
+    pending_refining: EarlierRefining | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """`draft` has the run's numbers as they stand, and shares its matrices."""
+    """A view of a run, and no copy: `draft` shares the matrices, which later epochs change."""
 
     draft: TrainedModel
     inheritance: Inheritance = Inheritance()
@@ -36,7 +37,7 @@ class Snapshot:
         model's refining and subwords did is applied to the vectors as they stand. Documents with
         one id become one, and phrases that are no words are dropped from the rules."""
         model = self.draft
-        if earlier := self.inheritance.refining:
+        if earlier := self.inheritance.pending_refining:
             vectors = earlier.applied(model.default_matrix()[:, : model.settings.dim])
             model = replace(
                 model, refined=Refined(vectors, earlier.axis, earlier.raises_rare_words)

@@ -45,7 +45,7 @@ def _matrices(snapshot: Snapshot) -> Iterator[Floats]:
     model = snapshot.draft
     yield from model.parameters.matrices()
     fitted = model.subwords.fitted.values() if model.subwords else ()
-    for part in (*fitted, model.topics, model.refined, snapshot.inheritance.refining):
+    for part in (*fitted, model.topics, model.refined, snapshot.inheritance.pending_refining):
         yield from (value for value in part or () if isinstance(value, np.ndarray))
 
 
