@@ -146,13 +146,13 @@ def test_a_version_1_file_opens():
 
 
 def test_equal_runs_write_equal_bytes_and_nothing_private():
-    put("a", "\n".join([*topic_sentences(), "account-4711"]))
+    put("a", "\n".join([*topic_sentences(), "account-47114711x"]))
     Path("secret-folder").mkdir()
     for name in "12":
         flags = ["--save-vectors", name, "--save-model", "m", "--work-dir", "secret-folder"]
         assert train.main(["a", *QUICK, "--min-count", "2", *flags, "--checkpoint", "c"]) == 0
     assert Path("1").read_bytes() == Path("2").read_bytes()
-    assert [b"4711" in Path(name).read_bytes() for name in "1mc"] == [False, False, True]
+    assert [b"47114711x" in Path(name).read_bytes() for name in "1mc"] == [False, False, True]
     assert not any(b"secret" in Path(name).read_bytes() for name in "1mc")
     assert infer.main(["1", "a", "--embed", "-o", "f.npy"]) == 0
     assert np.array_equal(
