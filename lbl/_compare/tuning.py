@@ -42,7 +42,7 @@ class CompareTuning:
     most_scale: float = 2  # up or down
 
     # A fold weighs its count of the word to this power, as uses in one document are much alike.
-    count_power: float = 0.35
+    count_power: float = 1 / 3
 
 
 TUNING = CompareTuning()

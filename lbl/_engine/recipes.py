@@ -91,34 +91,34 @@ def checked_recipe(values: Mapping[str, Any]) -> Recipe:
 
 
 _BASE = Recipe(lr=0, lane_strips=2, strip_size=1024)
-_TIED_SGD = replace(_BASE, lr=0.025, position_rate=0.03, document_rate=12, noise_ratio=1.1)
+_TIED_SGD = replace(_BASE, lr=0.025, position_rate=0.03, document_rate=12, noise_ratio=1)
 _TIED = replace(
     _TIED_SGD,
-    lr=0.24,
+    lr=0.25,
     position_rate=0.006,
     document_rate=1.5,
     vector_start=0.005,
     position_spread=0.3,
-    position_contrast=0.075,
+    position_contrast=0.08,
     sum_start=12,
     decay=0.7,
     noise_ratio=0.7,
 )
-_SKIP_LBL = replace(_BASE, run=16, lane_strips=4, strip_size=512, noise_ratio=0.26)
+_SKIP_LBL = replace(_BASE, run=16, lane_strips=4, strip_size=512, noise_ratio=0.25)
 # A centre stands for all its context words, so it needs more noise words, and a wider group.
-_IVLBL = replace(_BASE, lanes=16, run=14, strip_size=512, group=32, noise_ratio=3.1)
+_IVLBL = replace(_BASE, lanes=16, run=14, strip_size=512, group=32, noise_ratio=3)
 
 _RECIPES = {
     ("cbow-lbl", "sgd"): _TIED_SGD,
     ("cbow-lbl", "adagrad"): _TIED,
     ("d-cbow", "sgd"): _TIED_SGD,
-    ("d-cbow", "adagrad"): replace(_TIED, position_contrast=0.09),
+    ("d-cbow", "adagrad"): _TIED,
     ("skip-lbl", "sgd"): replace(
-        _SKIP_LBL, lr=0.025, position_rate=0.01, run=8, group=8, noise_ratio=1.1
+        _SKIP_LBL, lr=0.025, position_rate=0.01, run=8, group=8, noise_ratio=1
     ),
     ("skip-lbl", "adagrad"): replace(
         _SKIP_LBL,
-        lr=0.36,
+        lr=0.35,
         position_rate=0.002,
         vector_start=0.005,
         position_contrast=0.15,
@@ -139,7 +139,7 @@ _RECIPES = {
     ("ivlbl", "sgd"): replace(_IVLBL, lr=0.05, bias_rate=0.1, position_rate=0.002),
     ("ivlbl", "adagrad"): replace(
         _IVLBL,
-        lr=0.55,
+        lr=0.5,
         target_rate=0.5,
         bias_rate=0.2,
         position_rate=0.0003,

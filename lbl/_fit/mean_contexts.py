@@ -36,7 +36,7 @@ class _LinearMap(NamedTuple):
         mean = moments[0] / max(n_words, 1)
         scatter = moments - n_words * np.outer(mean, mean)
         of_inputs = scatter[inputs, inputs]
-        ridge = TUNING.ridge * abs(of_inputs.trace()) / n_inputs + TUNING.least_ridge
+        ridge = TUNING.ridge * (1 + abs(of_inputs.trace()) / n_inputs)
         matrix = np.linalg.solve(of_inputs + ridge * np.eye(n_inputs), scatter[inputs, -dim:])
         offset = mean[-dim:] - mean[inputs] @ matrix
         return cls(matrix.astype(np.float32), offset.astype(np.float32))

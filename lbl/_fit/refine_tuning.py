@@ -16,10 +16,9 @@ from lbl._base.arrays import Counts, Floats
 class RefineTuning:
     # A word is rare below this count in a corpus of `usual_words`. The count follows the size of
     # the corpus to the power `rare_count_power`, so it is 4 in a corpus of a million words.
-    rare_count: float = 70
-    usual_words: float = 66e6
+    rare_count: float = 100
+    usual_words: float = 100e6
     rare_count_power: float = 0.7
-    steepness: float = 1.5  # of the curve from rare to frequent
     usual_dim: int = 100  # longer vectors hold finer likenesses, and are refined less
 
     # Mean contexts.
@@ -30,7 +29,6 @@ class RefineTuning:
     fitted_per_component: int = 4  # so many words for each component make a fit half trusted
     least_trust: float = 0.02  # with less than this, the vectors stay as trained
     ridge: float = 1e-4  # relative to the mean variance of the contexts
-    least_ridge: float = 1e-3
     rarest_share: float = 0.7  # of its mean context, in the vector of the rarest word
 
     # Neighbours' means, for walks. `benchmarks/switching.py` chose these.
@@ -41,9 +39,9 @@ class RefineTuning:
     # The axis for frequency. Heights are relative to the length of the rest of the vector.
     centring: float = 0.6  # the share of the mean of all directions that is taken from each
     spare_dim: int = 32  # a shorter vector has no whole direction to spare
-    height: float = 0.58  # of the most frequent words
-    lowest_share: float = 0.23  # of that height, for the rarest
-    halfway_counts: float = 2.5  # a word is halfway up at so many times the rare count
+    height: float = 0.6  # of the most frequent words
+    lowest_share: float = 0.2  # of that height, for the rarest
+    halfway_counts: float = 2  # a word is halfway up at so many times the rare count
     half_height_words: float = 4e6  # a corpus of this size has few rare words to keep away
     height_dim_power: float = 0.3
 
@@ -55,7 +53,7 @@ def rarity(counts: Counts, times: float = 1) -> Floats:
     """Falls from 1 to 0 as a word's count rises. It is a half at `times` the rare count."""
     size = float(counts.sum()) / TUNING.usual_words
     halfway = times * TUNING.rare_count * size**TUNING.rare_count_power
-    shares: Floats = (1 / (1 + (counts / halfway) ** TUNING.steepness)).astype(np.float32)
+    shares: Floats = (1 / (1 + counts / halfway)).astype(np.float32)
     return shares
 
 

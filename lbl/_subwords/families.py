@@ -168,7 +168,7 @@ def _judge(proposed: Patterns, vectors: Floats, scales: Floats, counts: Counts) 
     # Without its ending's mean, each word of a true pair is left with the stem's meaning.
     centres = _families.means(vectors, scales, pairs, trust, bounds)
     cosines = _families.cosines(vectors, scales, pairs, centres, bounds)
-    total_trust = np.bincount(pattern_of_pair, trust) + TUNING.doubting_pairs
+    total_trust = np.bincount(pattern_of_pair, trust)
     mean_cosines = np.bincount(pattern_of_pair, trust * cosines) / total_trust
     by_pattern = _ramp(mean_cosines, TUNING.pattern_ramp)[pattern_of_pair]
     weights = (by_pattern * _ramp(cosines, TUNING.pair_ramp)).astype(np.float32)

@@ -80,7 +80,7 @@ def _trust_by_length(words: TokenCounts) -> Doubles:
     line_ends = np.flatnonzero(first_bytes == ord("\n"))
     characters = (np.diff(line_ends, prepend=-1) - 1).astype(np.float32)
     trust: Doubles = np.interp(characters / characters.mean(), TUNING.length_ramp, (0, 1))
-    return trust.clip(TUNING.least_trust)
+    return trust
 
 
 class _WordWeights(NamedTuple):

@@ -23,8 +23,7 @@ class SubwordTuning:
     most_noise: float = 3  # that variance for a word that was hardly seen
     # A word moves further to what its n-grams say as its length rises between these multiples of
     # the mean. Short words are the least like their parts.
-    length_ramp: tuple[float, float] = (0.55, 1.2)
-    least_trust: float = 0.1  # the share of the way that the shortest words move
+    length_ramp: tuple[float, float] = (0.5, 1.2)
 
     # Proposing patterns by spelling.
     shortest_stem: int = 3  # characters
@@ -35,7 +34,6 @@ class SubwordTuning:
 
     # Judging pairs by their vectors.
     half_trusted_count: float = 30  # at which a vector tells half as much as a frequent word's
-    doubting_pairs: float = 3  # a few pairs can agree by chance, so so many more count as cosine 0
     pattern_ramp: tuple[float, float] = (0.15, 0.25)  # of a pattern's mean cosine
     pair_ramp: tuple[float, float] = (-0.1, 0.25)  # of a pair's own cosine
 
