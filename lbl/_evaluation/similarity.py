@@ -42,12 +42,13 @@ def _spearman(pairs: list[tuple[Floats, Floats, float]]) -> float | None:
 
 
 def _best_rated_quarter(vectors: Vectors, forms: Forms, ratings: Ratings) -> list[_RatedPair]:
-    """Only pairs of two words in the vocabulary count. Among equal ratings, frequent words win."""
+    """Only pairs of two different words of the vocabulary count, as no word is its own neighbour.
+    Among equal ratings, frequent words win."""
     known = []
     for first_word, second_word, rating in ratings:
         first = forms.get(fold(vectors, first_word))
         second = forms.get(fold(vectors, second_word))
-        if first and second:
+        if first and second and first != second:
             known.append(_RatedPair(first, second, rating))
     known.sort(key=lambda pair: (-pair.rating, pair.first, pair.second))
     return known[: len(known) // 4]

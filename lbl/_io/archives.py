@@ -88,7 +88,11 @@ class _StrictTarInfo(tarfile.TarInfo):
 
 def _chosen_member(file: IO[bytes], archive: str, member: str) -> str:
     """Returns the name of the file to read from a zip archive: `member`, or else its only one."""
-    names = [name for name, _ in _zip(file) if not _ABOUT_THE_ARCHIVE.search(name)]
+    names = [
+        name for name, _ in _zip(file) if name == member or not _ABOUT_THE_ARCHIVE.search(name)
+    ]
+    if names.count(member) > 1:
+        raise DataError(f"{shown(archive)} holds several files called {member}; unpack one")
     if member in names or (not member and len(names) == 1):
         return member or names[0]
     listing = ", ".join(names[:_MOST_NAMES_SHOWN]) or "no file"

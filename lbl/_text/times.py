@@ -48,14 +48,15 @@ def _read_all_at_once(values: Sequence[object]) -> tuple[Counts, str] | None:
     with suppress(TypeError, ValueError, OverflowError):
         lines = "\n".join([*map(str, values), ""])
         if _INTEGER_LINES.fullmatch(lines):
-            return np.fromstring(lines, np.int64, sep="\n"), _NUMBER
+            integers = np.fromstring(lines, np.int64, sep="\n")
+            return integers.reshape(len(values)), _NUMBER  # fails if a value held a line feed
         kind = _DATE
         if lines.count("Z\n") == len(values):
             kind = _ZONED_DATE
             lines = lines.replace("Z\n", "\n")
         if _ISO_DATE_LINES.fullmatch(lines):
             dates = np.array(lines.split("\n")[:-1], "M8[us]")
-            dates = dates.reshape(len(values))  # fails if a value held a line feed
+            dates = dates.reshape(len(values))
             return dates.view(np.int64), kind
     return None
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lbl import Corpus, InputWarning, LBLError, Model, evaluate
+from lbl import Corpus, InputWarning, LBLError, Model, Vectors, evaluate
 from tests.from_gensim import Word2Vec
 from tests.helpers import QUICK, put, read, run, texts, trainer
 
@@ -138,6 +138,22 @@ def test_analogies_in_a_table():
     for questions in (CASES / "analogies.csv", put("a.csv", "ferry;boat;fog;net\n")):
         overall = evaluate.analogies(CASES / "vectors.txt", questions)["overall"]
         assert (overall["correct"], overall["total"]) == (1, 1)
+
+
+def test_a_named_member_of_a_zip_file_is_taken_if_there_is_just_one():
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        archive.writestr("license_plates.txt", "1 2\nAB1 1 0\n")
+        archive.writestr("twice.txt", "cat 1 0\n")
+        with pytest.warns(UserWarning, match="Duplicate"):
+            archive.writestr("twice.txt", "dog 0 1\n")
+    assert Vectors.load("a.zip/license_plates.txt").words == ["AB1"]
+    with pytest.raises(LBLError, match="several files called twice"):
+        Vectors.load("a.zip/twice.txt")
+
+
+def test_a_word_that_is_paired_with_itself_is_no_miss():
+    pairs = "ferry,ferry,10\nferry,boat,9\nferry,net,5\nferry,fog,1\nnet,fog,2\n"
+    assert evaluate.similarity(CASES / "vectors.txt", put("a.csv", pairs))["hits"] == 100
 
 
 def test_odd_keys_and_zipped_vectors():

@@ -280,3 +280,9 @@ def test_a_time_past_all_floats_is_refused():
 def test_a_field_for_the_id_comes_before_a_tag():
     records = [{"text": TaggedDocument(["jug"], ["tag"]), "key": "x"}]
     assert read(records, id_field="key") == {"x": ["jug"]}
+
+
+def test_a_time_of_two_lines_is_a_broken_record():
+    log = put("log.csv", 'buyer,item,when\na,jug,3\na,lid,"1\n2"\n')
+    with pytest.raises(LBLError, match="line 3"):
+        read(log, time_field="when", **EVENTS)
