@@ -192,6 +192,7 @@ class Parser(argparse.ArgumentParser):
             group.add_argument(flag, action=argparse.BooleanOptionalAction, help=help)
         else:
             metavar = {int: "N", float: "X"}.get(parse, field.name.upper())
+            # People repeat such a flag to add to it, and argparse would keep only the last.
             invites_repeats = field.name.endswith(("_field", "_words", "_list"))
             action: type[Once] | str = Once if invites_repeats else "store"
             group.add_argument(flag, action=action, type=parse, metavar=metavar, help=help)

@@ -26,6 +26,10 @@ class Architecture:
     # The share of a frequent word's refined vector that comes from its mean context.
     context_share: float = 0.25
 
+    def __post_init__(self) -> None:
+        if self.has_documents and not self.predicts_word:
+            raise NotImplementedError("only the prediction of a word has a term for the document")
+
     @property
     def share_positions(self) -> bool:
         """The default of the setting of this name."""

@@ -121,6 +121,7 @@ def _earlier_refining(run: Run, words: Counts, freeze: bool) -> EarlierRefining:
     """Given vectors may rest on far more text than this. Their space has no axis for frequency."""
     counts = run.corpus.vocabulary.counts
     shares = np.ones(len(counts), np.float32)
+    # A frozen word's row is its whole vector. Any other's is what refining has added: nothing yet.
     rows = np.zeros((len(counts), run.settings.dim), np.float32)
     if freeze:
         shares[words] = 0

@@ -259,7 +259,8 @@ class SubwordFit:
 
 
 def _put_heights_back(words: Floats, trained: _Trained, threads: int) -> None:
-    """Gives each of the fitted `words` the angle to the axis that its trained vector had."""
+    """Gives each of the fitted `words` its height on the axis back. One that the fit has shortened
+    gets less, so that it keeps its angle to the axis."""
 
     def raise_words(some: slice) -> None:
         heights = trained.heights[some]

@@ -96,8 +96,8 @@ class TrainedModel:
     def with_subwords(
         self, progress: bool | None = False, buckets: int | None = None
     ) -> TrainedModel:
-        """Returns the model with the subwords that its settings ask for. A model that was taken
-        from the middle of a run lacks them."""
+        """Fits the subwords that the settings ask for, and returns the model with them. If it has
+        them already, or none are wanted, it is returned as it is."""
         lengths = self.settings.subwords
         if self.subwords or not lengths:
             return self
