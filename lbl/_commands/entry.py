@@ -9,7 +9,7 @@ import os
 import sys
 from types import ModuleType
 
-_NEED_BLAS_THREADS = ("evaluate", "query")
+_NEED_BLAS_THREADS = ("evaluate", "query", "recommend")
 _INTERRUPTED = 130  # the exit status after SIGINT
 
 
@@ -51,4 +51,5 @@ evaluate = functools.partial(_run, "evaluate", "lbl-eval")
 infer = functools.partial(_run, "infer", "lbl-infer")
 prepare = functools.partial(_run, "prepare", "lbl-prepare")
 query = functools.partial(_run, "query", "lbl-query")
+recommend = functools.partial(_run, "recommend", "lbl-recommend")
 train = functools.partial(_run, "train", "lbl-train")

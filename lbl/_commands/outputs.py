@@ -9,7 +9,14 @@ from collections.abc import Sequence
 from lbl._io.locations import shown, suffix
 from lbl._io.output import check_outputs, files_among
 
-_ARGUMENTS_WITH_INPUTS = ("subject", "read_vocab", "stop_words", "phrase_list", "init_vectors")
+_ARGUMENTS_WITH_INPUTS = (
+    "subject",
+    "among",
+    "read_vocab",
+    "stop_words",
+    "phrase_list",
+    "init_vectors",
+)
 _FLAGS_THAT_WRITE_MODELS = ("--save-model", "--checkpoint")
 _SUFFIXES_OF_OTHER_FORMATS = (".lbl", ".npy", ".npz", ".model", ".kv", ".pkl")
 

@@ -148,18 +148,21 @@ _RECIPES = {
     ),
 }
 
-# Defaults for baskets and events.
+# Defaults for baskets and events. `benchmarks/recommending.py` chose them.
 FOR_ITEMS: dict[str, Any] = {
     "min_count": 1,
     "noise_power": 0.0,
     "epochs": 15,
     "window": 5,
+    "noise": 50,
 }
 
 
 def for_items(settings: Settings, named: Set[str]) -> Settings:
     """Returns the settings with the defaults for items, but for those that the user has `named`."""
     defaults = {name: value for name, value in FOR_ITEMS.items() if name not in named}
+    if not settings.architecture.predicts_word:
+        defaults.pop("noise", None)  # those models already draw noise for each word of a window
     return replace(settings, **defaults)
 
 

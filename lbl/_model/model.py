@@ -120,6 +120,7 @@ class Model:
     tokenize = _handed_on(Vectors.tokenize)
     most_similar = _handed_on(Vectors.most_similar)
     nearest = _handed_on(Vectors.nearest)
+    recommend = _handed_on(Vectors.recommend)
     similarity = _handed_on(Vectors.similarity)
     doesnt_match = _handed_on(Vectors.doesnt_match)
     embed = _handed_on(Vectors.embed)

@@ -2,6 +2,8 @@
 
 from libc.stdint cimport int64_t
 
+import numpy as np
+
 cdef extern from * nogil:
     """
     static inline int lbl_any_above(const float *scores, const float *scales, float bar) {
@@ -43,3 +45,22 @@ def keep_best(
                         score = scores[query, j] * scales[j]
                         if score > best[query, 0]:
                             replace_worst(&best[query, 0], &rows[query, 0], best.shape[1], score, first + j)
+
+
+def weighted_sums(
+    const float[:, ::1] rows, const int64_t[::1] starts, const int64_t[::1] members, const float[::1] weights
+):
+    """Sum i adds up the `members` from `starts[i]` to `starts[i + 1]`: each a row, times its weight."""
+    cdef Py_ssize_t i, at, j, n = rows.shape[1]
+    cdef float[:, ::1] sums = np.zeros((starts.shape[0] - 1, n), np.float32)
+    cdef const float* row
+    cdef float* total
+    cdef float weight
+    with nogil:
+        for i in range(sums.shape[0]):
+            total = &sums[i, 0]
+            for at in range(starts[i], starts[i + 1]):
+                row, weight = &rows[members[at], 0], weights[at]
+                for j in range(n):
+                    total[j] += weight * row[j]
+    return sums.base

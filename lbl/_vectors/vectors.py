@@ -35,6 +35,7 @@ from lbl._serving.queries import (
     signed_terms,
     unlearned,
 )
+from lbl._serving.recommending import Recommender
 from lbl._serving.short_texts import check_documents, few_tokens
 from lbl._text.labels import key_text
 from lbl._text.options import decoding, imported_tokenizer
@@ -70,6 +71,7 @@ class Vectors:
         self._contents = contents
         self._neighbours = Neighbours(contents.vectors)
         self._lookup = Lookup(contents)
+        self._recommender = Recommender(self._lookup)
 
     @classmethod
     def load(
@@ -247,6 +249,18 @@ class Vectors:
                 directions, count, left_out, allowed
             )
         return rows, cosines
+
+    def recommend(
+        self, histories: Iterable[Iterable[object]], *, topn: int = 10, among: object = None
+    ) -> tuple[Counts, Floats]:
+        """For lists of items, oldest first, two arrays with a row for each: rows of the vocabulary
+        and scores, best first. Where there are no more answers, they have -1 and NaN.
+
+        What a history has is left out of its answers, and unknown items are passed over. An empty
+        history gets the most frequent items. `among` limits all answers to some items.
+        """
+        count = self._answer_count(topn)
+        return self._recommender.recommend(histories, count, self._allowed_rows(among))
 
     def _answer_count(self, topn: object) -> int:
         count: int = options.integer(0)("topn", topn)
