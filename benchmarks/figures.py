@@ -25,8 +25,9 @@ MODULES = {
     "subwords": ["german", "rare"],
     "documents": ["reviews", "articles"],
     "items": ["items"],
+    "recommending": ["recommending", "recommending_time"],
     "serving": ["serving"],
-    "comparing": ["planted", "planted_in_groups", "alarms", "intervals", "comparing"],
+    "comparing": ["planted", "addresses", "planted_in_groups", "alarms", "intervals", "comparing"],
     "switching": ["switching", "packages"],
     "phrases": ["phrases"],
     "continuing": ["continuing"],
@@ -34,6 +35,15 @@ MODULES = {
     "reproduce": ["completion", "noise", "gutenberg", "luo_xu"],
 }
 TABLES = {table: module for module, tables in MODULES.items() for table in tables}
+_USUAL_SEEDS = 2
+_SEEDS = {
+    "speed": 3,
+    "neighbours": 3,
+    "twin_words": 3,
+    "planted": 3,
+    "addresses": 8,
+    "recommending": 3,
+}
 _WITHOUT_SEEDS = (
     "alarms",
     "collisions",
@@ -41,6 +51,7 @@ _WITHOUT_SEEDS = (
     "lists",
     "packages",
     "phases",
+    "recommending_time",
     "serving",
     "threads",
 )
@@ -86,8 +97,7 @@ def main() -> None:
         parser.error(f"{args.data} has no eval/; see docs/reproduction.md")
     corpora = Corpora(args.data, args.work)
     for name in args.only:
-        usual = 3 if name in ("speed", "neighbours", "twin_words", "planted") else 2
-        seeds = range(1, 1 + (args.seeds or usual))
+        seeds = range(1, 1 + (args.seeds or _SEEDS.get(name, _USUAL_SEEDS)))
         table = markdown(getattr(importlib.import_module(TABLES[name]), name)(corpora, seeds))
         print(f"{name}\n{table}", flush=True)
         put(name, f"{table}\n{method(name, seeds)}")

@@ -9,12 +9,10 @@ last, or other pages. `python items.py DATA` repeats those trials, whose winners
 from __future__ import annotations
 
 import functools
-import itertools
 import statistics
 import sys
 import tempfile
 import warnings
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -31,8 +29,8 @@ from lbl import Corpus, Trainer
 Vectors = KeyedVectors
 SHOPPERS = {
     "lbl": [
+        {"model": "cbow-lbl"},
         {"model": "d-cbow"},
-        {},
         {"epochs": 5},
         {"epochs": 30},
         {"noise_power": 0.75},
@@ -115,27 +113,6 @@ def shoppers(corpora: Corpora) -> list[tuple[Path, Callable[[Vectors], float]]]:
     ]
 
 
-def followers(corpora: Corpora) -> float:
-    """The score with no vectors: the items that most often came soon after, or at half the weight
-    before, and then the most bought."""
-    lines = (corpora.data / "items" / "beauty.txt").read_text().splitlines()
-    histories, near = [line.split()[1:] for line in lines], defaultdict(Counter)
-    bought = Counter(item for items in histories for item in items[:-1])
-    for items in histories:
-        for (i, first), (j, second) in itertools.combinations(enumerate(items[:-1]), 2):
-            if j - i <= 10:
-                near[first][second] += (j - i) ** -0.5
-                near[second][first] += (j - i) ** -0.5 / 2
-    top = [item for item, _ in bought.most_common(20)]
-    guesses = {
-        item: [*dict.fromkeys(sorted(own, key=lambda b, own=own: (-own[b], -bought[b])) + top)][:10]
-        for item, own in near.items()
-    }
-    return 100 * statistics.mean(
-        items[-1] in guesses.get(items[-2], top[:10]) for items in histories
-    )
-
-
 def walks(edges: np.ndarray, each: int = 80, length: int = 40) -> np.ndarray:
     """DeepWalk's numbers of walks from each page, and of steps. A link leads both ways."""
     links = np.unique(np.concatenate([edges, edges[:, ::-1]]), axis=0)
@@ -188,8 +165,7 @@ def items(corpora: Corpora, seeds: range) -> Table:
         took = statistics.median(run["seconds"] for run in ours)
         table.append([task.__name__, f"`{candidates['lbl'][0]['model']}`", mean, took])
         table.append([task.__name__, "gensim's skip-gram", theirs["score"], theirs["seconds"]])
-    took, score = timed(lambda: followers(corpora))
-    return [*table[:3], ["shoppers", "counts of what follows what", score, took], *table[3:]]
+    return table
 
 
 if __name__ == "__main__":
