@@ -10,14 +10,16 @@ from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 from corpora import Corpora
 from gensim.models import Word2Vec
 from measure import THREADS, Table, kept, means, timed
 
-from lbl import Corpus, InputWarning, Model, Trainer
+from lbl import Comparison, Corpus, InputWarning, Model, Trainer
 
 Articles = list[list[str]]
 GROUPINGS = (2, None), (10, None), (40, None), (2, 16)  # groups, and the most articles in each
+CHANGED = {"want", "career", "uniform", "retirement", "campaign"}  # in their meaning since 1900
 _SPLITS = 5
 _MIN_COUNT = 10
 
@@ -41,10 +43,10 @@ def grouping_name(count: int, size: int | None) -> str:
     return f"{count} groups" + (f" of {size} articles" if size else "")
 
 
-def candidates_of(articles: Articles) -> list[str]:
-    """The words seen 200 times or more, the top 300 aside."""
+def candidates_of(articles: Articles, least: int = 200) -> list[str]:
+    """The words seen so many times or more, the top 300 aside."""
     counts = Counter(word for words in articles for word in words)
-    return [word for word, count in counts.most_common()[300:] if count >= 200]
+    return [word for word, count in counts.most_common()[300:] if count >= least]
 
 
 def plant(
@@ -82,32 +84,67 @@ def by_rotation(first: Articles, second: Articles, candidates: list[str]) -> lis
     return sorted(cosines.keys() & candidates, key=cosines.get)
 
 
-def planted(corpora: Corpora, seeds: range) -> Table:
-    candidates = candidates_of(articles := articles_of(corpora))
-    table: Table = [
-        ["planted words among the top 100"],
-        ["`compare`"],
-        ["two gensim models and a rotation"],
+def in_order(result: Comparison, figures: np.ndarray) -> list[str]:
+    return [result.words[place] for place in np.argsort(-figures, kind="stable")]
+
+
+def planted_found(articles: Articles, least: int, share: float, seed: int) -> list[float]:
+    """Returns how many planted words each order has among its first 100."""
+    candidates = candidates_of(articles, least)
+    first, second = split(articles, seed)
+    second, changed = plant(second, candidates, share, seed)
+    groups = prepared(first, second)
+    result = trained(*groups.values()).compare(groups)
+    allowed = set(candidates)
+
+    def found(words: list[str]) -> int:
+        return len(changed.intersection(words[:100]))
+
+    def rotated() -> dict:
+        return {"found": found(by_rotation(first, second, candidates))}
+
+    return [
+        found(result.words),
+        found(in_order(result, result.scores)),
+        found(in_order(result, result.distances)),
+        found([word for word in result.words if word in allowed]),
+        kept(f"gensim planted {least} {share} {seed}", rotated)["found"],
     ]
-    for name, share in (("a quarter traded", 0.25), ("half traded", 0.5)):
-        ours, theirs = [], []
-        for seed in seeds:
-            first, second = split(articles, seed)
-            second, changed = plant(second, candidates, share, seed)
-            groups, allowed = prepared(first, second), set(candidates)
-            words = trained(*groups.values()).compare(groups).words
-            ours.append(len(changed.intersection([w for w in words if w in allowed][:100])))
 
-            def rotated(first=first, second=second, changed=changed) -> dict:
-                return {
-                    "found": len(changed.intersection(by_rotation(first, second, candidates)[:100]))
-                }
 
-            theirs.append(kept(f"gensim planted {share} {seed}", rotated)["found"])
-        for row, cell in zip(
-            table, (name, float(np.mean(ours)), float(np.mean(theirs))), strict=True
-        ):
-            row.append(cell)
+def planted(corpora: Corpora, seeds: range) -> Table:
+    articles = articles_of(corpora)
+    columns = [
+        [
+            "planted words in the first 100",
+            "`words`",
+            "all words, by score",
+            "all words, by distance",
+            "`words` that are so frequent",
+            "the same by two gensim models and a rotation",
+        ]
+    ]
+    for least in (200, 400):
+        for name, share in (("a quarter", 0.25), ("half", 0.5)):
+            found = means(planted_found(articles, least, share, seed) for seed in seeds)
+            columns.append([f"{least} uses, {name}", *found])
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def addresses(corpora: Corpora, seeds: range) -> Table:
+    """The State of the Union before 1900 and since 1945."""
+    speeches = pd.read_csv(corpora.data / "speeches" / "state-of-the-union.csv.bz2")
+    groups = {"early": speeches[speeches.year < 1900], "late": speeches[speeches.year >= 1945]}
+    corpus = Corpus(speeches, tokenizer="terms", lowercase=True).prepare(progress=False)
+    orders: dict[str, list[list[str]]] = {"`words`": [], "by score": []}
+    for seed in seeds:
+        result = Trainer(threads=THREADS, seed=seed, progress=False).train(corpus).compare(groups)
+        orders["`words`"].append(result.words)
+        orders["by score"].append(in_order(result, result.scores))
+    table: Table = [["order", "of the five in the first 30", "first words, with one seed"]]
+    for name, lists in orders.items():
+        found = np.mean([len(CHANGED.intersection(words[:30])) for words in lists])
+        table.append([name, float(found), ", ".join(lists[0][:6])])
     return table
 
 
@@ -118,7 +155,7 @@ def planted_in_groups(corpora: Corpora, seeds: range) -> Table:
     candidates = candidates_of(articles)[:500]
     model = trained(articles)
     table: Table = [
-        ["groups", "planted words that all groups have", "those at q ≤ 0.05", "others at q ≤ 0.05"]
+        ["groups", "planted words that are tested", "those at q ≤ 0.05", "others at q ≤ 0.05"]
     ]
     for count, size in GROUPINGS:
         tested, found, others = [], [], []

@@ -8,16 +8,16 @@ from lbl._version import VERSION as __version__
 if TYPE_CHECKING:
     from lbl import evaluate
     from lbl._base.errors import InputWarning, LBLError
-    from lbl._compare.comparison import Comparison
     from lbl._corpus.corpus import Corpus
     from lbl._corpus.prepared import PreparedCorpus
     from lbl._model.model import Model
     from lbl._trainer import Trainer
+    from lbl._vectors.comparison import Comparison
     from lbl._vectors.vectors import Vectors
 
 # Each is imported when it is first used, so that a command can begin before numpy has loaded.
 _HOMES = {
-    "Comparison": "_compare.comparison",
+    "Comparison": "_vectors.comparison",
     "Corpus": "_corpus.corpus",
     "InputWarning": "_base.errors",
     "LBLError": "_base.errors",

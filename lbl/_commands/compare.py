@@ -6,21 +6,22 @@ import argparse
 import json
 from collections.abc import Sequence
 
+import numpy as np
+
 from lbl._base.errors import UsageError, printable, quoted
 from lbl._base.options import integer
 from lbl._commands import flags, shell
 from lbl._commands.compare_report import lines_of, report_of
 from lbl._commands.outputs import check_files
 from lbl._commands.plot import Picture
-from lbl._commands.plot_courses import draw_courses
-from lbl._compare.comparison import Comparison
+from lbl._commands.plot_courses import draw_courses, pairs_to_draw
 from lbl._corpus.corpus import Corpus
 from lbl._io.locations import transport
 from lbl._model.opening import opened
 from lbl._text.options import CorpusOptions
+from lbl._vectors.comparison import Comparison
 
 _ALL_INPUTS = ""  # the name of the one corpus that --by divides
-_CANDIDATES_TO_DRAW = 3  # neighbours in each group
 
 
 def _parser() -> flags.Parser:
@@ -48,9 +49,16 @@ def _parser() -> flags.Parser:
     )
     add("--top", type=int, default=20, metavar="N", help="how many words (default: 20)")
     add(
+        "--sort",
+        choices=("sure", "score", "distance"),
+        default="sure",
+        help="by the distance that is surely there (the default), the evidence, or the distance",
+    )
+    add("--passages", type=int, default=0, metavar="N", help="quote N uses of a word in each group")
+    add(
         "--words", metavar="A,B", help="these words instead, and the first's cosine with the others"
     )
-    add("--min-count", type=int, default=20, metavar="N", help="in each group (default: 20)")
+    add("--min-count", type=int, default=20, metavar="N", help="uses in a group (default: 20)")
     add("--json", action="store_true", help="print JSON")
     add("--plot", metavar="F", help="draw those cosines over the groups; needs the extra lbl[plot]")
     parser.add_reading()
@@ -80,17 +88,11 @@ def _split_at_commas(text: str) -> list[str]:
     return [part.strip() for part in text.split(",")]
 
 
-def _pairs_to_draw(result: Comparison, word: str) -> list[tuple[str, str]]:
-    """Pairs a word with its nearest word in the first group, and with another in the last."""
-    lists = [result.neighbours(word, group, topn=_CANDIDATES_TO_DRAW) for group in result.groups]
-    lists = [neighbours for neighbours in lists if neighbours]
-    if not lists:
-        return []
-    first, _ = lists[0][0]
-    for last, _ in lists[-1]:
-        if last != first:
-            return [(word, first), (word, last)]
-    return [(word, first)]
+def _sorted_words(result: Comparison, by: str) -> list[str]:
+    if by == "sure":
+        return result.words
+    figures = result.scores if by == "score" else result.distances
+    return [result.words[place] for place in np.argsort(-figures, kind="stable")]
 
 
 def _comparison(
@@ -113,6 +115,7 @@ def _comparison(
 
 def _compare_with(args: argparse.Namespace) -> None:
     integer(0)("--top", args.top)
+    integer(0)("--passages", args.passages)
     asked = [word for word in _split_at_commas(args.words or "") if word]
     corpora = _corpora(args)
     picture = Picture(args.plot) if args.plot else None
@@ -121,14 +124,15 @@ def _compare_with(args: argparse.Namespace) -> None:
 
     result = _comparison(args, corpora, asked)
     pairs = [(asked[0], other) for other in asked[1:]]
-    report = report_of(result, asked or result.words[: args.top], pairs)
+    words = _sorted_words(result, args.sort)
+    report = report_of(result, asked or words[: args.top], pairs, args.passages)
     if args.json:
         print(json.dumps(report, indent=2), flush=True)
     else:
         print("\n".join(map(printable, lines_of(report))), flush=True)
     if picture:
-        first_word = asked[0] if asked else result.words[0]
-        draw_courses(picture, result, pairs or _pairs_to_draw(result, first_word))
+        first_word = asked[0] if asked else words[0]
+        draw_courses(picture, result, pairs or pairs_to_draw(result, first_word))
 
 
 def _compare(argv: Sequence[str]) -> None:

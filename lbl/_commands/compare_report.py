@@ -6,36 +6,41 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from lbl._compare.comparison import Comparison
+from lbl._compare.tuning import TUNING
+from lbl._vectors.comparison import Comparison
 
 Report = dict[str, Any]  # an object of JSON
 _NEIGHBOURS_SHOWN = 6
 _MOST_GROUPS_SHOWN = 12
-_SIGNIFICANT = 0.05  # the highest q-value of a word that is said to differ
 
 
 def _json_number(value: float) -> float | None:
     return None if math.isnan(value) else float(value)
 
 
-def _word_entry(result: Comparison, word: str, places: dict[str, int]) -> Report:
+def _word_entry(result: Comparison, word: str, places: dict[str, int], n_passages: int) -> Report:
     """`places` has the place in `result.words` of each word that was tested."""
     neighbours = {
         group: [near for near, _ in result.neighbours(word, group, topn=_NEIGHBOURS_SHOWN)]
         for group in result.groups
     }
-    number = result._number(word)
     entry: Report = {
         "word": word,
-        "counts": dict(zip(result.groups, result._counts[number].tolist(), strict=True)),
+        "counts": dict(zip(result.groups, result._counts_of(word).tolist(), strict=True)),
         "neighbours": neighbours,
     }
-    place = places.get(result._word(number))  # as the vocabulary spells the word
+    place = places.get(result._word(result._number(word)))  # as the vocabulary spells the word
     if place is not None:
         entry["score"] = _json_number(result.scores[place])
         entry["p_value"] = _json_number(result.p_values[place])
         entry["q_value"] = _json_number(result.q_values[place])
         entry["distance"] = _json_number(result.distances[place])
+        entry["sure_distance"] = _json_number(result.sure_distances[place])
+    if n_passages:
+        entry["passages"] = {
+            group: [passage._asdict() for passage in result.passages(word, group, topn=n_passages)]
+            for group in result.groups
+        }
     return entry
 
 
@@ -47,15 +52,20 @@ def _pair_entry(result: Comparison, pair: tuple[str, str]) -> Report:
     return {"words": pair, "groups": groups}
 
 
-def report_of(result: Comparison, words: list[str], pairs: list[tuple[str, str]]) -> Report:
-    """Returns what --json prints: each word's figures and neighbours, and each pair's cosines."""
+def report_of(
+    result: Comparison, words: list[str], pairs: list[tuple[str, str]], n_passages: int
+) -> Report:
+    """Returns what --json prints: each word's figures, neighbours and passages, and each pair's
+    cosines."""
     places = {word: place for place, word in enumerate(result.words)}
     is_tested = not math.isnan(result.q_values[0])
     return {
         "groups": result.groups,
         "compared": len(result.words),
-        "significant": int((result.q_values <= _SIGNIFICANT).sum()) if is_tested else None,
-        "words": [_word_entry(result, word, places) for word in words],
+        "significant": int((result.q_values <= TUNING.highest_q_value).sum())
+        if is_tested
+        else None,
+        "words": [_word_entry(result, word, places, n_passages) for word in words],
         "similarities": [_pair_entry(result, pair) for pair in pairs],
     }
 
@@ -78,7 +88,7 @@ def _headline(report: Report, n_shown: int) -> str:
     if report["significant"] is None:
         parts.append("no test is possible")
     else:
-        parts.append(f"{report['significant']:,} differ at q <= {_SIGNIFICANT}")
+        parts.append(f"{report['significant']:,} differ at q <= {TUNING.highest_q_value}")
     if n_shown < n_groups:
         parts.append(f"{n_shown} groups are shown, and --json has all")
     return "; ".join(parts)
@@ -88,13 +98,15 @@ def _word_lines(entry: Report, groups: list[str], width: int) -> Iterator[str]:
     if "score" in entry:
         yield (
             f"{entry['word']}: score {entry['score']:.1f}, q {_figure(entry['q_value'], '.1g')}, "
-            f"distance {entry['distance']:.2f}"
+            f"distance {entry['distance']:.2f}, surely {_figure(entry['sure_distance'])}"
         )
     else:
-        yield f"{entry['word']}: too rare in some group to be tested"
+        yield f"{entry['word']}: not tested, as no two groups use it often enough"
     for group in groups:
         neighbours = ", ".join(entry["neighbours"][group])
-        yield f"  {group:{width}} {entry['counts'][group]:>7,}  {neighbours}"
+        yield f"  {group:{width}} {entry['counts'][group]:>7,}  {neighbours}".rstrip()
+        for passage in entry["passages"][group] if "passages" in entry else ():
+            yield f"      [{passage['document']}] {passage['text']}"
 
 
 def _pair_lines(entry: Report, width: int) -> Iterator[str]:

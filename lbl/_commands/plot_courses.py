@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from lbl._base.arrays import Array
 from lbl._base.errors import printable
 from lbl._commands.plot import Axes, Picture
-from lbl._compare.comparison import Comparison
+from lbl._vectors.comparison import Comparison
 
 _LONGEST_NAME = 30  # characters
 _MOST_TICKS = 12  # of a series, beyond which matplotlib chooses them
@@ -19,6 +20,33 @@ _WHOLE_RANGE = 2  # of a cosine, from -1 to 1
 _SHIFT = 0.12  # of the room for one group
 _LEAST_GROUPS_FOR_ROOM = 8
 _HAIR_SPACE = "\u200a"
+_CANDIDATES = 100  # neighbours in a group, among which a partner is sought
+_MOST_GROUPS = 0.8  # the share of the word's groups that a partner should be used by
+
+
+def _partners(result: Comparison, word: str, group: Hashable) -> list[str]:
+    """Returns a word's neighbours in a group. Those that most groups use come first, since a
+    partner's line has a gap wherever a group lacks it."""
+    min_count = result._findings.min_count
+    has_word = result._counts_of(word) >= min_count
+    enough = math.ceil(_MOST_GROUPS * has_word.sum())
+
+    def n_groups(partner: str) -> int:
+        has_both = has_word & (result._counts_of(partner) >= min_count)
+        return min(int(has_both.sum()), enough)
+
+    neighbours = [near for near, _ in result.neighbours(word, group, topn=_CANDIDATES)]
+    return sorted(neighbours, key=n_groups, reverse=True)
+
+
+def pairs_to_draw(result: Comparison, word: str) -> list[tuple[str, str]]:
+    """Pairs a word with a neighbour in the first group that has it, and another in the last."""
+    groups = [group for group in result.groups if result.neighbours(word, group, topn=1)]
+    if not groups:
+        return []
+    first = _partners(result, word, groups[0])[0]
+    others = [partner for partner in _partners(result, word, groups[-1]) if partner != first]
+    return [(word, partner) for partner in [first, *others[:1]]]
 
 
 def _draw_pair(

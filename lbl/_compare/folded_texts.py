@@ -11,8 +11,9 @@ from lbl._base.arrays import Counts, Flags, Ids
 from lbl._base.errors import DataError, quoted, warn
 from lbl._compare.folds import Dealt, deal, fold_count
 from lbl._compare.groups import Groups, read_groups
+from lbl._compare.transcript import Transcript
 from lbl._compare.tuning import TUNING
-from lbl._corpus.cache import Extent
+from lbl._corpus.cache import Extent, TokenCache
 from lbl._corpus.stream import encode
 from lbl._new_text.reading import NewText, Reading
 from lbl._serving.coverage import MOST_UNKNOWN
@@ -29,6 +30,16 @@ class Folds(NamedTuple):
     counts: Counts  # of those words, in all groups together
     is_testable: Flags  # for each group
     extents: list[list[Extent]]  # for each fold of each group in turn
+    transcripts: list[Transcript]  # for each group, the text that it is part of
+
+    @property
+    def n_folds(self) -> int:
+        """The number of folds in each group."""
+        return len(self.extents) // len(self.names)
+
+    def of_group(self, group: int) -> list[list[Extent]]:
+        """Returns the extents of each of a group's folds."""
+        return self.extents[group * self.n_folds : (group + 1) * self.n_folds]
 
 
 def _rows_of_tokens(lookup: Lookup, texts: list[NewText]) -> list[Counts]:
@@ -99,13 +110,17 @@ def read_folds(groups: Groups, lookup: Lookup, reading: Reading) -> Folds:
     counts = np.zeros(len(rows), np.int64)
     n_folds = fold_count(sum(len(grouped.members) for grouped in texts))
     dealt: dict[Hashable, Dealt] = {}
+    transcripts: list[Transcript] = []
+    lasting_cache = TokenCache(reading.cache.folder, threads=1)  # one open file for all texts
     has_warned = False
     for (text, members), own_rows in zip(texts, rows_by_text, strict=True):
         is_known = own_rows >= 0
         places: Ids = np.where(is_known, np.searchsorted(rows, own_rows), DROPPED).astype(np.uint32)
         np.add.at(counts, places[is_known], text.corpus.counts.counts[is_known])
-        # `encode` rewrites the text, so its lengths must be taken first.
-        lengths = text.document_lengths() if len(members) > 1 else None
+        # `encode` rewrites the text, so the copy must be made first.
+        transcript = Transcript(text, own_rows, members, lasting_cache)
+        transcripts += [transcript] * len(members)
+        lengths = np.diff(transcript.document_starts) if len(members) > 1 else None
         tokens = encode(text.corpus, places, reading.cache, reading.threads)
         if tokens.n_words and not has_warned:
             kept = np.diff(tokens.document_starts)
@@ -113,9 +128,9 @@ def read_folds(groups: Groups, lookup: Lookup, reading: Reading) -> Folds:
             if doubt:
                 warn(doubt)
                 has_warned = True
-        ids = text.corpus.read_ids()
+        ids = transcript.document_ids
         named_ids = [] if ids.are_numbers else ids.as_list
         own_groups = deal(tokens, named_ids, list(members.values()), n_folds)
         dealt.update(zip(members, own_groups, strict=True))
     extents = [fold for group in dealt.values() for fold in group.folds]
-    return Folds(list(dealt), rows, counts, _is_testable(dealt), extents)
+    return Folds(list(dealt), rows, counts, _is_testable(dealt), extents, transcripts)

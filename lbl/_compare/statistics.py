@@ -22,6 +22,7 @@ class Evidence(NamedTuple):
 
     scores: Doubles  # normal deviates
     distances: Doubles
+    sure_distances: Doubles  # lower bounds on those
 
 
 def _pair_weights(counts: Floats) -> Floats:
@@ -54,6 +55,18 @@ def _distance_terms(contexts: Floats, within: Floats) -> Floats:
     return terms
 
 
+def _standard_errors(terms: Floats, within: Floats, counts: Floats) -> Doubles:
+    """Returns the standard error of each word's total of `terms`, as leaving out each fold in turn
+    would give it. A fold's part in the total is twice the sum of its row."""
+    parts = 2 * terms.sum(axis=2, dtype=np.float64).reshape(counts.shape)
+    shares = within.sum(axis=3)
+    deviations = parts - shares * parts.sum(axis=2, keepdims=True)  # from its due in its group
+    n_folds = np.count_nonzero(counts, axis=2)
+    variances = np.square(deviations).sum(axis=2) * n_folds / (n_folds - 1)
+    errors: Doubles = np.sqrt(variances.sum(axis=1))
+    return errors
+
+
 def _normal_deviates(terms: Floats, totals: Doubles) -> Doubles:
     """Returns how unlikely each word's total of `terms` is if the groups are alike, in standard
     deviations. It overwrites `terms`."""
@@ -71,14 +84,19 @@ def _normal_deviates(terms: Floats, totals: Doubles) -> Doubles:
 
 def evidence(contexts: Floats, counts: Floats) -> Evidence:
     """Takes mean contexts and counts by word, group and fold, and returns each word's score and
-    distance. Each word must occur in two or more folds of every group."""
+    distances. Each word must occur in two or more folds of every group."""
     n_groups = contexts.shape[1]
     within = _pair_weights(counts)
     terms = _distance_terms(contexts, within)
     totals = terms.sum(axis=(1, 2), dtype=np.float64)
     squared_lengths = ((within @ contexts) * contexts).sum(axis=(1, 2, 3), dtype=np.float64)
-    distances = totals / (n_groups - 1) / np.maximum(squared_lengths, _TINY)
-    return Evidence(_normal_deviates(terms, totals), distances.clip(0, _LARGEST_DISTANCE))
+    scale = (n_groups - 1) * np.maximum(squared_lengths, _TINY)
+    margins = TUNING.margin * _standard_errors(terms, within, counts)
+    return Evidence(
+        scores=_normal_deviates(terms, totals),
+        distances=(totals / scale).clip(0, _LARGEST_DISTANCE),
+        sure_distances=((totals - margins) / scale).clip(0, _LARGEST_DISTANCE),
+    )
 
 
 def p_values_of(scores: Doubles) -> Doubles:
@@ -87,11 +105,12 @@ def p_values_of(scores: Doubles) -> Doubles:
 
 
 def q_values_of(p_values: Doubles) -> Doubles:
-    """Takes p-values in rising order, and returns Benjamini and Hochberg's q-values."""
-    ranks = np.arange(1, len(p_values) + 1)
-    bounds = p_values * len(p_values) / ranks
-    lowest_from_here_on = np.minimum.accumulate(bounds[::-1])[::-1]
-    return lowest_from_here_on.clip(0, 1)
+    """Returns Benjamini and Hochberg's q-value for each p-value."""
+    highest_first = np.argsort(-p_values, kind="stable")
+    ranks = np.arange(len(p_values), 0, -1)
+    q_values = np.empty_like(p_values)
+    q_values[highest_first] = np.minimum.accumulate(p_values[highest_first] * len(ranks) / ranks)
+    return q_values.clip(0, 1)
 
 
 def _product_across_folds(a: Doubles, b: Doubles) -> float:

@@ -37,12 +37,19 @@ class CompareTuning:
 
     # Taking off each fold's drift in style.
     most_drift_words: int = 2000  # the most frequent ones, which the estimate rests on
-    least_drift_words: int = 50  # in all groups for any estimate, and in a fold for its scale
+    wanted_drift_words: int = 500  # if all groups share fewer, words of fewer groups count too
+    least_drift_words: int = 50  # for any estimate, and in a fold for its scale
     least_shift_words: int = 10  # in a fold, for its shift
     most_scale: float = 2  # up or down
 
     # A fold weighs its count of the word to this power, as uses in one document are much alike.
     count_power: float = 1 / 3
+
+    # The sure distance is a one-sided 95% bound, which lies so many standard errors below the
+    # distance. Among thousands of words some would pass that by chance, so it is 0 unless the
+    # word's q-value is low too.
+    margin: float = 1.645
+    highest_q_value: float = 0.05
 
 
 TUNING = CompareTuning()

@@ -72,14 +72,18 @@ class TokenStream:
         """Returns a 64-bit hash of all ids in their order."""
         return sum(self._map_pieces(digest)) % 2**64
 
+    def places_of(self, wanted: int) -> Counts:
+        """Returns every place where this id stands."""
+
+        def in_piece(ids: Ids, start: int) -> Counts:
+            return np.flatnonzero(ids == wanted) + start
+
+        return np.concatenate([np.empty(0, np.int64), *self._map_pieces(in_piece)])
+
     @functools.cached_property
     def document_starts(self) -> Counts:
         """The place where each document begins, and then the place after the last document."""
-
-        def after_ends(ids: Ids, start: int) -> Counts:
-            return np.flatnonzero(ids == END_DOCUMENT) + start + 1
-
-        return np.concatenate([[0], *self._map_pieces(after_ends)])
+        return np.append(0, self.places_of(END_DOCUMENT) + 1)
 
     def repeats(self) -> float:
         """Returns the share of words that are the same as the one before, or as the one before

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbl._base.arrays import Counts, Doubles, Floats, Ids
+from lbl._base.arrays import Counts, Doubles, Flags, Floats, Ids
 from lbl._base.threads import each_on_threads, map_on_threads, slices, task_size
 from lbl._corpus.stream import TokenStream
 from lbl._engine._contexts import REACH, WORD, ContextAdder
@@ -38,6 +38,12 @@ def means_of(sums: Floats, dim: int) -> Floats:
     return np.divide(sums[:, :dim], np.maximum(sums[:, -1:], 1), dtype=np.float32)
 
 
+def is_in_windows(counts: Counts) -> Flags:
+    """Returns whether each word counts in windows. The very frequent ones say too little."""
+    flags: Flags = keep_probabilities(counts, default_sample(counts)) == 1
+    return flags
+
+
 class ContextPass:
     """Adds up words' contexts. `slots` has each word's row of the sums, and `chances` the share of
     its occurrences that count.
@@ -55,7 +61,7 @@ class ContextPass:
         self._words = np.zeros(n_words, WORD)
         self._words["slot"] = slots
         self._words["keep"] = np.ceil(chances * _COIN_SIDES) - 1
-        self._words["in_windows"] = keep_probabilities(counts, default_sample(counts)) == 1
+        self._words["in_windows"] = is_in_windows(counts)
 
         # A row of the table has a direction at this length, then zeros, and last a 1.
         self.length = np.float32(max(_LARGEST_BYTE, _USUAL_COMPONENT * dim**0.5))

@@ -17,7 +17,6 @@ from lbl._corpus.corpus import text_of
 from lbl._corpus.reader import read_corpus
 from lbl._corpus.tokenized import TokenizedCorpus
 from lbl._serving.coverage import Find, doubt_about
-from lbl._tokens._sentinels import END_DOCUMENT
 from lbl._tokens.rules import Rules
 
 _IDS_IN_MEMORY = 1 << 24  # a longer text goes to the work folder
@@ -74,16 +73,6 @@ class NewText(NamedTuple):
         """Returns the row of each distinct token, or -1."""
         found = map(find, self.corpus.counts.tokens())
         return np.array([-1 if row is None else row for row in found], np.int64)
-
-    def document_lengths(self) -> Counts:
-        """Returns how many ids each document has, with the one that ends it."""
-        ends = [np.zeros(1, np.int64)]
-        at = 0
-        for ids in self.corpus.blocks(np.zeros(len(self.corpus.counts), np.uint32)):
-            ends.append(np.flatnonzero(ids == END_DOCUMENT) + at + 1)
-            at += len(ids)
-        starts: Counts = np.concatenate(ends)
-        return starts[1:] - starts[:-1]
 
     def doubt_about(self, is_unknown: Flags, find: Find) -> str:
         """Returns a warning's text if these distinct tokens are a large share of the text."""

@@ -77,6 +77,17 @@ class Contents:
             embedder=functools.cache(embedder),
         )
 
+    def with_other_words(self, words: list[str], vectors: Floats, counts: Counts) -> Contents:
+        """Returns contents that have nothing of the present ones but their rules for tokens."""
+        return Contents(
+            words=ListedWords(Labels(words)),
+            vectors=vectors,
+            counts=counts,
+            rules=self.rules,
+            ngram_table=None,
+            embedder=functools.cache(lambda: Embedder.of(vectors, counts, None)),
+        )
+
 
 def serialized(contents: Contents, dtype: str) -> Iterator[bytes]:
     """Yields the bytes of a vectors file, piece by piece, with the matrices as `dtype`."""

@@ -45,8 +45,8 @@ from lbl._tokens.tokenizer import LONGEST_TOKEN
 from lbl._vectors.files import read_any
 
 if TYPE_CHECKING:
-    from lbl._compare.comparison import Comparison
     from lbl._corpus.documents import DocumentIds
+    from lbl._vectors.comparison import Comparison
 
 T = TypeVar("T")
 _QUERIES_AT_ONCE = 1 << 10
@@ -358,17 +358,20 @@ class Vectors:
         work_dir: PathLike | None = None,
         progress: bool | None = False,
     ) -> Comparison:
-        """How groups of texts use words differently, for those that each uses `min_count` times.
+        """How groups of texts use words differently, for those that two use `min_count` times.
 
         `groups` maps each name to anything that `embed` takes. Or it is one source of records,
         such as a table, whose field `by` names each one's group; `only` then lists those to take.
         """
-        from lbl._compare.comparison import compare
+        from lbl._compare.findings import findings_of
         from lbl._compare.groups import Groups
         from lbl._new_text.reading import Reading
+        from lbl._vectors.comparison import Comparison
 
         reading = Reading(threads, work_dir, progress)
-        return compare(self._lookup, Groups.checked(groups, by, only), min_count, reading)
+        least_count = options.integer(1)("min_count", min_count)
+        checked = Groups.checked(groups, by, only)
+        return Comparison(self._lookup, findings_of(self._lookup, checked, least_count, reading))
 
     def aligned_to(self, other: object) -> Vectors:
         """These vectors, rotated into the space of other `Vectors` or a `Model` by shared words."""

@@ -1,4 +1,7 @@
+import copy
+import gc
 import json
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +11,7 @@ from scipy import stats
 
 from lbl import Corpus, InputWarning, LBLError, Trainer, Vectors
 from lbl._commands import compare
+from lbl._commands.plot_courses import pairs_to_draw
 from lbl._compare import statistics
 from tests.from_gensim import datapath
 from tests.helpers import put, trainer
@@ -214,3 +218,158 @@ def test_a_group_that_is_asked_for_is_meant(model, names):
     assert model.compare(frame, by="group", only=names).groups == names
     frame["group"] = pd.Categorical(frame.group, names, ordered=True)
     assert model.compare(frame, by="group").groups == names
+
+
+def test_the_sure_distance_is_a_lower_bound_that_is_not_slack():
+    rng = np.random.default_rng(0)
+    centres = np.zeros((2, 1, 10))
+    centres[:, 0, :2] = [[1, 0], [0.6, 0.8]]  # whose cosine is 0.6
+    counts = rng.integers(1, 9, (3000, 2, 16))
+    contexts = centres + 0.5 * rng.normal(size=(3000, 2, 16, 10)) / np.sqrt(counts[..., None])
+    found = statistics.evidence(contexts.astype(np.float32), counts.astype(np.float32))
+    assert found.distances.mean() == pytest.approx(0.4, abs=0.01)
+    assert 0.9 < np.mean(found.sure_distances <= 0.4) < 0.995
+
+
+def test_q_values_take_any_order():
+    p_values = np.random.default_rng(0).random(50) ** 3
+    assert statistics.q_values_of(p_values) == pytest.approx(
+        stats.false_discovery_control(p_values)
+    )
+
+
+def with_word(texts, word, topic, times, every=1):
+    """Puts a word into the middle of the texts about a topic."""
+    return [
+        text.replace(" ", f" {word} ", times)
+        if TOPICS[topic][0] in text and n % every == 0
+        else text
+        for n, text in enumerate(texts)
+    ]
+
+
+def test_a_large_change_comes_before_a_small_one_in_a_frequent_word():
+    early, late = documents(900, 1), documents(900, 2, bank=1)
+    early = with_word(with_word(early, "rate", 0, 3), "rate", 2, 3, every=2)
+    late = with_word(with_word(late, "rate", 0, 3), "rate", 2, 3)
+    early, late = with_word(early, "bug", 0, 1, every=9), with_word(late, "bug", 2, 1, every=9)
+    result = trainer(epochs=5).train(early + late).compare({0: early, 1: late})
+    assert result.words.index("bug") < result.words.index("rate")
+    assert np.all(np.diff(result.sure_distances) <= 0)
+    assert np.all(result.sure_distances <= result.distances)
+    assert not result.sure_distances[result.q_values > 0.05].any()
+
+
+def without(texts, *words):
+    return [" ".join(w for w in text.split() if w not in words) for text in texts]
+
+
+PERIODS = {1: without(documents(200, 3), "bank", "money0"), 2: EARLY, 3: LATE}
+
+
+def test_a_word_is_compared_among_the_groups_that_use_it(model):
+    result = model.compare(PERIODS)
+    of_two = model.compare({2: EARLY, 3: LATE})
+    assert result.words[0] == "bank" and result.counts[0, 0] == 0
+    assert result.distances[0] == pytest.approx(of_two.distances[0], abs=0.05)
+    assert result.neighbours("bank", 1) == result.passages("bank", 1) == []
+    assert "bank" not in model.compare({1: PERIODS[1], 2: EARLY}).words
+
+
+def test_a_thin_group_costs_the_others_neither_words_nor_their_correction_for_style(articles):
+    lines, model = articles
+    wordy = [
+        " ".join(f"{word} war" if n % 6 == 0 else word for n, word in enumerate(words))
+        for words in lines[1:240:2]
+    ]
+    groups = {"a": lines[:240:2], "b": wordy}
+    plain = model.compare(groups)
+    with_thin = model.compare(groups | {"thin": [words[:60] for words in lines[240:]]})
+    assert len(with_thin.words) > 0.98 * len(plain.words)  # the folds are dealt anew
+    assert abs(with_thin.scores.mean()) < 0.5
+
+
+def test_neighbours_are_words_of_the_group(model):
+    result = model.compare(PERIODS)
+    for group, expected in ((1, False), (2, True)):
+        near = [word for word, _ in result.neighbours("money1", group, topn=100)]
+        assert ("money0" in near) == ("bank" in near) == expected and "money1" not in near
+
+
+def test_the_plot_takes_partners_that_most_groups_have(model):
+    periods = {0: EARLY} | {n: without(documents(200, 10 + n), *TOPICS[0][1:9]) for n in (1, 2, 3)}
+    partners = {partner for _, partner in pairs_to_draw(model.compare(periods), "bank")}
+    assert len(partners) == 2 and partners <= {TOPICS[0][0], *TOPICS[0][9:]}
+
+
+def test_each_groups_vectors_are_in_one_space(model):
+    model.save_word2vec_format("v.bin")
+    for source in (model, Vectors.load("v.bin")):
+        result = source.compare(PERIODS)
+        first, early, late = map(result.vectors, PERIODS)
+        assert "bank" not in first and early.counts.tolist() == sorted(early.counts, reverse=True)
+        assert late.counts[late.index("bank")] == " ".join(LATE).count("bank")
+        assert (
+            early.similarity("food1", late["food1"]) > 0.9 > early.similarity("bank", late["bank"])
+        )
+        assert late.most_similar("bank", topn=1)[0][0] in TOPICS[1]
+        late.save_vectors("late")
+        assert np.array_equal(Vectors.load("late").embed(["bank"]), late.embed(["bank"]))
+
+
+def test_passages_show_the_difference_and_name_their_documents(model):
+    mixed = EARLY[:180] + LATE[:20]  # few of its uses are new
+    records = [
+        {"id": f"d{n}", "text": text, "year": 1 + n // 200}
+        for n, text in enumerate(documents(200, 5) + mixed)
+    ]
+    result = model.compare(Corpus(records, id_field="id"), by="year")
+    passages = result.passages("bank", 2, topn=3)
+    assert len({passage.document for passage in passages}) == 3
+    for text, document in passages:
+        assert "bank" in text and "money" in text and int(document[1:]) >= 380
+        assert text in records[int(document[1:])]["text"]
+    assert all("river" in passage.text for passage in result.passages("bank", 1))
+    assert result.passages("bank", 1, topn=0) == []
+    with pytest.raises(KeyError, match="no group"):
+        result.passages("bank", 3)
+
+
+def test_passages_have_unknown_words_stop_at_their_document_and_are_safe_to_print(model):
+    odd = {"id": "odd", "text": "zzz bank \u202eqqq"}
+    copies = [{"id": f"c{n}", "text": "food1 bank food2"} for n in range(3)]
+    rest = [{"id": n, "text": text} for n, text in enumerate(without(LATE, "bank"))]
+    Corpus([*rest[:9], odd, *copies, *rest[9:]], id_field="id").prepare().save("late")
+    result = model.compare({"early": EARLY, "late": Path("late")})
+    Path("late").write_bytes(b"")
+    texts = {passage.text for passage in copy.deepcopy(result).passages("bank", "late")}
+    assert len(result.passages("bank", "late")) == 2
+    assert texts - {"zzz bank qqq", "zzz bank \\u202eqqq"} == {"food1 bank food2"}
+
+
+def test_a_comparison_keeps_no_memory_for_each_token(model):
+    def kept(repeats):
+        groups = {n: [f"{text} " * repeats for text in own] for n, own in enumerate((EARLY, LATE))}
+        tracemalloc.start()
+        result = model.compare(groups)
+        result.passages("bank", 0)
+        gc.collect()
+        size, _ = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return size
+
+    assert kept(60) < kept(1) + 400_000  # the ids of a million tokens would take 4 MB
+
+
+def test_the_command_sorts_and_quotes(model, capsys):
+    model.save("m")
+    rows = [{"id": f"\x1b[{n}", "text": text, "g": n // 200} for n, text in enumerate(EARLY + LATE)]
+    put("a.jsonl", "\n".join(map(json.dumps, rows)))
+    line = ["m", "a.jsonl", "--by", "g", "--id-field", "id", "--quiet"]
+    for flag, key in (("sure", "sure_distance"), ("score", "score"), ("distance", "distance")):
+        assert compare.main([*line, "--sort", flag, "--top", "40", "--json"]) == 0
+        figures = [entry[key] for entry in json.loads(capsys.readouterr().out)["words"]]
+        assert len(figures) == 37 and figures == sorted(figures, reverse=True)
+    assert compare.main([*line, "--top", "1", "--passages", "2"]) == 0
+    printed = capsys.readouterr().out
+    assert printed.count("[\\x1b[") == 4 and "\x1b" not in printed
