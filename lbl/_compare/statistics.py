@@ -55,12 +55,11 @@ def _distance_terms(contexts: Floats, within: Floats) -> Floats:
     return terms
 
 
-def _standard_errors(terms: Floats, within: Floats, counts: Floats) -> Doubles:
-    """Returns the standard error of each word's total of `terms`, as leaving out each fold in turn
-    would give it. A fold's part in the total is twice the sum of its row."""
-    parts = 2 * terms.sum(axis=2, dtype=np.float64).reshape(counts.shape)
-    shares = within.sum(axis=3)
-    deviations = parts - shares * parts.sum(axis=2, keepdims=True)  # from its due in its group
+def _standard_errors(parts: Doubles, within: Floats, counts: Floats) -> Doubles:
+    """Takes each fold's part in a sum over pairs of folds. Returns the sum's standard error, as
+    leaving out each fold in turn would give it."""
+    dues = within.sum(axis=3) * parts.sum(axis=2, keepdims=True)
+    deviations = 2 * (parts - dues)  # a fold stands on either side of its pairs
     n_folds = np.count_nonzero(counts, axis=2)
     variances = np.square(deviations).sum(axis=2) * n_folds / (n_folds - 1)
     errors: Doubles = np.sqrt(variances.sum(axis=1))
@@ -88,15 +87,18 @@ def evidence(contexts: Floats, counts: Floats) -> Evidence:
     n_groups = contexts.shape[1]
     within = _pair_weights(counts)
     terms = _distance_terms(contexts, within)
-    totals = terms.sum(axis=(1, 2), dtype=np.float64)
-    squared_lengths = ((within @ contexts) * contexts).sum(axis=(1, 2, 3), dtype=np.float64)
-    scale = (n_groups - 1) * np.maximum(squared_lengths, _TINY)
-    margins = TUNING.margin * _standard_errors(terms, within, counts)
-    return Evidence(
-        scores=_normal_deviates(terms, totals),
-        distances=(totals / scale).clip(0, _LARGEST_DISTANCE),
-        sure_distances=((totals - margins) / scale).clip(0, _LARGEST_DISTANCE),
-    )
+
+    # A distance is the ratio of two sums. These are each fold's parts in them.
+    above = terms.sum(axis=2, dtype=np.float64).reshape(counts.shape)
+    below = (n_groups - 1) * ((within @ contexts) * contexts).sum(axis=3, dtype=np.float64)
+    totals = above.sum(axis=(1, 2))
+    squared_lengths = np.maximum(below.sum(axis=(1, 2)), _TINY)
+    distances = (totals / squared_lengths).clip(0, _LARGEST_DISTANCE)
+
+    # To first order, the ratio errs as `above - distance * below` does, over the denominator.
+    errors = _standard_errors(above - distances[:, None, None] * below, within, counts)
+    sure_distances = (distances - TUNING.margin * errors / squared_lengths).clip(0)
+    return Evidence(_normal_deviates(terms, totals), distances, sure_distances)
 
 
 def p_values_of(scores: Doubles) -> Doubles:

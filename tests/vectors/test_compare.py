@@ -228,7 +228,7 @@ def test_the_sure_distance_is_a_lower_bound_that_is_not_slack():
     contexts = centres + 0.5 * rng.normal(size=(3000, 2, 16, 10)) / np.sqrt(counts[..., None])
     found = statistics.evidence(contexts.astype(np.float32), counts.astype(np.float32))
     assert found.distances.mean() == pytest.approx(0.4, abs=0.01)
-    assert 0.9 < np.mean(found.sure_distances <= 0.4) < 0.995
+    assert 0.92 < np.mean(found.sure_distances <= 0.4) < 0.98
 
 
 def test_q_values_take_any_order():
