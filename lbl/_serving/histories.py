@@ -55,8 +55,13 @@ def _rows_of(items: list[object], lookup: Lookup) -> dict[object, int | None]:
         raise UsageTypeError(f"a history holds items, and not lists: {quoted(items)}") from None
     if distinct and not isinstance(distinct[0], str):
         lookup.refuse_rows("recommend", distinct)
-    keys = [str(item) if type(item) is int else item for item in distinct]
-    return dict(zip(distinct, map(lookup.row, keys), strict=True))
+    # Most items are found as they stand, which is quick. Only the others need the model's rules.
+    rows: dict[object, int | None] = dict.fromkeys(distinct)
+    plain = [item for item in distinct if type(item) is str or type(item) is int]
+    rows.update(zip(plain, map(lookup.find, map(str, plain)), strict=True))
+    for item in [item for item, row in rows.items() if row is None]:
+        rows[item] = lookup.row(item)
+    return rows
 
 
 def _history(given: object, lookup: Lookup, has_vector: bytes) -> History:
