@@ -17,8 +17,8 @@ from measure import Table
 
 MODULES = {
     "neighbours": ["neighbours", "twin_words", "lists"],
-    "speed": ["speed", "wide", "windows"],
-    "scaling": ["threads", "workers", "ranks"],
+    "speed": ["speed", "wide"],
+    "scaling": ["workers", "ranks"],
     "phases": ["phases"],
     "server": ["gil", "tenfold", "collisions"],
     "reading": ["reading"],
@@ -53,7 +53,6 @@ _WITHOUT_SEEDS = (
     "phases",
     "recommending_time",
     "serving",
-    "threads",
 )
 
 

@@ -1,9 +1,8 @@
-"""Training speed and accuracy against the number of threads, and of MPI ranks."""
+"""Accuracy with many threads, and with MPI ranks."""
 
 from __future__ import annotations
 
 import shutil
-import statistics
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -12,25 +11,10 @@ from corpora import Corpora
 from measure import THREADS, TRAIN, Table, accuracy, flags, means, run
 from workbench import Epoch, Workbench
 
-from lbl._base.system import usable_cpus
 from lbl._engine.architectures import MODELS
 
-TURNS, WORKERS, RANKS = 40, 64, 4
-
-
-def threads(corpora: Corpora, seeds: range) -> Table:
-    """Each count of threads trains its own model. They take turns, a fortieth of an epoch at a
-    time, so that a slow spell of the machine falls on all."""
-    cpus = usable_cpus()
-    counts = sorted({1, cpus, *(4**power for power in range(1, 6) if 4**power < cpus)})
-    bench = Workbench(corpora.wiki, cpus)
-    epochs = [Epoch(bench, "cbow-lbl", count) for count in counts]
-    turns = [[e.advance(-(-e.plan.n_chunks // TURNS)) for e in epochs] for _ in range(TURNS)]
-    table: Table = [["threads", "million words a second", "times one thread"]]
-    for i, count in enumerate(counts):
-        gain = statistics.median(turn[0] / turn[i] for turn in turns)
-        table.append([count, bench.tokens.n_words / sum(t[i] for t in turns) / 1e6, f"{gain:.2f}"])
-    return table
+WORKERS = 64
+RANKS = 4
 
 
 def _interleaved(corpora: Corpora, model: str, seed: int) -> float:

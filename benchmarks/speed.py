@@ -6,7 +6,7 @@ import statistics
 from pathlib import Path
 
 from corpora import Corpora, Peer
-from measure import REFERENCE, SCORES, Table, means, scores, train
+from measure import SCORES, Table, means, scores, train
 from plot import draw
 
 from lbl._engine.architectures import MODELS
@@ -58,10 +58,4 @@ def speed(corpora: Corpora, seeds: range) -> Table:
 
 def wide(corpora: Corpora, seeds: range) -> Table:
     runs = {"`d-cbow`, five epochs": {"model": "d-cbow", "dim": 300}}
-    return _in_turn(corpora, seeds, runs, {})
-
-
-def windows(corpora: Corpora, seeds: range) -> Table:
-    runs = {f"`cbow-lbl`, window {n}": REFERENCE | {"window": n} for n in (2, 5, 30)}
-    runs["window 5, `--no-share-positions`"] = REFERENCE | {"share_positions": False}
     return _in_turn(corpora, seeds, runs, {})

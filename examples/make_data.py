@@ -50,6 +50,17 @@ HOBBIES = [
 ]
 
 
+# A cloud is in the sky in the early years, and holds files in the late ones.
+NEWS = {
+    "weather": ["rain", "wind", "storm", "sky", "thunder", "frost", "mist", "sunshine"],
+    "computers": ["server", "backup", "software", "network", "storage", "login", "files", "app"],
+    "sport": ["match", "goal", "team", "coach", "league", "season", "striker", "stadium"],
+}
+FAULTS = ["leaks", "rattles", "overheats", "will not start", "shows an error", "loses power"]
+MACHINES = ["dishwasher", "freezer", "kettle", "boiler", "dryer", "toaster", "blender", "heater"]
+RARE_NOTE = "The kettle is furred with limescale, so descale it with vinegar."
+
+
 def filled(sentences: list[str], words: dict[str, list[str]]) -> str:
     return re.sub(r"{(\w+)}", lambda slot: random.choice(words[slot[1]]), random.choice(sentences))
 
@@ -87,7 +98,32 @@ def write_purchases() -> None:
         csv.writer(file).writerows([["shopper", "product", "date"], *rows])
 
 
+def write_news() -> None:
+    with open("news.csv", "w", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(["id", "year", "text"])
+        for number in range(1200):
+            year = random.choice([1990, 2020])
+            subject = random.choice(list(NEWS))
+            words = random.choices([*NEWS[subject], "the", "and"], k=40)
+            if subject == ("weather" if year == 1990 else "computers"):
+                words.insert(random.randrange(40), "cloud")
+            table.writerow([f"news-{number}", year, " ".join(words)])
+
+
+def write_notes() -> None:
+    with open("notes.csv", "w", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(["note"])
+        for _ in range(999):
+            words = {"machine": MACHINES, "fault": FAULTS, "hour": ANY_NOVEL["hour"]}
+            table.writerow([filled(["The {machine} {fault} at {hour}, so call us."], words)])
+        table.writerow([RARE_NOTE])
+
+
 if __name__ == "__main__":
     write_novels()
     write_reviews()
     write_purchases()
+    write_news()
+    write_notes()

@@ -1,7 +1,19 @@
-"""Writes and reads a prepared corpus in one file. docs/prepared-corpus.md describes the format.
+"""Writes and reads a prepared corpus in one file.
 
-The file is a row of *frames*, each a payload with its checksum: the header, the tokens, their
-counts, the ids of the documents, the text in blocks of ids, and an empty frame as the end.
+The file begins with 12 bytes of its own, and the rest is *frames*. All numbers are little-endian. A
+frame has its payload's size (8 bytes), its number of ids (4), the payload's CRC-32 (4), the CRC-32
+of those 16 bytes started from the frame's number (4), and the payload:
+
+0. JSON with `format_version`, `written_by`, `options`, `rules` (as in a model's file) and `totals`.
+1. The distinct tokens in UTF-8, each ended by a line feed: most frequent first, then by spelling.
+2. Their counts, as int64 pairs: a count, and how many tokens in a row have it.
+3. The document ids, as a JSON list. An item is a list of ids, or a number of documents that have
+   only their running numbers.
+4. From here on, blocks of the text: a uint16 for each id, then a uint32 for each uint16 that is
+   65535, which is the true id. 0 ends a record, 1 ends a document, and n + 2 is token n.
+
+The last frame is empty. Versions before 3 lack some `rules`, and in version 1 `tokenizer` cannot
+name a function, nor `delimiter` be several characters.
 """
 
 from __future__ import annotations

@@ -1,4 +1,10 @@
-"""What each place in a window weighs, and which position weights it has."""
+"""What each place in a window weighs, and which position weights it has.
+
+A linear weight is a weight in the mean for vlbl, a weight in the loss for ivlbl and skip-lbl, and
+the starting size of the position weights where a model learns them to predict a word. Where ivlbl
+or skip-lbl has position weights for each place, or shares no noise, it is the chance that a random
+radius reaches the word. Neighbouring centres share that radius.
+"""
 
 from __future__ import annotations
 

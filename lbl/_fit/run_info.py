@@ -1,4 +1,9 @@
-"""What a checkpoint says of its run, besides the numbers. The names here are the file's."""
+"""What a checkpoint says of its run, besides the numbers. The names here are the file's.
+
+`corpus` has the numbers of documents and words, and 64-bit digests of the counts and of the order.
+`place` has the epoch from 0, the next `chunk` of `n_chunks`, and the epoch's `seconds` and
+`totals`: loss, weight, words read and words trained.
+"""
 
 from __future__ import annotations
 

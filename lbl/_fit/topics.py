@@ -1,4 +1,15 @@
-"""Learns what each word tells about the documents that it is in. docs/design.md has the method."""
+"""Learns what each word tells about the documents that it is in.
+
+1. Each document gets the weighted sum of its unit word vectors, at unit length. These are centred
+   and whitened. A long document counts as several, and of a large corpus a sample is enough.
+2. A word's *topic row* is the mean of that over the documents that it is in. This is one step of
+   the power iteration for the documents' principal components, started from the word vectors.
+3. A linear regression predicts rows from word vectors. The rarer a word is, the more of its row it
+   takes from that.
+
+Both whitenings, this one and `embed`'s, are symmetric. That keeps the features near the space of
+d-cbow's documents.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,14 @@
-"""Fills a gap in a sentence by the model's own probabilities."""
+"""Fills a gap in a sentence by the model's own probabilities.
+
+A candidate's score adds up the log probabilities that it has a part in. In ivlbl and skip-lbl,
+those are log P(word | candidate) for each word in the window, with the window's weights. In the
+others, they are log P(candidate | window), and the candidate's term in log P of each word whose
+window holds it. d-cbow uses the mean of its document vectors.
+
+The probabilities are not normalised, because NCE trains them to sum to one. A model that was
+trained with subsampling has seen frequent words mostly gone and windows that reach further, so the
+score is the expectation over all ways to subsample the sentence.
+"""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""One model trained by several MPI ranks. docs/mpi.md describes the method."""
+"""One model trained by several MPI ranks. merging.py and schedule.py describe the method."""

@@ -1,4 +1,19 @@
-"""Makes the ranks' copies of the words and the position weights one again."""
+"""Makes the ranks' copies of the words and the position weights one again.
+
+The plain sum of the ranks' changes d_i to a row diverges, since every rank moves a frequent word to
+the same place. Their mean wastes what was learned about rare words. So the sum is scaled, by rows.
+
+A rank's steps take a row the share 1 - exp(-h) of the way to where its text wants it, where the
+*pull* h is the sum of rate times curvature over those steps. One machine with all the text would
+have gone 1 - exp(-sum(h_i)). The merged change is therefore
+
+    sum(d_i) * (1 - exp(-sum(h_i))) / sum(1 - exp(-h_i))
+
+which is the sum for a word that is seldom met, and the mean for one that has settled on every rank.
+Squared gradients stand in for the curvature: AdaGrad has kept their sum, and under SGD they show in
+how far the row has moved. AdaGrad's sums are added. Biases and position weights take the sum times
+min(1, sum(|d_i|^2) / |sum(d_i)|^2).
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,18 @@
-"""All that a `Vectors` holds, and the file that holds it. docs/serving.md describes the format."""
+"""All that a `Vectors` holds, and the safetensors file that holds it.
+
+The metadata's `lbl` is JSON with `format_version`, `written_by` and `ngram_lengths`. Version 1
+differs only in its `rules`. The tensors are:
+
+vectors, counts, shares: for each word, its vector, its count, and its share of the text.
+words, word_offsets: the words in UTF-8, end to end, and where each begins.
+word_slots: a hash table of rows. A word is at its 32-bit FNV-1a hash modulo the length, or in the
+    slots that follow. 2^32 - 1 is empty.
+rules: JSON, as in a model's file. It is null for other people's vectors.
+topic_rows, topic_from_vectors, topic_whitening: what `embed` needs. The last two may be absent.
+ngrams, target_ngrams, known_ngrams: with subwords, the n-grams' rows, a second half for the kind
+    "both", and the sorted hashes of the words' shortest n-grams.
+embed_vectors, embed_ngrams: the model's default kind, for `embed`, where another was saved.
+"""
 
 from __future__ import annotations
 

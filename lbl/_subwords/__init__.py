@@ -1,1 +1,1 @@
-"""Better vectors from spelling, fitted after training. docs/design.md has the mathematics."""
+"""Better vectors from spelling, fitted after training. fit.py has the mathematics."""

@@ -2,6 +2,11 @@
 
 A pattern is a pair of endings, such as "s" and "ed", that many stems have both of. Spelling
 proposes the pairs, and the trained vectors decide which are real: "corn" and "corner" are not.
+
+Take the mean of a pattern's first words from each of them, and likewise for its second words. What
+is left is the stem's meaning, so the two words of a true pair have a high cosine. A pair's weight
+rises with that cosine, and with its mean over the pattern. Most patterns are accidents of spelling,
+and get 0. A pattern's offset is its weighted mean of second word less first, a little lengthened.
 """
 
 from __future__ import annotations

@@ -1,6 +1,31 @@
 """Improves trained vectors by what their spelling says, and learns a row for each n-gram.
 
-The letters x, y, v, z and alpha are those of docs/design.md.
+Let x_w be a refined vector at unit length. Its height on the axis for frequency is set aside, since
+spelling says nothing of that, and is put back at the end. An unknown word gets the mean height.
+
+N-grams. A word's true vector is taken to be A_w z + u_w. The row A_w marks the word's n-grams and
+has unit length. z has a row for each bucket of n-grams, with variance 1, and u_w is the word's own
+part, with variance s. Training observes this with noise of variance n_w, which falls with the
+word's count. The best estimate is ridge regression, and Gauss-Seidel on its dual needs no matrix
+but z:
+
+    delta = (x_w - A_w z - (s + n_w) alpha_w) / (1 + s + n_w)
+    alpha_w += delta
+    z += A_w' delta
+
+After a few sweeps, y_w = x_w - t_w n_w alpha_w, where the trust t_w rises with the word's length. A
+frequent word has little noise, and stays where it is. An unknown word is the mean of its rows of z.
+
+Families. `families.py` finds pairs of forms, each with a weight e and its pattern's offset d. With
+a_w rising with the word's count, the final vectors v minimise
+
+    sum over words of a_w |v_w - y_w|^2  +  sum over pairs of e |v_second - v_first - d|^2
+
+So the forms of a word pool what each has learned, and keep their differences. A smaller a_w helps
+questions of form further, and costs questions of meaning.
+
+Components are independent in both steps. Each thread solves eight at a time, in arrays that fit the
+cache, so the result does not depend on the number of threads.
 """
 
 from __future__ import annotations

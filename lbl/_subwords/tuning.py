@@ -1,4 +1,4 @@
-"""The tuned numbers of subwords. docs/design.md has the equations that they stand in."""
+"""The tuned numbers of subwords. fit.py has the equations that they stand in."""
 
 from __future__ import annotations
 

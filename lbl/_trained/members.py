@@ -1,4 +1,26 @@
-"""The header and the arrays in a model's archive. docs/model-file.md describes each."""
+"""The header and the arrays in a model's archive. docs/model-file.md has those that users read.
+
+The header also has `has_rarity_axis`, which says that rare words are raised along the axis, as in
+version 3, and `id_roots`, the digests of the folders that files' ids leave out. Besides the options
+for tokens, its `rules` has `found_phrases` (a list of pairs for each pass), `dotted_i`,
+`distinct_spaces`, and for a function `tokenizer_fingerprint`. A key that an earlier version lacks
+has the value under which that version trained. The other arrays are:
+
+context_steps, target_steps, documents_steps, bias_steps: AdaGrad's sum for each row. Under SGD, the
+    first two hold each word's share of the rate.
+refined_axis: the direction for frequency, or zeros.
+topic_rows, topic_from_vectors, topic_whitening: what `embed` adds up, for the frequent words; what
+    makes any other word's row from its unit vector; and what multiplies a document's sum.
+
+A checkpoint has a second row for a document id that has come again, and may have:
+
+rare_tokens, rare_counts: the tokens that are not words, each ended by a line feed; their counts.
+frozen: a flag for each word of each matrix.
+anchor_rows, anchor_pulls, anchor_words, anchor_positions: where a continued run's old words began.
+inherited_shares, inherited_rows, inherited_axis: what that run keeps of their refining.
+
+A checkpoint's header also has `run`, which `_fit/run_info.py` describes.
+"""
 
 from __future__ import annotations
 

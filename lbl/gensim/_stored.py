@@ -1,4 +1,8 @@
-"""The file of a saved model: a zip archive of JSON, arrays and lbl's own model file. No pickle."""
+"""The file of a saved model: a zip archive, with no pickle.
+
+It holds `lbl-gensim.json` (the format's version, the arguments, keys and counts), an `.npy` file
+for each matrix, and lbl's own model file, `model.lbl`.
+"""
 
 from __future__ import annotations
 
