@@ -117,10 +117,10 @@ def planted(corpora: Corpora, seeds: range) -> Table:
     columns = [
         [
             "planted words in the first 100",
-            "`words`",
-            "all words, by score",
-            "all words, by distance",
-            "`words` that are so frequent",
+            "`result.words`",
+            "by score",
+            "by distance",
+            "`result.words`, without rarer words",
             "the same by two gensim models and a rotation",
         ]
     ]
@@ -136,10 +136,10 @@ def addresses(corpora: Corpora, seeds: range) -> Table:
     speeches = pd.read_csv(corpora.data / "speeches" / "state-of-the-union.csv.bz2")
     groups = {"early": speeches[speeches.year < 1900], "late": speeches[speeches.year >= 1945]}
     corpus = Corpus(speeches, tokenizer="terms", lowercase=True).prepare(progress=False)
-    orders: dict[str, list[list[str]]] = {"`words`": [], "by score": []}
+    orders: dict[str, list[list[str]]] = {"`result.words`": [], "by score": []}
     for seed in seeds:
         result = Trainer(threads=THREADS, seed=seed, progress=False).train(corpus).compare(groups)
-        orders["`words`"].append(result.words)
+        orders["`result.words`"].append(result.words)
         orders["by score"].append(in_order(result, result.scores))
     table: Table = [["order", "of the five in the first 30", "first words, with one seed"]]
     for name, lists in orders.items():

@@ -30,6 +30,6 @@ def continuing(corpora: Corpora, seeds: range) -> Table:
         return [accuracy(model, corpora.data) for model in models]
 
     return [
-        ["model", "the first eighth", "both at once", "then 1 piece", "then 20 pieces"],
+        ["model", "the first eighth", "both at once", "continued once", "continued in 20 steps"],
         *([f"`{name}`", *means(measure(name, seed) for seed in seeds)] for name in ["cbow-lbl"]),
     ]

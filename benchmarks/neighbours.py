@@ -46,7 +46,7 @@ def _as_trained(model: Model) -> Model:
 
 
 def neighbours(corpora: Corpora, seeds: range) -> Table:
-    text, table = Corpus(corpora.wiki).prepare(), [["trainer", "steadiness", *_SHOWN]]
+    text, table = Corpus(corpora.wiki).prepare(), [["trainer", "steadiness, of 10", *_SHOWN]]
     for epochs, name in ((1, "one epoch"), (5, "five epochs")):
         refined = [Trainer(epochs=epochs, seed=seed).train(text) for seed in seeds]
         plain = list(map(_as_trained, refined))
@@ -80,7 +80,7 @@ def twin_words(corpora: Corpora, seeds: range) -> Table:
         },
         small: {"five epochs on 4M words": {"epochs": 5}},
     }
-    table: Table = [["run", "twins", "unrelated", "twins, `refine=False`"]]
+    table: Table = [["run", "twins: 6, 12, 25, 50 uses", "unrelated", "twins, `refine=False`"]]
     file = corpora.work / "twins.txt"
     for corpus, own in runs.items():
         planted = twins.plant(corpus, file, seed=0)

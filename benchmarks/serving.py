@@ -111,7 +111,7 @@ def serving(corpora: Corpora, seeds: range) -> Table:
         critic.save_vectors(large, dtype=dtype)
         wrong.append(errors(Vectors.load(large).embed(prepared), reviews))
     return [
-        ["", "`lbl`", "beside"],
+        ["", "`lbl`", "against"],
         [
             "`embed` of nine words",
             f"{embed[0] * 1e6:.0f} µs; from a `Model`, {embed[1] * 1e6:.0f}",

@@ -159,7 +159,7 @@ def _run(corpora: Corpora, side: str, name: str, seed: int) -> dict:
 
 
 def _table(corpora: Corpora, seeds: range, names: list[str]) -> Table:
-    table: Table = [["program", "score, `lbl`", "gensim", "seconds, `lbl`", "gensim"]]
+    table: Table = [["program", "score", "gensim's score", "seconds", "gensim's seconds"]]
     for name in names:
         ours = [_run(corpora, "lbl", name, seed) for seed in seeds]
         theirs = {"score": "", "seconds": ""}

@@ -1,4 +1,10 @@
-"""The table of models."""
+"""The table of models.
+
+A sixth model is a row here and a recipe for each optimizer in recipes.py, if it predicts as one of
+the five does. Help texts and messages name the models too; search for `d-cbow`. A third way to
+predict takes more: a `Builder` beside _context_to_word.pyx and _word_to_context.pyx, a case
+wherever the code tests `predicts_word`, and its equations in tests/reference.py.
+"""
 
 from __future__ import annotations
 

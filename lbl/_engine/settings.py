@@ -103,7 +103,7 @@ class Settings(Record):
     )
     noise: int = option(10, integer(1, 1000), "noise words for each predicted word", int)
     noise_power: float = option(0.75, real(-1, 2), "draw noise by count to this power", float)
-    share_noise: bool = option(True, switch, "let neighbouring predictions share noise", bool)
+    share_noise: bool = option(True, switch, "let groups of predictions share noise", bool)
     window_weights: str | None = option(
         None, one_of("flat", "linear"), "flat, or linear: near words count for more"
     )
