@@ -123,7 +123,8 @@ def _compare_with(args: argparse.Namespace) -> None:
     check_files(args, {"--plot": args.plot}, sources)
 
     result = _comparison(args, corpora, asked)
-    pairs = [(asked[0], other) for other in asked[1:]]
+    too_rare = {word for word in asked if result._find(word) is None}
+    pairs = [(asked[0], other) for other in asked[1:] if too_rare.isdisjoint((asked[0], other))]
     words = _sorted_words(result, args.sort)
     report = report_of(result, asked or words[: args.top], pairs, args.passages)
     if args.json:

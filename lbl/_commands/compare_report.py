@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 from lbl._compare.tuning import TUNING
@@ -20,16 +20,18 @@ def _json_number(value: float) -> float | None:
 
 def _word_entry(result: Comparison, word: str, places: dict[str, int], n_passages: int) -> Report:
     """`places` has the place in `result.words` of each word that was tested."""
-    neighbours = {
-        group: [near for near, _ in result.neighbours(word, group, topn=_NEIGHBOURS_SHOWN)]
-        for group in result.groups
-    }
+    number = result._find(word)
+    neighbours: dict[Hashable, list[str]] = {group: [] for group in result.groups}
+    if number is not None:
+        for group in result.groups:
+            nearest = result.neighbours(word, group, topn=_NEIGHBOURS_SHOWN)
+            neighbours[group] = [near for near, _ in nearest]
     entry: Report = {
         "word": word,
         "counts": dict(zip(result.groups, result._counts_of(word).tolist(), strict=True)),
         "neighbours": neighbours,
     }
-    place = places.get(result._word(result._number(word)))  # as the vocabulary spells the word
+    place = None if number is None else places.get(result._word(number))
     if place is not None:
         entry["score"] = _json_number(result.scores[place])
         entry["p_value"] = _json_number(result.p_values[place])

@@ -9,11 +9,14 @@ import io
 import itertools
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from urllib.parse import unquote
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lbl._base.arrays import Counts, Floats
-from lbl._base.errors import DataError, printable, quoted
+from lbl._base.errors import DataError, UsageError, printable, quoted, warn
+from lbl._base.labels import escape
 from lbl._base.options import integer
 from lbl._base.progress import tell
 from lbl._commands import flags, shell
@@ -33,6 +36,7 @@ from lbl._vectors.vectors import Vectors
 Row = tuple[object, ...]
 Spell = Callable[[str], str]
 _HEADER = ("id", "rank", "item", "score")
+_OTHER_FORMATS = (".json", ".jsonl", ".parquet", ".tsv", ".xls", ".xlsx")
 _DECIMALS = 4  # of a score
 _ROWS_AT_ONCE = 1 << 14
 _ADVICE_FOR_REPEATS = "if each row has one item, pass --events"
@@ -66,10 +70,35 @@ def _allowed_items(args: argparse.Namespace, corpus: Corpus, vectors: Vectors) -
     if args.among is None:
         return None
     options = decoding(corpus.options.encoding, "strict")
-    items = [line.strip() for _, line in read_lines(args.among, options)]
-    if not any(item in vectors for item in items):
+    lines = filter(None, (line.strip() for _, line in read_lines(args.among, options)))
+    items = [line if line in vectors else spreadsheet.name_in(line) for line in lines]
+    unknown = [item for item in items if item not in vectors]
+    if len(unknown) == len(items):
         raise DataError(f"--among: no line of {quoted(args.among)} is an item of the vocabulary")
+    if unknown:
+        warn(
+            f"--among: {len(unknown):,} of {len(items):,} lines are no item of the vocabulary, "
+            f"such as {quoted(unknown[0])}"
+        )
     return items
+
+
+def _names(vectors: Vectors, tokens: list[str]) -> list[str]:
+    """Returns the items' names. A word2vec file cannot hold spaces, so its keys may be escaped,
+    which shows when the input has such a name."""
+    if vectors.counts is not None:  # lbl's own files hold any name
+        return vectors.words
+    keys = set(vectors.words)
+    is_escaped = any(token not in keys and escape(token) in keys for token in tokens)
+    return list(map(unquote, vectors.words)) if is_escaped else vectors.words
+
+
+def _tally(vectors: Vectors, text: TokenizedCorpus, n_histories: int) -> str:
+    """Returns what the input had, from which a user can tell that it was not read as meant."""
+    counts = text.counts.counts
+    is_unknown = [vectors._lookup.row(token) is None for token in text.counts.tokens()]
+    n_unknown = counts[np.array(is_unknown, bool)].sum()
+    return f"histories: {n_histories:,}; items in them: {counts.sum():,}; unknown: {n_unknown:,}"
 
 
 def _histories(corpus: TokenizedCorpus) -> Iterator[list[str]]:
@@ -116,13 +145,14 @@ def _spelling(args: argparse.Namespace, ids: DocumentIds, words: list[str]) -> t
 
 def _recommend_with(args: argparse.Namespace) -> None:
     integer(1)("--topn", args.topn)
+    if args.output.lower().endswith(_OTHER_FORMATS):
+        raise UsageError(f"the output is a CSV file, so it cannot be called {quoted(args.output)}")
     corpus = Corpus(*args.inputs, **flags.given(args, CorpusOptions))
     reading = Reading(args.threads, args.work_dir, progress=False if args.quiet else None)
     check_files(args, {"--output": args.output}, corpus.sources)
     vectors = vectors_of(opened(args.subject, work_dir=args.work_dir))
-    among = vectors._allowed_rows(_allowed_items(args, corpus, vectors))
-
     with shell.telling(args.quiet):
+        among = vectors._allowed_rows(_allowed_items(args, corpus, vectors))
         text = reading.read(corpus, vectors._contents.rules()).corpus
     ids = text.read_ids()
     if not len(ids):
@@ -130,12 +160,13 @@ def _recommend_with(args: argparse.Namespace) -> None:
     ids.refuse_repeats(_ADVICE_FOR_REPEATS)
 
     count = min(args.topn, len(vectors))
-    spell, opening = _spelling(args, ids, vectors.words)
+    names = _names(vectors, text.counts.tokens())
+    spell, opening = _spelling(args, ids, names)
     answers = vectors._recommender.in_batches(_histories(text), count, among)
     with threadpool_limits(reading.threads):
-        _write_table(args.output, _table_rows(ids, answers, vectors.words, spell), opening)
+        _write_table(args.output, _table_rows(ids, answers, names, spell), opening)
     if not args.quiet:
-        tell(f"wrote recommendations for {len(ids):,} histories to {output_name(args.output)}")
+        tell(f"wrote {output_name(args.output)} ({_tally(vectors, text, len(ids))})")
 
 
 def _recommend(argv: Sequence[str]) -> None:

@@ -24,23 +24,23 @@ def _slope(own: Floats, elsewhere: Floats) -> float:
     return float(np.clip(slope, 1 / TUNING.most_scale, TUNING.most_scale))
 
 
-def _witnesses(uses: Uses, is_tested: Flags) -> Counts:
+def _witnesses(uses: Uses, is_compared: Flags) -> Counts:
     """Returns the frequent words that the estimate rests on. A word of only a few groups has their
     style in its centre, so the words of all groups come first, and others only make up a lack."""
-    n_groups = np.bincount(uses.words[is_tested])
-    totals = np.bincount(uses.words[is_tested], uses.counts[is_tested].sum(axis=1))
+    n_groups = np.bincount(uses.words[is_compared])
+    totals = np.bincount(uses.words[is_compared], uses.counts[is_compared].sum(axis=1))
     best_first = np.lexsort((-totals, -n_groups))[: np.count_nonzero(n_groups)]
     least_groups = n_groups[best_first[: TUNING.wanted_drift_words][-1]]
     widespread: Counts = best_first[n_groups[best_first] >= least_groups]
     return widespread[: TUNING.most_drift_words]
 
 
-def remove_drift(uses: Uses, is_tested: Flags, n_groups: int, threads: int) -> None:
-    """Changes the contexts of `uses` in place. The estimate rests on entries that `is_tested`."""
-    words = np.sort(_witnesses(uses, is_tested))
+def remove_drift(uses: Uses, is_compared: Flags, n_groups: int, threads: int) -> None:
+    """Changes the contexts of `uses` in place. The estimate rests on entries that `is_compared`."""
+    words = np.sort(_witnesses(uses, is_compared))
     if len(words) < TUNING.least_drift_words:
         return
-    entries = np.flatnonzero(is_tested & np.isin(uses.words, words))
+    entries = np.flatnonzero(is_compared & np.isin(uses.words, words))
     owners = np.searchsorted(words, uses.words[entries])  # each entry's place in `words`
     counts = uses.counts[entries]
     groups_of_word = np.bincount(owners).astype(np.float32)[:, None]

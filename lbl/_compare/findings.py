@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from lbl._base.arrays import Counts, Flags
 from lbl._base.pool import POOL
@@ -11,7 +12,7 @@ from lbl._compare.drift import remove_drift
 from lbl._compare.folded_texts import read_folds
 from lbl._compare.groups import Groups
 from lbl._compare.passages import ContextWords
-from lbl._compare.ranking import Ranking, entries_to_test, ranked
+from lbl._compare.ranking import Ranking, entries_to_compare, ranked
 from lbl._compare.transcript import Transcript
 from lbl._compare.usage import usage_of
 from lbl._compare.uses import Uses, mean_contexts
@@ -19,6 +20,13 @@ from lbl._engine.contexts import is_in_windows
 from lbl._new_text.reading import Reading
 from lbl._serving.lookup import Lookup
 from lbl._serving.neighbours import widened
+
+
+class Texts(NamedTuple):
+    """What passages are chosen from."""
+
+    transcripts: list[Transcript]  # for each group
+    context_words: ContextWords
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -32,8 +40,7 @@ class Findings:
     counts: Counts  # by word and group
     uses: Uses
     ranking: Ranking
-    transcripts: list[Transcript]  # for each group
-    context_words: ContextWords
+    texts: Texts | None  # a pickle leaves them out
 
 
 @POOL.run()
@@ -45,8 +52,9 @@ def findings_of(lookup: Lookup, groups: Groups, min_count: int, reading: Reading
     usage = usage_of(folds, min_count, contents.vectors.shape[1], threads)
     counts = folds.counts if contents.counts is None else contents.counts[folds.rows]
     uses = mean_contexts(folds, widened(contents.vectors[folds.rows]), counts, usage, threads)
-    is_tested = entries_to_test(uses, folds.names, min_count)
-    remove_drift(uses, is_tested, len(folds.names), threads)
+    is_compared = entries_to_compare(uses, folds.names, min_count)
+    remove_drift(uses, is_compared, len(folds.names), threads)
+    context_words = ContextWords(contents.vectors, folds.rows[~is_in_windows(counts)])
     return Findings(
         groups=folds.names,
         is_testable=folds.is_testable,
@@ -54,7 +62,6 @@ def findings_of(lookup: Lookup, groups: Groups, min_count: int, reading: Reading
         rows=folds.rows[usage.words],
         counts=usage.counts,
         uses=uses,
-        ranking=ranked(uses, is_tested, bool(folds.is_testable.all()), threads),
-        transcripts=folds.transcripts,
-        context_words=ContextWords(contents.vectors, folds.rows[~is_in_windows(counts)]),
+        ranking=ranked(uses, is_compared, folds.is_testable, threads),
+        texts=Texts(folds.transcripts, context_words),
     )

@@ -21,6 +21,8 @@ from lbl._serving.lookup import Lookup
 from lbl._tokens._sentinels import DROPPED
 from lbl._tokens.counts import TokenCounts, TokenIndex
 
+_NO_TEST = "there are no p-values"
+
 
 class Folds(NamedTuple):
     """All the groups' texts, in folds. A word's id there is its place in `rows`."""
@@ -78,26 +80,29 @@ def _is_testable(dealt: dict[Hashable, Dealt]) -> Flags:
         if not group.documents:
             raise DataError(f"the group {quoted(name)} is empty, or has no known word")
     small = [name for name, group in dealt.items() if group.documents < TUNING.least_documents]
+    lengths = {name: group.mean_length for name, group in dealt.items() if name not in small}
+    is_testable = np.array([name in lengths for name in dealt])
     if small:
+        loss = "some groups are left out of the tests" if len(lengths) > 1 else _NO_TEST
         warn(
-            f"there are no p-values, as a test needs {TUNING.least_documents} distinct documents "
-            f"in each group, and these have too few: {quoted(small)}; join groups, or choose "
-            "some with only (--only)"
+            f"{loss}, as a test needs {TUNING.least_documents} distinct documents in each group, "
+            f"and these have too few: {quoted(small)}; join groups, or choose some with only "
+            "(--only)"
         )
-        return np.array([name not in small for name in dealt])
+    if len(lengths) < 2:
+        return is_testable
     # A window ends with its document, so short documents give every word other contexts.
-    lengths = {name: group.mean_length for name, group in dealt.items()}
     short = min(lengths, key=lengths.__getitem__)
     long = max(lengths, key=lengths.__getitem__)
     if lengths[short] < min(TUNING.full_window, lengths[long] / TUNING.most_layout_ratio):
         warn(
-            f"there are no p-values, as the documents of {quoted(short)} have about "
+            f"{_NO_TEST}, as the documents of {quoted(short)} have about "
             f"{lengths[short]:.0f} words and those of {quoted(long)} far more, so words differ by "
             "layout alone; if they are lines or sentences, join them with id_field or "
             'documents="paragraph" or "file", or else cut the longer documents in the same way'
         )
         return np.zeros(len(dealt), bool)
-    return np.ones(len(dealt), bool)
+    return is_testable
 
 
 def read_folds(groups: Groups, lookup: Lookup, reading: Reading) -> Folds:

@@ -18,9 +18,9 @@ _MOST_SHARED = 0.8  # passages that share so many of their pairs of words are ne
 
 
 class Passage(NamedTuple):
-    """One use of a word."""
+    """One use of a word. Control characters are escaped, so it is safe to print."""
 
-    text: str  # the tokens around it, with any control characters escaped
+    text: str  # the tokens around it
     document: str  # the id of its document
 
 
@@ -87,7 +87,7 @@ def best_passages(
     return [
         Passage(
             text=printable(transcript.spelled(windows.tokens[use])),
-            document=transcript.document_ids.at(int(windows.documents[use])),
+            document=printable(transcript.document_ids.at(int(windows.documents[use]))),
         )
         for use in _varied(windows, best_first, count)
     ]

@@ -28,6 +28,10 @@ class Windows(NamedTuple):
     tokens: Counts  # a row for each use, with the word in the middle and NO_TOKEN past the document
 
 
+def _sample(places: Counts) -> Counts:
+    return places[:: math.ceil(len(places) / _MOST_USES) or 1].copy()
+
+
 class Transcript:
     """Has all the text's tokens, with or without a vector. `rows` has the row of each distinct one
     in the vectors, or -1, and `members` the documents of each group in the text."""
@@ -53,8 +57,8 @@ class Transcript:
     def _documents_at(self, places: Counts) -> Counts:
         return np.searchsorted(self.document_starts, places, "right") - 1
 
-    def _search(self, row: int) -> dict[Hashable, Counts]:
-        """Returns for each group the places of a word, or an even sample of them."""
+    def _places_by_group(self, row: int) -> dict[Hashable, Counts]:
+        """Returns for each group the places of the word in this row of the vectors."""
         found = [
             self._stream.places_of(token) for token in np.flatnonzero(self.rows == row).tolist()
         ]
@@ -63,17 +67,17 @@ class Transcript:
         for number, documents in enumerate(self._members.values()):
             owners[documents] = number
         owners_of_places = owners[self._documents_at(places)]
-        by_group = {}
-        for number, group in enumerate(self._members):
-            own = places[owners_of_places == number]
-            by_group[group] = own[:: math.ceil(len(own) / _MOST_USES) or 1].copy()
-        return by_group
+        return {group: places[owners_of_places == n] for n, group in enumerate(self._members)}
+
+    def counts(self, row: int) -> dict[Hashable, int]:
+        """Returns how often each group has the word in this row of the vectors."""
+        return {group: len(places) for group, places in self._places_by_group(row).items()}
 
     def windows(self, row: int, group: Hashable) -> Windows:
         """Returns a group's uses of the word in this row of the vectors."""
         last_row, by_group = self._last_search
         if last_row != row:
-            by_group = self._search(row)
+            by_group = {name: _sample(own) for name, own in self._places_by_group(row).items()}
             self._last_search = (row, by_group)
         places = by_group[group]
         documents = self._documents_at(places)

@@ -1,4 +1,4 @@
-"""Writes users' text into CSV files so that a spreadsheet leaves it as it is."""
+"""Spells users' text in CSV files so that a spreadsheet leaves it as it is."""
 
 from __future__ import annotations
 
@@ -27,3 +27,11 @@ def as_text(name: str) -> str:
     if _NOT_TEXT.fullmatch(name) and not _SHOWN_AS_IT_IS.fullmatch(name):
         return f"'{name}"
     return name
+
+
+def name_in(line: str) -> str:
+    """Returns the name on a line of a one-column CSV file, without its quotes and without the
+    apostrophe that `as_text` adds."""
+    if len(line) > 1 and line[0] == line[-1] == '"':
+        line = line[1:-1].replace('""', '"')
+    return line[1:] if as_text(line[1:]) == line else line

@@ -46,27 +46,16 @@ def _items_of(history: object) -> list[object]:
     return list(history)
 
 
-def _rows_of(items: list[object], lookup: Lookup) -> dict[object, int | None]:
-    """Returns the row of each distinct item, or None. However long a history is, each of its items
-    is looked up once."""
-    try:
-        distinct = list(set(items))
-    except TypeError:
-        raise UsageTypeError(f"a history holds items, and not lists: {quoted(items)}") from None
-    if distinct and not isinstance(distinct[0], str):
-        lookup.refuse_rows("recommend", distinct)
-    # Most items are found as they stand, which is quick. Only the others need the model's rules.
-    rows: dict[object, int | None] = dict.fromkeys(distinct)
-    plain = [item for item in distinct if type(item) is str or type(item) is int]
-    rows.update(zip(plain, map(lookup.find, map(str, plain)), strict=True))
-    for item in [item for item, row in rows.items() if row is None]:
-        rows[item] = lookup.row(item)
-    return rows
-
-
 def _history(given: object, lookup: Lookup, has_vector: bytes) -> History:
     items = _items_of(given)
-    rows = _rows_of(items, lookup)
+    try:
+        distinct = set(items)  # so each is looked up once, however long the history is
+    except TypeError:
+        raise UsageTypeError(
+            f"a history holds items, and not lists: {quoted(items)}; after pandas' groupby, call "
+            ".agg(list)"
+        ) from None
+    rows = lookup.row_of_each("recommend", distinct)
     owned = [row for row in rows.values() if row is not None]
     newest_first = map(rows.__getitem__, reversed(items))
     telling = (row for row in newest_first if row is not None and has_vector[row])
@@ -78,7 +67,10 @@ def batches_of(histories: object, lookup: Lookup, has_vector: bytes) -> Iterator
     """Takes a user's lists of items, and yields them in batches. `has_vector` has a flag for each
     row. An item without a vector says nothing about a history."""
     if not (isinstance(histories, Iterable) and _is_sequence(histories)):
-        raise UsageTypeError(f"recommend takes a list of histories, not {quoted(histories)}")
+        raise UsageTypeError(
+            f"recommend takes a list of histories, not {quoted(histories)}; for those in a file or "
+            "a table, pass Corpus(...).prepare()"
+        )
     batch: list[History] = []
     recent: set[int] = set()
     n_owned = 0

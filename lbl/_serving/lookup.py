@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import numbers
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
@@ -14,11 +14,17 @@ from lbl._serving.contents import Contents
 from lbl._serving.coverage import Find, leniently
 from lbl._serving.queries import collection, is_word
 from lbl._serving.spelling_hints import nearest_spellings
-from lbl._text.labels import is_missing, key_text
+from lbl._text.labels import is_missing, is_whole_float, key_text
 from lbl._tokens.rules import Rules
 
 _SAMPLE = 100  # words that show whether the vocabulary is one of numbers
 _LEAST_NUMBERS = 1 / 3  # their share of those words, if it is
+
+
+def _is_mask(given: object, members: list[object]) -> bool:
+    """Returns whether a collection says True or False of each word, in place of listing some."""
+    flags = given.values() if isinstance(given, Mapping) else members
+    return bool(members) and all(isinstance(flag, bool | np.bool_) for flag in flags)
 
 
 class Lookup:
@@ -69,6 +75,8 @@ class Lookup:
         forms = self.rules.other_forms(word)
         if forms and self._is_foreign:
             forms += ["_".join(word.split()), escape(word)]
+        if self.rules.keeps_spaces and is_whole_float(word):
+            forms = [*forms, word.removesuffix(".0")]  # as an item is read from a table
         return next((row for row in map(find, forms) if row is not None), None)
 
     def index(self, key: object) -> int:
@@ -113,14 +121,31 @@ class Lookup:
                     f"or {str(key)!r} for that word"
                 )
 
+    def _refuse_other_than_words(self, name: str, keys: Collection[object]) -> None:
+        for key in keys:
+            if not (type(key) is int or is_word(key_text(key)) or is_missing(key)):
+                raise UsageTypeError(f"{name} takes words, and not rows or lists: {quoted(key)}")
+        self.refuse_rows(name, keys)
+
+    def row_of_each(self, name: str, keys: Collection[object]) -> dict[object, int | None]:
+        """Returns what `row` gives for each of these distinct keys of the argument `name`."""
+        self._refuse_other_than_words(name, [key for key in keys if type(key) is not str])
+        rows: dict[object, int | None] = dict.fromkeys(keys)
+        # Most are found as they stand, which is quick. Only the others need the rules.
+        plain = [key for key in keys if type(key) is str or type(key) is int]
+        rows.update(zip(plain, map(self.find, map(str, plain)), strict=True))
+        for key in [key for key, row in rows.items() if row is None]:
+            rows[key] = self.row(key)
+        return rows
+
     def known(self, name: str, given: object) -> list[int]:
         """Returns the rows of the known words in the argument of this name."""
         words = collection(name, given)
+        if hasattr(given, "columns") or _is_mask(given, words):
+            raise UsageTypeError(f"{name} takes a list of words, and not a table or a mask")
+        self._refuse_other_than_words(name, words)
         rows = self.rows(words)
-        are_words = all(is_word(key_text(word)) or is_missing(word) for word in words)
         is_array_of_integers = isinstance(given, np.ndarray) and given.dtype.kind == "i"
-        seem_rows = is_array_of_integers and len(words) > 0 and not rows
-        if not are_words or seem_rows:
+        if is_array_of_integers and words and not rows:
             raise UsageTypeError(f"{name} takes words, and not rows or lists: {quoted(given)}")
-        self.refuse_rows(name, words)
         return rows

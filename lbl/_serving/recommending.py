@@ -26,7 +26,10 @@ from lbl._serving.recommend_tuning import TUNING
 
 _SCORES_AT_ONCE = 1 << 20
 _LONGEST_BLOCK = 1 << 12  # of candidates, whose vectors are copied
-_NO_ROW = -1  # stands for the items of an empty history too, and has a cosine of 0 with all
+_NO_ROW = -1  # where there are no more answers
+# An empty history is given this one item, whose cosine with all others is set to 0. Its count does
+# not matter, as a history's weights add up to 1.
+_STAND_IN = -1
 
 
 def _joined(lists: list[list[int]]) -> tuple[Counts, Counts]:
@@ -40,7 +43,7 @@ class _Recent:
     `members` from `starts[i]` to `starts[i + 1]`, and each member is a place in `items`."""
 
     def __init__(self, histories: list[History], counts: Counts) -> None:
-        rows, sizes = _joined([history.recent or [_NO_ROW] for history in histories])
+        rows, sizes = _joined([history.recent or [_STAND_IN] for history in histories])
         self.starts = np.append(0, sizes.cumsum())
         self.items, self.members = np.unique(rows, return_inverse=True)
         ages = np.arange(len(rows)) - self.starts[:-1].repeat(sizes)
@@ -107,7 +110,7 @@ class Recommender:
         recent = _Recent(histories, self._counts)
         owned = _Owned(histories)
         units = self._units(recent.items) / np.float32(TUNING.temperature)
-        units[recent.items == _NO_ROW] = 0
+        units[recent.items == _STAND_IN] = 0
         step = min(_SCORES_AT_ONCE // max(len(histories), len(units)), _LONGEST_BLOCK)
         for some in slices(len(candidates), step):
             block = candidates[some]

@@ -52,6 +52,11 @@ def is_missing(value: object) -> bool:
     return isinstance(value, numbers.Real | Decimal | np.datetime64) and bool(value != value)
 
 
+def is_whole_float(text: str) -> bool:
+    """Returns whether a string is a whole number that was written as a float, such as 17.0."""
+    return re.fullmatch(_WHOLE_FLOAT, text) is not None
+
+
 def refuse_lost_digits(number: object, what: str) -> None:
     """Raises `Broken` for a float that is too large to hold a whole number, and for a number that
     was written with fewer digits than it had."""

@@ -5,16 +5,17 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from lbl._base import options
 from lbl._base.arrays import Counts, Doubles, Floats, read_only
-from lbl._base.errors import DataError, UnknownKeyError, import_extra, quoted
+from lbl._base.errors import DataError, UnknownKeyError, UsageError, import_extra, quoted
 from lbl._base.labels import Labels
 from lbl._compare import statistics
-from lbl._compare.findings import Findings
+from lbl._compare.findings import Findings, Texts
 from lbl._compare.groups import group_name
 from lbl._compare.passages import Passage, best_passages
 from lbl._compare.tuning import TUNING
@@ -55,7 +56,7 @@ class Comparison:
         sure_distances: a lower bound on that, which gives the order. Where it is 0, scores do.
         scores: the strength of the evidence, in standard deviations.
         p_values, q_values: its p-value, and that corrected for testing many words. They and the
-            sure distances are NaN if no test is possible.
+            sure distances are NaN for a word that cannot be tested.
         counts: a row for each word, with its count in each group.
     """
 
@@ -84,6 +85,15 @@ class Comparison:
     def __deepcopy__(self, memo: object) -> Comparison:
         return self  # it never changes, and has an open file
 
+    def __reduce__(self) -> tuple[object, tuple[Vectors, Findings]]:
+        return _unpickled, (Vectors(self._lookup.contents), replace(self._findings, texts=None))
+
+    @property
+    def _texts(self) -> Texts:
+        if self._findings.texts is None:
+            raise UsageError("a pickled comparison has no texts to quote; compare them again")
+        return self._findings.texts
+
     def _word(self, number: int) -> str:
         return self._lookup.contents.words[self._findings.rows[number]]
 
@@ -97,13 +107,21 @@ class Comparison:
     def _number(self, word: object) -> int:
         number = self._find(word)
         if number is None:
-            raise UnknownKeyError(f"{quoted(word)} is too rare in these texts, for this min_count")
+            raise UnknownKeyError(
+                f"{quoted(word)} is too rare in these texts; lower min_count (--min-count)"
+            )
         return number
 
     def _counts_of(self, word: object) -> Counts:
-        """Returns how often each group has a word."""
-        counts: Counts = self._findings.counts[self._number(word)]
-        return counts
+        """Returns how often each group has a word. A rare one is sought in the texts."""
+        number = self._find(word)
+        if number is not None:
+            counts: Counts = self._findings.counts[number]
+            return counts
+        by_group: dict[Hashable, int] = {}
+        for transcript in set(self._texts.transcripts):
+            by_group |= transcript.counts(self._lookup.index(word))
+        return np.array([by_group[group] for group in self._findings.groups])
 
     def _known_entries(self, number: int) -> Counts:
         entries = self._uses.of_word(number)
@@ -173,11 +191,10 @@ class Comparison:
         has `text`, the words around it, and `document`, its id."""
         count = options.integer(0)("topn", topn)
         own = self._group_numbers[group]
-        findings = self._findings
-        transcript = findings.transcripts[own]
-        windows = transcript.windows(self._lookup.index(word), findings.groups[own])
+        transcript = self._texts.transcripts[own]
+        windows = transcript.windows(self._lookup.index(word), self._findings.groups[own])
         direction = self._difference(self._find(word), own)
-        return best_passages(transcript, windows, findings.context_words, direction, count)
+        return best_passages(transcript, windows, self._texts.context_words, direction, count)
 
     def vectors(self, group: Hashable) -> Vectors:
         """Returns the words that this group uses, each as its mean context there. All groups'
@@ -211,3 +228,7 @@ class Comparison:
         for group, name in enumerate(self.groups):
             columns[f"count_{name}"] = self.counts[:, group]
         return import_extra("pandas", "pandas").DataFrame(columns)
+
+
+def _unpickled(vectors: Vectors, findings: Findings) -> Comparison:
+    return Comparison(vectors._lookup, findings)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -260,7 +260,11 @@ class Vectors:
         history gets the most frequent items. `among` limits all answers to some items.
         """
         count = self._answer_count(topn)
-        return self._recommender.recommend(histories, count, self._allowed_rows(among))
+        allowed = self._allowed_rows(among)
+        has_none = isinstance(allowed, np.ndarray) and not len(allowed)
+        if has_none and isinstance(among, Sized) and len(among):
+            warn("among has no item of the vocabulary, so there is nothing to recommend")
+        return self._recommender.recommend(histories, count, allowed)
 
     def _answer_count(self, topn: object) -> int:
         count: int = options.integer(0)("topn", topn)

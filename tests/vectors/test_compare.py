@@ -1,6 +1,7 @@
 import copy
 import gc
 import json
+import pickle
 import tracemalloc
 from pathlib import Path
 
@@ -89,6 +90,43 @@ def test_too_few_documents_give_no_test(model):
         result = model.compare({"early": EARLY, "late": [" ".join(LATE)] * 20})
     assert result.words[0] == "bank" and np.isnan([*result.p_values, *result.q_values]).all()
     assert np.isnan(result.similarity("bank", "money0")["late"]).tolist() == [False, True, True]
+
+
+def test_a_tiny_group_stays_out_of_the_others_tests():
+    def with_soviet(texts):
+        return [text.replace("food0", "soviet") for text in texts]
+
+    groups = {"early": EARLY, "late": with_soviet(LATE), "tiny": with_soviet(documents(7, 3))}
+    groups["tiny"] = [" ".join([text] * 9) for text in groups["tiny"]]
+    model = trainer(epochs=5).train(EARLY + groups["late"])
+    with pytest.warns(InputWarning, match="left out of the tests.*'tiny'"):
+        result = model.compare(groups)
+    assert result.words[0] == "bank" and result.q_values[0] < 1e-4 < result.sure_distances[0]
+    assert result.words[-1] == "soviet" and np.isfinite(result.distances).all()
+    assert np.flatnonzero(np.isnan(result.q_values)).tolist() == [len(result.words) - 1]
+
+
+def test_a_pickle_keeps_all_but_the_passages(model):
+    result = model.compare({"early": EARLY, "late": LATE})
+    loaded = pickle.loads(pickle.dumps(result))
+    assert loaded.to_pandas().equals(result.to_pandas())
+    assert loaded.neighbours("bank", "late") == result.neighbours("bank", "late")
+    with pytest.raises(LBLError, match="no texts to quote"):
+        loaded.passages("bank", "late")
+
+
+def test_the_command_counts_and_quotes_a_rare_word(capsys):
+    late = [{"id": f"\x1b{n}", "text": text} for n, text in enumerate([*LATE, "a rare bank rare"])]
+    put("early", "\n".join(json.dumps({"id": n, "text": text}) for n, text in enumerate(EARLY)))
+    put("late", "\n".join(map(json.dumps, late)))
+    trainer(min_count=1).train([*EARLY, "a rare bank"]).save("m")
+    line = ["m", "a=early", "b=late", "--id-field", "id", "--passages", "1", "--json"]
+    assert compare.main([*line, "--words", "bank,rare,food0"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    rare = report["words"][1]
+    assert rare["counts"] == {"a": 0, "b": 2}
+    assert rare["passages"]["b"] == [{"text": "a rare bank rare", "document": "\\x1b200"}]
+    assert [pair["words"] for pair in report["similarities"]] == [["bank", "food0"]]
 
 
 @pytest.mark.parametrize(

@@ -93,6 +93,16 @@ def test_among_and_the_end_of_the_answers(shop):
     assert shop.recommend([])[1].shape == (0, 10)
 
 
+def test_among_is_no_table_and_no_mask():
+    model = train([[str(number), str(number + 1)] for number in range(20)])
+    mask = pd.Series([True, False], ["2", "3"])
+    for wrong in (mask, mask.to_numpy(), mask.to_dict(), pd.DataFrame({"item": ["2"]})):
+        with pytest.raises(TypeError, match="not a table or a mask"):
+            model.recommend([["1"]], among=wrong)
+    with pytest.warns(InputWarning, match="among has no item"):
+        model.recommend([["1"]], among=["nope"])
+
+
 def test_an_item_without_a_vector_is_owned_but_says_nothing():
     model = train([*shoppers(), *[["voucher"]] * 500])
     assert model.words[0] == "voucher" and not model["voucher"].any()
@@ -119,7 +129,8 @@ def test_histories_come_in_many_forms():
     model = train([[str(number), str(number + 1)] for number in range(20)])
     expected = model.recommend([["3", "4"], ["9", "8"]])[0].tolist()
     numbers = [[3, 4], [9, 8]]
-    for given in (numbers, np.array(numbers), pd.Series(numbers), map(iter, numbers)):
+    floats = [["3.0", 4.0], ["9.0", "8"]]
+    for given in (numbers, np.array(numbers), pd.Series(numbers), map(iter, numbers), floats):
         assert model.recommend(given)[0].tolist() == expected
 
 
@@ -133,6 +144,9 @@ def test_histories_come_in_many_forms():
         (pd.DataFrame({"item": ["tea 1"]}), "a list of histories"),
         ([[["tea 1"]]], "not lists"),
         ([[3, 4]], "not rows"),
+        ([[*AISLES[0], 3]], "not rows"),
+        ([[("tea 1", 3)]], "takes words"),
+        ([[b"tea 1"]], "takes words"),
     ],
 )
 def test_what_is_no_list_of_histories_is_refused(shop, wrong, message):
@@ -191,11 +205,25 @@ def test_the_command_limits_its_answers_and_names_faults(shop, capsys):
         (["a", "--among", "other"], "no line of 'other' is an item"),
         (["a", "--among", "stock", "-o", "stock"], "stock"),
         (["a", "--topn", "0"], "--topn"),
+        (["a", "-o", "out.xlsx"], "is a CSV file"),
         (["log.csv", "--id-field", "who", "--text-field", "what"], "pass --events"),
     ]:
         capsys.readouterr()
         assert recommend.main(["v", *flags]) != 0
         assert message in capsys.readouterr().err
+
+
+def test_the_command_reads_a_saved_column_and_counts_what_is_unknown(capsys):
+    names = ["stove; small", '12" pan', "007", "50% off"]
+    train([["head torch", name] for name in names]).save_word2vec_format("v.txt")
+    put("stock.csv", 'item\n"stove; small"\n"12"" pan"\n"\'007"\n50% off\n')
+    put("a", "head torch,nope,nope\n")
+    line = ["v.txt", "a", "--separator", ",", "--among", "stock.csv", "-o", "out.csv", "--verbatim"]
+    assert recommend.main(line) == 0
+    assert {row["item"] for row in table("out.csv")} == set(names)
+    told = capsys.readouterr().err
+    assert "1 of 5 lines are no item" in told
+    assert "histories: 1; items in them: 3; unknown: 2" in told
 
 
 @pytest.mark.parametrize(
