@@ -2,7 +2,7 @@
 
 The table `packages` needs other people's packages, some of which pin an old numpy:
 
-    pip install networkx python-louvain pygsp Levenshtein numba "matchms<0.31"
+    pip install networkx python-louvain pygsp Levenshtein numba six "matchms<0.31"
     pip install --no-deps node2vec karateclub spec2vec
 """
 
@@ -60,7 +60,8 @@ def german(corpora: Corpora, seed: int) -> tuple[float, float]:
     from gensim.models import FastText
     from gensim.models.word2vec import LineSentence
 
-    took, model = timed(lambda: FastText(LineSentence(corpora.german), workers=THREADS, seed=seed))
+    text = LineSentence(corpora.german)
+    took, model = timed(lambda: FastText(text, workers=THREADS, seed=seed))
     questions = corpora.data / "german" / "syntactic-analogies.txt"
     return evaluate.analogies(model.wv, questions, restrict=0)["overall"]["accuracy"], took
 
