@@ -14,10 +14,10 @@ KERNEL void sum_bytes(int16_t *restrict total, const int8_t *const *rows, int n,
 }
 
 KERNEL void add_window(float *restrict to, const int16_t *a, const int16_t *b, const int16_t *c,
-                       const int8_t *own, int16_t times, size_t width) {
-    for (size_t d = 0; d < (width & -16); d++) to[d] += (int16_t)(a[d] + b[d] + c[d] - times * own[d]);
+                       const int8_t *own, int16_t times, float weight, size_t width) {
+    for (size_t d = 0; d < (width & -16); d++) to[d] += weight * (int16_t)(a[d] + b[d] + c[d] - times * own[d]);
 }
 
-KERNEL void add_pair(float *restrict to, const int8_t *a, const int8_t *b, size_t width) {
-    for (size_t d = 0; d < (width & -16); d++) to[d] += (int16_t)(a[d] + b[d]);
+KERNEL void add_pair(float *restrict to, const int8_t *a, const int8_t *b, float weight, size_t width) {
+    for (size_t d = 0; d < (width & -16); d++) to[d] += weight * (int16_t)(a[d] + b[d]);
 }

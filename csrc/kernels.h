@@ -128,8 +128,8 @@ typedef struct {
     void (*sum_bytes)(int16_t *total, const int8_t *const *rows, int n, size_t width);
     /* to += a + b + c - times * own */
     void (*add_window)(float *to, const int16_t *a, const int16_t *b, const int16_t *c, const int8_t *own,
-                       int16_t times, size_t width);
-    void (*add_pair)(float *to, const int8_t *a, const int8_t *b, size_t width);
+                       int16_t times, float weight, size_t width);
+    void (*add_pair)(float *to, const int8_t *a, const int8_t *b, float weight, size_t width);
 } lbl_kernels;
 
 /* The i-th build that this CPU runs, best first, or NULL past the last, which is the baseline. */

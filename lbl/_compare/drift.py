@@ -28,7 +28,7 @@ def _witnesses(uses: Uses, is_compared: Flags) -> Counts:
     """Returns the frequent words that the estimate rests on. A word of only a few groups has their
     style in its centre, so the words of all groups come first, and others only make up a lack."""
     n_groups = np.bincount(uses.words[is_compared])
-    totals = np.bincount(uses.words[is_compared], uses.counts[is_compared].sum(axis=1))
+    totals = np.bincount(uses.words[is_compared], uses.counts[is_compared])
     best_first = np.lexsort((-totals, -n_groups))[: np.count_nonzero(n_groups)]
     least_groups = n_groups[best_first[: TUNING.wanted_drift_words][-1]]
     widespread: Counts = best_first[n_groups[best_first] >= least_groups]
@@ -42,27 +42,27 @@ def remove_drift(uses: Uses, is_compared: Flags, n_groups: int, threads: int) ->
         return
     entries = np.flatnonzero(is_compared & np.isin(uses.words, words))
     owners = np.searchsorted(words, uses.words[entries])  # each entry's place in `words`
-    counts = uses.counts[entries]
+    weights = uses.weights[entries]
     groups_of_word = np.bincount(owners).astype(np.float32)[:, None]
-    weights = counts / counts.sum(axis=1, keepdims=True) / groups_of_word[owners]  # in the centre
+    shares = weights / weights.sum(axis=1, keepdims=True) / groups_of_word[owners]  # in the centre
     first_entries = np.searchsorted(owners, np.arange(len(words)))
     centres = np.add.reduceat(uses.means(entries), first_entries) / groups_of_word
 
     witnesses_in = [np.flatnonzero(uses.groups[entries] == group) for group in range(n_groups)]
     entries_in = [np.flatnonzero(uses.groups == group) for group in range(n_groups)]
-    n_folds = counts.shape[1]
+    n_folds = weights.shape[1]
 
     def remove(cell: int) -> None:
         group, fold = divmod(cell, n_folds)
-        there = witnesses_in[group][counts[witnesses_in[group], fold] > 0]
+        there = witnesses_in[group][weights[witnesses_in[group], fold] > 0]
         if len(there) < TUNING.least_shift_words:
             return
         own = uses.contexts[entries[there], fold]
         centre = centres[owners[there]]
         scale = 1.0
         if len(there) >= TUNING.least_drift_words:
-            own_weights = weights[there, fold, None]
-            scale = _slope(own, (centre - own_weights * own) / (1 - own_weights))
+            own_shares = shares[there, fold, None]
+            scale = _slope(own, (centre - own_shares * own) / (1 - own_shares))
         contexts = uses.contexts[entries_in[group], fold]
         contexts /= scale
         contexts -= np.median(own / scale - centre, axis=0)

@@ -30,7 +30,7 @@ class Ranking(NamedTuple):
 
 def entries_to_compare(uses: Uses, groups: list[Hashable], min_count: int) -> Flags:
     """Returns whether each entry has enough uses, and another group has enough of its word too."""
-    n_folds = np.count_nonzero(uses.counts, axis=1)
+    n_folds = np.count_nonzero(uses.weights, axis=1)
     most_folds = np.zeros(len(groups), np.int64)
     np.maximum.at(most_folds, uses.groups, n_folds)
     is_widespread = n_folds >= most_folds[uses.groups] // TUNING.one_fold_in
@@ -54,7 +54,7 @@ def _tasks(uses: Uses, is_compared: Flags) -> list[Counts]:
     tasks = []
     for count in np.unique(n_groups).tolist():
         by_word = entries[n_groups == count].reshape(-1, count)
-        words_in_task = max(_PRODUCTS_IN_TASK // (count * uses.counts.shape[1]) ** 2, 1)
+        words_in_task = max(_PRODUCTS_IN_TASK // (count * uses.weights.shape[1]) ** 2, 1)
         tasks += [by_word[some] for some in slices(len(by_word), words_in_task)]
     return tasks
 
@@ -64,7 +64,7 @@ def ranked(uses: Uses, is_compared: Flags, is_testable: Flags, threads: int) -> 
     groups only gets a score and a distance, among all of its groups, and comes last."""
 
     def weigh(entries: Counts) -> statistics.Evidence:
-        return statistics.evidence(uses.contexts[entries], uses.counts[entries])
+        return statistics.evidence(uses.contexts[entries], uses.weights[entries])
 
     is_witness = is_compared & is_testable[uses.groups]
     has_test = np.bincount(uses.words, is_witness) >= 2  # by word

@@ -25,13 +25,13 @@ class Evidence(NamedTuple):
     sure_distances: Doubles  # lower bounds on those
 
 
-def _pair_weights(counts: Floats) -> Floats:
+def _pair_weights(weights: Floats) -> Floats:
     """Returns, by word and group, a weight for each pair of different folds. They add up to 1."""
-    n_folds = counts.shape[2]
-    weights = counts**TUNING.count_power
-    weights /= weights.sum(axis=2, keepdims=True)
+    n_folds = weights.shape[2]
+    shares = weights**TUNING.fold_power
+    shares /= shares.sum(axis=2, keepdims=True)
     are_different = 1 - np.eye(n_folds, dtype=np.float32)
-    within: Floats = weights[..., None] * weights[..., None, :] * are_different
+    within: Floats = shares[..., None] * shares[..., None, :] * are_different
     within /= within.sum(axis=(2, 3), keepdims=True)
     return within
 
@@ -55,12 +55,12 @@ def _distance_terms(contexts: Floats, within: Floats) -> Floats:
     return terms
 
 
-def _standard_errors(parts: Doubles, within: Floats, counts: Floats) -> Doubles:
+def _standard_errors(parts: Doubles, within: Floats, weights: Floats) -> Doubles:
     """Takes each fold's part in a sum over pairs of folds. Returns the sum's standard error, as
     leaving out each fold in turn would give it."""
     dues = within.sum(axis=3) * parts.sum(axis=2, keepdims=True)
     deviations = 2 * (parts - dues)  # a fold stands on either side of its pairs
-    n_folds = np.count_nonzero(counts, axis=2)
+    n_folds = np.count_nonzero(weights, axis=2)
     variances = np.square(deviations).sum(axis=2) * n_folds / (n_folds - 1)
     errors: Doubles = np.sqrt(variances.sum(axis=1))
     return errors
@@ -81,22 +81,22 @@ def _normal_deviates(terms: Floats, totals: Doubles) -> Doubles:
     return deviates
 
 
-def evidence(contexts: Floats, counts: Floats) -> Evidence:
-    """Takes mean contexts and counts by word, group and fold, and returns each word's score and
+def evidence(contexts: Floats, weights: Floats) -> Evidence:
+    """Takes mean contexts and weights by word, group and fold, and returns each word's score and
     distances. Each word must occur in two or more folds of every group."""
     n_groups = contexts.shape[1]
-    within = _pair_weights(counts)
+    within = _pair_weights(weights)
     terms = _distance_terms(contexts, within)
 
     # A distance is the ratio of two sums. These are each fold's parts in them.
-    above = terms.sum(axis=2, dtype=np.float64).reshape(counts.shape)
+    above = terms.sum(axis=2, dtype=np.float64).reshape(weights.shape)
     below = (n_groups - 1) * ((within @ contexts) * contexts).sum(axis=3, dtype=np.float64)
     totals = above.sum(axis=(1, 2))
     squared_lengths = np.maximum(below.sum(axis=(1, 2)), _TINY)
     distances = (totals / squared_lengths).clip(0, _LARGEST_DISTANCE)
 
     # To first order, the ratio errs as `above - distance * below` does, over the denominator.
-    errors = _standard_errors(above - distances[:, None, None] * below, within, counts)
+    errors = _standard_errors(above - distances[:, None, None] * below, within, weights)
     sure_distances = (distances - TUNING.margin * errors / squared_lengths).clip(0)
     return Evidence(_normal_deviates(terms, totals), distances, sure_distances)
 

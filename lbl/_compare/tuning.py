@@ -34,6 +34,11 @@ class CompareTuning:
     enough_uses: int = 100  # of a word in a fold, on average; of more, a sample is taken
     least_chance: float = 2**-10  # that a use is in the sample
     neighbour_weight: float = 0.5  # of the two adjacent words' mean, beside the window's
+    # Uses that stand close together are much alike, so n uses in one stretch weigh only as much as
+    # n to this power. Documents would not do for stretches, as groups may be cut differently.
+    # A lower power finds a little more, but lets a word's frequency move its mean context.
+    stretch: int = 4096  # ids
+    repeat_power: float = 0.5
 
     # Taking off each fold's drift in style.
     most_drift_words: int = 2000  # the most frequent ones, which the estimate rests on
@@ -42,8 +47,9 @@ class CompareTuning:
     least_shift_words: int = 10  # in a fold, for its shift
     most_scale: float = 2  # up or down
 
-    # A fold weighs its count of the word to this power, as uses in one document are much alike.
-    count_power: float = 1 / 3
+    # In a test, a fold counts with its uses' weight to this power, as a long document's stretches
+    # are alike too.
+    fold_power: float = 0.6
 
     # The sure distance is a one-sided 95% bound, which lies so many standard errors below the
     # distance. Among thousands of words some would pass that by chance, so it is 0 unless the

@@ -51,6 +51,7 @@ cdef class ContextAdder(Arena):
     cdef const int8_t* nobody
     cdef const Word* words
     cdef const uint32_t* ids
+    cdef const float* weights
     cdef float* windows
     cdef float* neighbours
     cdef uint32_t n_windows, n_neighbours
@@ -70,13 +71,18 @@ cdef class ContextAdder(Arena):
         for i in range(RING):
             self.parts[i].total = totals + i * self.width
 
-    def add(self, const uint32_t[::1] ids, int64_t start, int64_t stop, uint64_t place):
+    def add(
+        self, const uint32_t[::1] ids, int64_t start, int64_t stop, uint64_t place,
+        const float[::1] weights=None,
+    ):
         """For the centres from `start` to `stop`; the ids around them only serve as context.
-        `place` is that of the first id in the whole text, and decides the coins."""
+        `place` is that of the first id in the whole text, and decides the coins. `weights` has
+        one for each id; without it, all centres weigh 1."""
         cdef int64_t at = 0, number = RING, left = AHEAD + 2
         cdef Part* part
         cdef int i
         self.ids = &ids[0]
+        self.weights = NULL if weights is None else &weights[0]
         with nogil:
             for i in range(RING):
                 self.parts[i].length = self.parts[i].n_centres = self.parts[i].n_rows = 0
@@ -136,6 +142,7 @@ cdef class ContextAdder(Arena):
         cdef int64_t at, near, first = part.start, last = part.start + part.length
         cdef size_t width = self.width
         cdef int i, same
+        cdef float weight
         cdef Word word
         if before.length and before.start + before.length == first:
             first, left = before.start, before.total
@@ -144,14 +151,16 @@ cdef class ContextAdder(Arena):
         for i in range(part.n_centres):
             at, same = part.start + part.centres[i], 0
             word = self.words[ids[at]]
+            weight = self.weights[at] if self.weights else 1
             # A word is no part of its own window, even where it comes again.
             for near in range(first, last):
                 same += ids[near] == ids[at]
             self.kernels.add_window(
                 self.windows + word.slot * width, left, part.total, right,
-                self.table + ids[at] * width, same * word.in_windows, width)
+                self.table + ids[at] * width, same * word.in_windows, weight, width)
             if word.slot < self.n_neighbours:
                 self.kernels.add_pair(
                     self.neighbours + word.slot * width,
                     self.table + ids[at - 1] * width if at > first else self.nobody,
-                    self.table + ids[at + 1] * width if at + 1 < last else self.nobody, width)
+                    self.table + ids[at + 1] * width if at + 1 < last else self.nobody,
+                    weight, width)

@@ -83,9 +83,10 @@ cdef extern from "kernels.h" nogil:
         void merge(Layout*, float*, const float*, const float*, const float*, int) noexcept nogil
         void sum_bytes(int16_t*, const int8_t**, int, size_t) noexcept nogil
         void add_window(
-            float*, const int16_t*, const int16_t*, const int16_t*, const int8_t*, int16_t, size_t
+            float*, const int16_t*, const int16_t*, const int16_t*, const int8_t*, int16_t,
+            float, size_t
         ) noexcept nogil
-        void add_pair(float*, const int8_t*, const int8_t*, size_t) noexcept nogil
+        void add_pair(float*, const int8_t*, const int8_t*, float, size_t) noexcept nogil
 
     const Kernels* lbl_supported_kernels(int)
     bint lbl_can_claim_rows()

@@ -26,8 +26,8 @@ _TINY_SQUARE = 1e-30  # keeps a row of zeros from being divided by zero
 
 
 class Sums(NamedTuple):
-    """Sums of the directions of context words, in padded rows whose last number counts the terms.
-    `neighbours` may have rows for only the first words."""
+    """Sums of the directions of context words, in padded rows whose last number adds up the terms'
+    weights. `neighbours` may have rows for only the first words."""
 
     windows: Floats  # of the 24 to 35 words around each occurrence, but for very frequent ones
     neighbours: Floats  # of the word before it and the word after it
@@ -102,9 +102,10 @@ class ContextPass:
         ids = tokens.read(first, piece.stop + REACH)
         self._adder(sums).add(ids, piece.start - first, piece.stop - first, first)
 
-    def add_ids(self, ids: Ids, sums: Sums) -> None:
-        """Adds to `sums` the contexts of all the words in a text that stands alone."""
-        self._adder(sums).add(ids, 0, len(ids), 0)
+    def add_ids(self, ids: Ids, weights: Floats, sums: Sums) -> None:
+        """Adds to `sums` the contexts of all the words in a text that stands alone, each times its
+        weight."""
+        self._adder(sums).add(ids, 0, len(ids), 0, weights)
 
     def add_all(self, tokens: TokenStream, sums: Sums, show: Callable[[float], object]) -> None:
         """Adds to `sums` the contexts of a whole text, and tells `show` the share that is done. The

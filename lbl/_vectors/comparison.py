@@ -136,7 +136,7 @@ class Comparison:
         uses = self._uses
         entries = self._known_entries(number)
         sums = np.zeros((len(self.groups), *uses.contexts.shape[1:]))
-        sums[uses.groups[entries]] = uses.contexts[entries] * uses.counts[entries, :, None]
+        sums[uses.groups[entries]] = uses.contexts[entries] * uses.weights[entries, :, None]
         return sums
 
     @functools.cached_property
@@ -144,7 +144,7 @@ class Comparison:
         """The search among the words' contexts in all groups together."""
         uses = self._uses
         pooled = np.zeros((len(self._findings.rows), uses.contexts.shape[2]), np.float32)
-        np.add.at(pooled, uses.words, np.einsum("efd,ef->ed", uses.contexts, uses.counts))
+        np.add.at(pooled, uses.words, np.einsum("efd,ef->ed", uses.contexts, uses.weights))
         return Neighbours(pooled)
 
     def neighbours(
@@ -206,7 +206,7 @@ class Comparison:
                 f"the group {quoted(group)} uses no word {self._findings.min_count} times, in "
                 "several places; lower min_count"
             )
-        counts = self._findings.counts[self._uses.words[entries], own]
+        counts = self._uses.counts[entries]
         most_frequent_first = np.argsort(-counts, kind="stable")
         entries = entries[most_frequent_first]
         words = list(map(self._word, self._uses.words[entries].tolist()))

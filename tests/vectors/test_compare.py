@@ -14,6 +14,8 @@ from lbl import Corpus, InputWarning, LBLError, Trainer, Vectors
 from lbl._commands import compare
 from lbl._commands.plot_courses import pairs_to_draw
 from lbl._compare import statistics
+from lbl._compare._repeats import use_weights
+from lbl._tokens._sentinels import END_DOCUMENT
 from tests.from_gensim import datapath
 from tests.helpers import put, trainer
 
@@ -267,6 +269,25 @@ def test_the_sure_distance_is_a_lower_bound_that_is_not_slack():
     found = statistics.evidence(contexts.astype(np.float32), counts.astype(np.float32))
     assert found.distances.mean() == pytest.approx(0.4, abs=0.01)
     assert 0.92 < np.mean(found.sure_distances <= 0.4) < 0.98
+
+
+def test_a_use_is_weighed_by_its_words_count_in_its_stretch():
+    ids = np.array([2, 2, 0, 2, 2, END_DOCUMENT, 1, 1, 1], np.uint32)
+    tallies = np.zeros(3, np.uint16)
+    weights = use_weights(ids, np.array([10, 20, 30, 40], np.float32), tallies)
+    assert weights.tolist() == [30, 30, 10, 30, 10, 0, 20, 20, 10]
+    assert not tallies.any()
+
+
+def test_one_document_that_repeats_a_word_does_not_decide_its_meaning(model):
+    long_texts = [" ".join(documents(60, seed, bank=None)) for seed in range(40)]
+    rivers = [f"{text} river0 river1 bank river2 river3" for text in long_texts]
+    money = " ".join(np.random.default_rng(0).choice([*TOPICS[1], *["bank"] * 12], 400))
+    result = model.compare({"one": [*rivers, money], "other": LATE})
+    banks = result.vectors("one")["bank"]
+    others = result.vectors("other")
+    assert money.count("bank") > 4 * len(rivers)
+    assert banks @ others["river0"] > banks @ others["money0"]
 
 
 def test_q_values_take_any_order():
