@@ -5,7 +5,6 @@ from __future__ import annotations
 import bz2
 import functools
 import statistics
-import warnings
 from collections import Counter
 from collections.abc import Callable
 
@@ -15,7 +14,7 @@ from corpora import Corpora
 from gensim.models import Word2Vec
 from measure import THREADS, Table, kept, means, timed
 
-from lbl import Comparison, Corpus, InputWarning, Model, Trainer
+from lbl import Comparison, Corpus, Model, Trainer
 
 Articles = list[list[str]]
 GROUPINGS = (2, None), (10, None), (40, None), (2, 16)  # groups, and the most articles in each
@@ -105,7 +104,6 @@ def planted_found(articles: Articles, least: int, share: float, seed: int) -> li
 
     return [
         found(result.words),
-        found(in_order(result, result.scores)),
         found(in_order(result, result.distances)),
         found([word for word in result.words if word in allowed]),
         kept(f"gensim planted {least} {share} {seed}", rotated)["found"],
@@ -118,7 +116,6 @@ def planted(corpora: Corpora, seeds: range) -> Table:
         [
             "planted words in the first 100",
             "`result.words`",
-            "by score",
             "by distance",
             "`result.words`, without rarer words",
             "the same by two gensim models and a rotation",
@@ -216,8 +213,6 @@ def groups_alike(articles: Articles, thinned: set[str]) -> dict[str, Callable[[i
         "layout: one in lines of 12 words, with ids": changing_one(
             lambda half: Corpus(in_lines(half, 12), id_field="id")
         ),
-        "layout: the same without ids": changing_one(lambda half: in_lines(half, 12)),
-        "layout: both in lines of 12": cut((12, 12)),
         "layout: lines of 15 and of 25": cut((15, 25)),
         "layout: passages of 70 and of 500": cut((70, 500)),
     }
@@ -227,22 +222,18 @@ def alarms(corpora: Corpora, seeds: range) -> Table:
     """Five splits each, of the articles that the model was trained on."""
     articles = articles_of(corpora)
     model = trained(articles)
-    warnings.filterwarnings("error", "there are no p-values")
     thinned = set(candidates_of(articles)[::20])
-    header = ["mean score", "words at p ≤ 0.05, %", "splits of 5 with none at q ≤ 0.05"]
+    header = ["words at p ≤ 0.05, %", "splits of 5 with none at q ≤ 0.05"]
     table: Table = [["groups that do not differ", *header]]
     for name, make in groups_alike(articles, thinned).items():
-        scores, shares, clean = [], [], 0
-        try:
-            for seed in range(_SPLITS):
-                result = model.compare(dict(enumerate(make(seed))), min_count=_MIN_COUNT)
-                is_asked = [word in thinned or "rarer" not in name for word in result.words]
-                scores.append(result.scores[is_asked].mean())
-                shares.append(100 * (result.p_values[is_asked] <= 0.05).mean())
-                clean += int(result.q_values[is_asked].min() > 0.05)
-            table.append([name, float(np.mean(scores)), float(np.mean(shares)), clean])
-        except InputWarning:
-            table.append([name, "no test, and a warning", "", ""])
+        shares = []
+        clean = 0
+        for seed in range(_SPLITS):
+            result = model.compare(dict(enumerate(make(seed))), min_count=_MIN_COUNT)
+            is_asked = [word in thinned or "rarer" not in name for word in result.words]
+            shares.append(100 * (result.p_values[is_asked] <= 0.05).mean())
+            clean += int(result.q_values[is_asked].min() > 0.05)
+        table.append([name, float(np.mean(shares)), clean])
     return table
 
 

@@ -108,7 +108,7 @@ class Peer:
 
         def measure() -> dict:
             cost, found = self._run(self._corpus, score or usual)
-            return {"MB": cost.anonymous_mb, **found}
+            return {"MB": cost.anonymous_mb, "seconds": cost.seconds, **found}
 
         return kept(self.title, measure)
 

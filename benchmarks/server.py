@@ -6,6 +6,7 @@ The time under the GIL is sampled by py-spy, which must be installed.
 from __future__ import annotations
 
 import json
+import re
 import statistics
 import subprocess
 import sys
@@ -30,8 +31,9 @@ def gil_seconds(command: Sequence[object], work: Path) -> float:
     spy += ["--rate", _SAMPLES_A_SECOND, "--format", "raw", "--output", samples, "--"]
     samples.unlink(missing_ok=True)
     subprocess.run(list(map(str, [*spy, *command])), stdout=subprocess.DEVNULL)
-    counts = (int(line.rpartition(" ")[2]) for line in samples.read_text().splitlines())
-    return sum(counts) / _SAMPLES_A_SECOND
+    # A name that was read while it changed may hold any byte, so not every line is a whole stack.
+    counts = re.findall(rb" (\d+)$", samples.read_bytes(), re.MULTILINE)
+    return sum(map(int, counts)) / _SAMPLES_A_SECOND
 
 
 def gil(corpora: Corpora, seeds: range) -> Table:

@@ -35,7 +35,7 @@ def german(corpora: Corpora, seeds: range) -> Table:
         table.append([f"`{model}{' --subwords' * subwords}`", statistics.mean(found), took])
     peer = Peer(corpora, "fasttext-cbow", corpora.german, epochs=5, noise=5, subwords=True)
     theirs = peer.results(lambda vectors: {"inflection": inflection(vectors)})
-    return [*table, ["fastText CBOW", theirs["inflection"], round(peer.seconds())]]
+    return [*table, ["fastText CBOW", theirs["inflection"], round(theirs["seconds"])]]
 
 
 def rare_words(model: Model, data: Path) -> float:

@@ -25,11 +25,11 @@ from measure import THREADS, Table, accuracy, kept, timed, train
 from lbl import evaluate
 
 
-def from_file(corpora: Corpora, seed: int, **arguments: object) -> tuple[float, float]:
+def from_file(corpora: Corpora, seed: int) -> tuple[float, float]:
     from gensim.models.word2vec import LineSentence, Word2Vec
 
     text = LineSentence(corpora.wiki)
-    took, model = timed(lambda: Word2Vec(text, workers=THREADS, seed=seed, **arguments))
+    took, model = timed(lambda: Word2Vec(text, workers=THREADS, seed=seed))
     return accuracy(model.wv, corpora.data), took
 
 
@@ -143,7 +143,6 @@ def spec2vec(corpora: Corpora, seed: int) -> tuple[float, float]:
 
 PROGRAMS = {
     "`Word2Vec(LineSentence(...))`": from_file,
-    "the same with `sg=1`": functools.partial(from_file, sg=1),
     "`Word2Vec` from lists": from_lists,
     "`Doc2Vec`, reviews": reviews,
     "`FastText`, German": german,
@@ -151,7 +150,7 @@ PROGRAMS = {
     "karateclub's DeepWalk": deepwalk,
     "spec2vec": spec2vec,
 }
-_TOO_SLOW_IN_GENSIM = list(PROGRAMS)[:2]  # the table `speed` has those
+_TOO_SLOW_IN_GENSIM = list(PROGRAMS)[:1]  # the table `speed` has that
 
 
 def _run(corpora: Corpora, side: str, name: str, seed: int) -> dict:
@@ -173,13 +172,13 @@ def _table(corpora: Corpora, seeds: range, names: list[str]) -> Table:
 
 
 def switching(corpora: Corpora, seeds: range) -> Table:
-    table = _table(corpora, seeds, list(PROGRAMS)[:5])
+    table = _table(corpora, seeds, list(PROGRAMS)[:4])
     took = train(corpora.wiki, corpora.output).seconds
     return [*table, ["`lbl-train`", accuracy(corpora.output, corpora.data), "", took, ""]]
 
 
 def packages(corpora: Corpora, seeds: range) -> Table:
-    return _table(corpora, seeds, list(PROGRAMS)[5:])
+    return _table(corpora, seeds, list(PROGRAMS)[4:])
 
 
 if __name__ == "__main__":
