@@ -1,4 +1,8 @@
-"""Reads CSV and TSV, as programs and spreadsheets write them."""
+"""Reads CSV and TSV, as programs and spreadsheets write them.
+
+Arrow's readers, for JSON too, would need a second reader beside them: for rows of other widths,
+Spark's backslashes, fields of mixed types and the line of a broken record.
+"""
 
 from __future__ import annotations
 
