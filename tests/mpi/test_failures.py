@@ -97,9 +97,12 @@ def stuck(comm):
 
     def texts():
         yield from ["a b"] * 100
-        if comm.rank:
-            raise OSError("the disk is gone")
-        time.sleep(999)
+        if not comm.rank:
+            put("stuck", "")
+            time.sleep(999)
+        while not os.path.exists("stuck"):  # until then, rank 0 would still hear the alarm
+            time.sleep(0.01)
+        raise OSError("the disk is gone")
 
     trainer(comm=comm).train(texts())
 
