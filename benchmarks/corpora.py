@@ -90,7 +90,7 @@ class Corpora:
 
 
 class Peer:
-    """A slow one runs on the whole corpus once, and is timed on a slice from then on."""
+    """A slow one runs on the whole corpus once, and can be timed on a slice from then on."""
 
     def __init__(self, corpora: Corpora, name: str, corpus: Path, **settings: object) -> None:
         self._corpora, self._corpus = corpora, corpus

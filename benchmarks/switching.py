@@ -141,16 +141,18 @@ def spec2vec(corpora: Corpora, seed: int) -> tuple[float, float]:
     return 100 * np.mean((nearest - np.arange(len(vectors))) % len(families) == 0), took
 
 
-PROGRAMS = {
+OWN_PROGRAMS = {
     "`Word2Vec(LineSentence(...))`": from_file,
     "`Word2Vec` from lists": from_lists,
     "`Doc2Vec`, reviews": reviews,
     "`FastText`, German": german,
+}
+PACKAGES = {
     "node2vec": node2vec,
     "karateclub's DeepWalk": deepwalk,
     "spec2vec": spec2vec,
 }
-_TOO_SLOW_IN_GENSIM = list(PROGRAMS)[:1]  # the table `speed` has that
+PROGRAMS = OWN_PROGRAMS | PACKAGES
 
 
 def _run(corpora: Corpora, side: str, name: str, seed: int) -> dict:
@@ -163,7 +165,7 @@ def _table(corpora: Corpora, seeds: range, names: list[str]) -> Table:
     for name in names:
         ours = [_run(corpora, "lbl", name, seed) for seed in seeds]
         theirs = {"score": "", "seconds": ""}
-        if name not in _TOO_SLOW_IN_GENSIM:
+        if PROGRAMS[name] is not from_file:  # too slow in gensim; the table `speed` has it
             theirs = kept(f"gensim {name}", functools.partial(_run, corpora, "gensim", name, 1))
         score = statistics.mean(run["score"] for run in ours)
         took = statistics.median(run["seconds"] for run in ours)
@@ -172,13 +174,13 @@ def _table(corpora: Corpora, seeds: range, names: list[str]) -> Table:
 
 
 def switching(corpora: Corpora, seeds: range) -> Table:
-    table = _table(corpora, seeds, list(PROGRAMS)[:4])
+    table = _table(corpora, seeds, list(OWN_PROGRAMS))
     took = train(corpora.wiki, corpora.output).seconds
     return [*table, ["`lbl-train`", accuracy(corpora.output, corpora.data), "", took, ""]]
 
 
 def packages(corpora: Corpora, seeds: range) -> Table:
-    return _table(corpora, seeds, list(PROGRAMS)[4:])
+    return _table(corpora, seeds, list(PACKAGES))
 
 
 if __name__ == "__main__":
