@@ -126,7 +126,7 @@ typedef struct {
 
     /* For mean contexts, on rows of `width` numbers, which is a multiple of 16. */
     void (*sum_bytes)(int16_t *total, const int8_t *const *rows, int n, size_t width);
-    /* to += a + b + c - times * own */
+    /* to += weight * (a + b + c - times * own) */
     void (*add_window)(float *to, const int16_t *a, const int16_t *b, const int16_t *c, const int8_t *own,
                        int16_t times, float weight, size_t width);
     void (*add_pair)(float *to, const int8_t *a, const int8_t *b, float weight, size_t width);

@@ -27,15 +27,15 @@ class Usage(NamedTuple):
 
 
 def slots_for(words: Counts, n_ids: int) -> Counts:
-    """Returns a map from ids to places in `words`. All other ids share one more place. So do the
-    marks for the ends of records, if they are clipped to the map's last entry."""
-    slots = np.full(n_ids + 1, len(words))
+    """Returns a map from ids to places in `words`. All other ids share one more place."""
+    slots = np.full(n_ids, len(words))
     slots[words] = np.arange(len(words))
     return slots
 
 
 def _counts_by_group(folds: Folds, words: Counts, threads: int) -> Counts:
-    slots = slots_for(words, len(folds.counts))
+    # The marks for the ends of records are clipped to one id beyond the words'.
+    slots = slots_for(words, len(folds.counts) + 1)
 
     def count(group: int) -> Counts:
         counts = np.zeros(len(words) + 1, np.int64)

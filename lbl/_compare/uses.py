@@ -82,7 +82,7 @@ class _FoldReader:
     ) -> None:
         self._n_words = len(words)
         self._n_ids = len(vectors)
-        slots = slots_for(words, len(vectors))[:-1]
+        slots = slots_for(words, len(vectors))
         enough = TUNING.enough_uses * len(folds.extents)
         chances = (enough / folds.counts.clip(1)).clip(TUNING.least_chance, 1)
         self._pass = ContextPass(vectors, counts, slots, chances, threads)
